@@ -1,0 +1,220 @@
+"""A whole game, hidden cards included. The referee plays by this class, and so can a bot's search."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from operator import add
+
+from elevators import moves
+from elevators.cards import BYTE, FAMILY_OF, Card, unpack
+from elevators.deal import boxed_card, deal_round
+from elevators.history import CardSet, unpack_sets
+from elevators.moves import NO_PILE, IllegalMove, Move
+from elevators.queues import play_card
+from elevators.ruleset import DEFAULT_RULESET, ROUNDS, Elevator, Ruleset
+from elevators.setups import Setup, setup_for
+from elevators.sight import Sight
+from elevators.view import View
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How a game ended, by seat. Ranks run 1, 1, 3."""
+
+    scores: tuple[int, ...]
+    ranks: tuple[int, ...]
+
+
+def rank(scores: Sequence[int], forfeited: Collection[int] = ()) -> tuple[int, ...]:
+    """Equal totals share a rank, and seats that forfeited share the last."""
+    merits = [-1 if seat in forfeited else score for seat, score in enumerate(scores)]
+    return tuple(1 + sum(other > merit for other in merits) for merit in merits)
+
+
+class State:
+    """A game from its first deal. The same `seed` gives the same deals on every machine."""
+
+    _setup: Setup
+    _seed: bytes
+    _boxed: bytes
+    _round: int
+    _seat: int
+    _turns_left: int
+    _hands: list[bytes]
+    _queues: list[bytes]
+    _piles: list[bytes]
+    _sets: bytes
+    _scores: tuple[int, ...]  # of finished rounds
+    _log: bytes  # this round's history; empty in a position that was written without one
+    _earlier_logs: tuple[bytes, ...]
+    _kept: tuple[bytes, ...]  # by seat, the card left over from each finished round
+
+    def __init__(
+        self, players: int = 4, *, seed: int | str | bytes | None = None, ruleset: Ruleset = DEFAULT_RULESET
+    ) -> None:
+        if seed is None:
+            seed = os.urandom(16)
+        self._setup = setup_for(players, ruleset)
+        self._seed = seed if isinstance(seed, bytes) else str(seed).encode()
+        self._boxed = boxed_card(self._setup, self._seed)
+        self._scores = (0,) * players
+        self._earlier_logs = ()
+        self._kept = (b"",) * players
+        self._begin_round(0, starter=0)
+
+    @property
+    def players(self) -> int:
+        return self._setup.players
+
+    @property
+    def round(self) -> int:
+        """0, 1 or 2."""
+        return self._round
+
+    @property
+    def seat(self) -> int:
+        """The seat to move."""
+        return self._seat
+
+    @property
+    def turns_left(self) -> int:
+        """In this round, for all seats. After the last one the round is scored and the next is dealt."""
+        return self._turns_left
+
+    @property
+    def is_over(self) -> bool:
+        return not self._turns_left
+
+    @property
+    def hands(self) -> tuple[tuple[Card, ...], ...]:
+        return tuple(map(unpack, self._hands))
+
+    @property
+    def queues(self) -> tuple[tuple[Card, ...], ...]:
+        """Door first."""
+        return tuple(map(unpack, self._queues))
+
+    @property
+    def piles(self) -> tuple[tuple[Card, ...], ...]:
+        """Top first."""
+        return tuple(map(unpack, self._piles))
+
+    @property
+    def elevators(self) -> tuple[Elevator, ...]:
+        return self._setup.elevators[self._round]
+
+    @property
+    def sets(self) -> tuple[CardSet, ...]:
+        """Those taken in this round."""
+        return unpack_sets(self._setup, self._sets)
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """Each seat's total from the finished rounds."""
+        return self._scores
+
+    @property
+    def projected_scores(self) -> tuple[int, ...]:
+        """Each seat's total if the elevators left now."""
+        if self.is_over:
+            return self._scores
+        return tuple(map(add, self._scores, self._setup.round_scores(self._round, self._queues, self._sets)))
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return Outcome(self._scores, rank(self._scores)) if self.is_over else None
+
+    @property
+    def legal_moves(self) -> list[Move]:
+        return moves.legal_moves(self._hands[self._seat], self._queues, self._piles) if self._turns_left else []
+
+    def view(self, seed: int = 0) -> View:
+        """What the seat to move knows. `seed` is for the view's `rng`."""
+        if self.is_over:
+            raise ValueError("the game is over, so no seat is to move")
+        return View(self._setup, sight_of(self), seed)
+
+    def copy(self) -> State:
+        """An independent game with the same hidden cards and the same deals to come."""
+        twin = object.__new__(State)
+        twin.__dict__.update(self.__dict__)
+        twin._hands, twin._queues, twin._piles = self._hands[:], self._queues[:], self._piles[:]
+        return twin
+
+    __copy__ = copy
+
+    def play(self, move: Move) -> None:
+        """Make the move for the seat whose turn it is. An IllegalMove changes nothing."""
+        if not self._turns_left:
+            raise IllegalMove("the game is over")
+        seat, queues, piles = self._seat, self._queues, self._piles
+        hand = self._hands[seat]
+        moves.check(move, hand, queues, piles)
+        card, queue, pile = move.card.number, move.queue, move.pile
+        drag = move.drag.number if move.drag else 0
+
+        # Cut in or drag, and take a set.
+        queues[queue], taken = play_card(queues[queue], card, drag)
+        if taken:
+            self._sets += BYTE[seat] + taken
+
+        # Draw. Hands stay sorted, or their backs would tell which card is the older.
+        other = hand[1] if hand[0] == card else hand[0]
+        if pile is None:
+            drawn, pile = 0, NO_PILE
+            self._hands[seat] = BYTE[other]
+        else:
+            drawn, piles[pile] = piles[pile][0], piles[pile][1:]
+            self._hands[seat] = BYTE[other] + BYTE[drawn] if other < drawn else BYTE[drawn] + BYTE[other]
+
+        # Pass the turn.
+        if self._log:
+            self._log += bytes((card, queue, drag, pile, FAMILY_OF[drawn]))
+        self._seat = (seat + 1) % self._setup.players
+        self._turns_left -= 1
+        if not self._turns_left:
+            self._end_round()
+
+    def _begin_round(self, round: int, starter: int) -> None:
+        deal = deal_round(self._setup, self._seed, round, self._boxed)
+        self._round, self._seat, self._turns_left = round, starter, self._setup.turns
+        self._hands, self._piles = list(deal.hands), list(deal.piles)
+        self._queues = [BYTE[card] for card in deal.openers]
+        self._sets = b""
+        self._log = BYTE[starter] + deal.openers
+
+    def _end_round(self) -> None:
+        scores = self._setup.round_scores(self._round, self._queues, self._sets)
+        self._scores = tuple(map(add, self._scores, scores))
+        if self._round + 1 == ROUNDS:
+            return
+        self._earlier_logs += (self._log,)
+        self._kept = tuple(map(add, self._kept, self._hands))
+        # Turns are equal, so play has come back to the starter; max() keeps the earliest of tied seats.
+        order = [(self._seat + step) % self.players for step in range(self.players)]
+        self._begin_round(self._round + 1, starter=max(order, key=scores.__getitem__))
+
+    def __repr__(self) -> str:
+        stage = "over" if self.is_over else f"round {self._round}, seat {self._seat} to move"
+        return f"<State: {stage}, scores {self._scores}>"
+
+
+def sight_of(state: State) -> Sight:
+    """All that the seat to move may know, and nothing else."""
+    first, second, third = state._piles
+    return Sight(
+        state._seat,
+        state._round,
+        state._turns_left,
+        state._hands[state._seat],
+        tuple(state._queues),
+        bytes((len(first), len(second), len(third))),
+        ((first[:1] or b"\0") + (second[:1] or b"\0") + (third[:1] or b"\0")).translate(FAMILY_OF),
+        tuple([hand.translate(FAMILY_OF) for hand in state._hands]),
+        state._sets,
+        state._scores,
+        (*state._earlier_logs, state._log),
+        state._kept[state._seat],
+    )
