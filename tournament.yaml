@@ -1,1 +1,25 @@
-bots: []
+# A tournament of the sample bots. Play it with `elevators run`. Only `bots` is required.
+name: Sample league
+
+players: 4      # seats at a table: 2, 3 or 4
+games: 48       # at each table; every set of `players` bots is a table
+sandbox: auto   # docker, process, or auto: Docker, or plain processes if there is none and all bots are samples
+
+# seed: some long text    # repeats the same deals; without it a secret one is drawn
+# ruleset: ruleset.yaml   # other elevator points; paths are relative to this file
+# tables_per_bot: 20      # for a large field: play only some tables, evenly spread
+
+limits:
+  move_ms: 50       # CPU time that a bot earns with each turn
+  reserve_ms: 250   # CPU time a game for the moves that take longer
+  startup_s: 20
+  memory_mb: 512
+
+bots:
+  - {name: random, sample: random}         # any legal move
+  - {name: collector, sample: collector}   # goes for sets
+  - {name: selfish, sample: selfish}       # its own score after one move
+  - {name: greedy, sample: greedy}         # its lead after one move
+  - {name: search, sample: search}         # Monte Carlo over the hidden cards
+  # - {name: mine, path: bots/mine}        # a .py file, or a folder with bot.py or a Dockerfile
+  # - {name: rival, image: "rival:3", owner: team-b}   # bots of one owner never share a table

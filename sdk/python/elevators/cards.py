@@ -45,7 +45,9 @@ class Card:
         try:
             return _BY_NAME[name.strip().lower()]
         except KeyError:
-            raise ValueError(f"{name!r} is not a card: write family-person, as in red-girl or blue-lost_child") from None
+            raise ValueError(
+                f"{name!r} is not a card: write family-person, as in red-girl or blue-lost_child"
+            ) from None
 
     def __str__(self) -> str:
         return f"{self.family}-{self.person}"

@@ -54,7 +54,8 @@ def shown_cards(log: bytes) -> bytes:
 
 def unpack_sets(setup: Setup, sets: bytes) -> tuple[CardSet, ...]:
     return tuple(
-        CardSet(sets[at], unpack(sets[at + 1 : at + 4]), setup.set_points(sets[at + 1])) for at in range(0, len(sets), 4)
+        CardSet(sets[at], unpack(sets[at + 1 : at + 4]), setup.set_points(sets[at + 1]))
+        for at in range(0, len(sets), 4)
     )
 
 

@@ -218,3 +218,8 @@ def sight_of(state: State) -> Sight:
         (*state._earlier_logs, state._log),
         state._kept[state._seat],
     )
+
+
+def deal_of(state: State) -> bytes:
+    """At the start of a round: the starter, the hands, the card that opens each queue, and the piles."""
+    return b"".join((BYTE[state._seat], *state._hands, *state._queues, *state._piles))

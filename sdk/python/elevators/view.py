@@ -120,7 +120,9 @@ class View:
     @property
     def piles(self) -> tuple[Pile, ...]:
         sight = self._sight
-        return tuple(Pile(size, FAMILIES.get(back)) for size, back in zip(sight.pile_sizes, sight.pile_backs, strict=True))
+        return tuple(
+            Pile(size, FAMILIES.get(back)) for size, back in zip(sight.pile_sizes, sight.pile_backs, strict=True)
+        )
 
     @property
     def sets(self) -> tuple[CardSet, ...]:
@@ -160,7 +162,9 @@ class View:
         sight = self._sight
         moves.check(move, sight.hand, sight.queues, sight.pile_sizes)
         queues, shown = list(sight.queues), list(self.queues)
-        queues[move.queue], taken = play_card(queues[move.queue], move.card.number, move.drag.number if move.drag else 0)
+        queues[move.queue], taken = play_card(
+            queues[move.queue], move.card.number, move.drag.number if move.drag else 0
+        )
         shown[move.queue] = unpack(queues[move.queue])
         new_set = BYTE[sight.seat] + taken if taken else b""
         took = unpack_sets(self._setup, new_set)[0] if taken else None

@@ -1,0 +1,1 @@
+"""From a bot as given to something a sandbox can start."""

@@ -1,0 +1,86 @@
+"""The `elevators` command."""
+
+import os
+import signal
+import sys
+from types import FrameType
+from typing import Annotated
+
+import typer
+
+from referee.cli import organise, results
+from referee.errors import BadInput, HostError
+
+BAD_INPUT, HOST_FAILURE = 2, 3
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # plain help starts three times as fast, and keeps examples as they are written
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for module in (organise, results):
+    for command in module.COMMANDS:
+        app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from elevators import __version__
+
+        print(f"elevators {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Bot tournaments for the card game In Front of the Elevators.
+
+    \b
+    Examples:
+      elevators init league && elevators run league    play the sample tournament
+      elevators new mybot                              start a bot of your own
+      elevators duel mybot greedy                      is it better?
+    """
+
+
+class Stopped(BaseException):
+    """Ctrl-C or a request to terminate. Like KeyboardInterrupt it unwinds everything, but typer leaves it alone."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def _stop(number: int, _: FrameType | None) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda *_: None)  # a second Ctrl-C must not break off the clearing up
+    raise Stopped(number)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the bots' cores
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # respect nohup
+            signal.signal(stop, _stop)
+    try:
+        app(prog_name="elevators")
+    except BadInput as error:
+        _fail(error, f"Error: {error}", BAD_INPUT)
+    except (HostError, OSError) as error:
+        _fail(error, f"Error: {error}", HOST_FAILURE)
+    except Stopped as stopped:
+        _fail(stopped, "Stopped.", 128 + stopped.number)
+
+
+def _fail(error: BaseException, message: str, code: int) -> None:
+    from referee.text import printable
+
+    print(printable("\n".join([message, *getattr(error, "__notes__", ())])), file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,112 @@
+"""Commands that set up and run a tournament."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from referee.cli.options import Sandbox, Workers
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")]) -> None:
+    """Write a commented tournament file that runs the sample bots.
+
+    \b
+    Example:
+      elevators init league && elevators run league
+    """
+    from referee.tournament.starter import write_tournament
+
+    write_tournament(folder)
+    print(f"Wrote tournament.yaml and ruleset.yaml. Next: elevators run {shlex.quote(str(folder / 'tournament.yaml'))}")
+
+
+def run(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The tournament file, or its folder.")] = Path(
+        "tournament.yaml"
+    ),
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The results folder. [default: results, beside FILE]")
+    ] = None,
+    workers: Workers = None,
+    sandbox: Annotated[
+        Sandbox | None, typer.Option(case_sensitive=False, help="In place of the file's choice.")
+    ] = None,
+    memory_mb: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="A cap on the memory limits of all live bots. [default: 3/4 of RAM]"),
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the size of the job.")] = False,
+) -> None:
+    """Play a tournament and write its standings.
+
+    Run again on the same folder, it plays only what is missing. It exits with 0 when the tournament is complete,
+    even if bots faulted, with 2 on bad input, and with 3 if Docker, the disk or a worker failed.
+
+    \b
+    Examples:
+      elevators run
+      elevators run league/tournament.yaml --out spring --workers 8
+      elevators run --dry-run
+    """
+    from dataclasses import replace
+
+    from referee.cli import screen
+    from referee.cli.results import print_standings
+    from referee.config.tournament_file import load_tournament
+    from referee.errors import BadInput
+    from referee.store.database import FILE_NAME
+    from referee.text import count, duration, printable
+    from referee.tournament.run import Machines, forecast, run_tournament
+
+    tournament = load_tournament(file)
+    if sandbox:
+        tournament = replace(tournament, sandbox=sandbox.value)
+    out = out or tournament.file.parent / "results"
+    machines = Machines(workers, memory_mb, cluster)
+    if dry_run:
+        job = forecast(tournament, out, machines, screen.say)
+        print(
+            f"{count(job.bots, 'bot')}, {count(job.tables, 'table')}, {count(job.games, 'game')}, "
+            f"{job.to_play:,} still to play."
+        )
+        print(
+            f"At most {duration(job.longest_seconds)} on {count(job.workers, 'worker')}, if bots use all their CPU time."
+        )
+        print("Start-ups, faults and the referee's own work come on top.")
+        return
+    try:
+        standings = run_tournament(tournament, out, machines, screen)
+    except BaseException as error:
+        if not isinstance(error, BadInput) and (out / FILE_NAME).exists():
+            error.add_note(f"Finished games are saved in {out}. The same command carries on from there.")
+        raise
+    print_standings(standings)
+    print(printable(f"\nResults are in {out}."))
+    if any(bot.forfeits for bot in standings.bots):
+        print(printable(f"To see why bots forfeited: elevators faults {shlex.quote(str(out))}"))
+
+
+def doctor() -> None:
+    """Check the Docker engine, and prove that the sandbox's limits hold.
+
+    \b
+    Example:
+      elevators doctor
+    """
+    from referee.cli import screen
+    from referee.tournament.doctor import examine
+
+    sound = True
+    for finding in examine(screen.say):
+        screen.checklist_line(finding.holds, finding.subject, finding.seen)
+        sound &= finding.holds
+    print("\nThe sandbox holds." if sound else "\nThis machine cannot sandbox bots.")
+    raise typer.Exit(0 if sound else 1)
+
+
+COMMANDS = (init, run, doctor)

@@ -1,0 +1,123 @@
+"""Commands that read a results folder."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from referee.cli.options import AsJson, Results
+
+if TYPE_CHECKING:
+    from referee.standings.compute import Standings
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+    md = "md"
+
+
+def print_standings(standings: "Standings") -> None:
+    from referee.cli.screen import print_table
+    from referee.standings.formats import HEADINGS, cells, footnotes, summary
+    from referee.text import one_line
+
+    print(f"\n{one_line(standings.name)}\n{summary(standings)}\n")
+    print_table(HEADINGS, map(cells, standings.bots), left=(1, 8))
+    for note in footnotes(standings):
+        print(one_line(note))
+
+
+def standings(
+    folder: Results,
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="How to print them.")] = Format.table,
+) -> None:
+    """Show the standings, also while a run is going.
+
+    \b
+    Examples:
+      elevators standings results
+      elevators standings results --format csv
+    """
+    from referee.standings.compute import compute_standings
+    from referee.standings.formats import FORMATS
+    from referee.store.reader import open_results
+
+    with open_results(folder) as store:
+        table = compute_standings(store)
+    if format is Format.table:
+        print_standings(table)
+    else:
+        print(FORMATS[format](table), end="")
+
+
+def export(
+    folder: Results,
+    everything: Annotated[bool, typer.Option("--all", help="Include games that no longer count.")] = False,
+) -> None:
+    """Print every game as one line of JSON.
+
+    \b
+    Example:
+      elevators export results > games.jsonl
+    """
+    import json
+
+    from referee.store.export import game_json
+    from referee.store.reader import open_results
+
+    with open_results(folder) as store:
+        for game in store.games(superseded=everything):
+            print(json.dumps(game_json(game)))
+
+
+def faults(
+    folder: Results,
+    bot: Annotated[str | None, typer.Argument(metavar="[BOT]", help="Only this bot's.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List each fault with its game, turn, reason and traceback or log.
+
+    \b
+    Examples:
+      elevators faults results
+      elevators faults results mine --json
+    """
+    from referee.standings.faults import fault_lines, list_faults
+    from referee.store.reader import open_results
+
+    with open_results(folder) as store:
+        for line in list_faults(store, bot) if as_json else fault_lines(store, bot):
+            print(line)
+
+
+def verify(folder: Results) -> None:
+    """Replay every game from the seed, and name any that was altered.
+
+    \b
+    Example:
+      elevators verify results
+    """
+    import itertools
+
+    from referee.cli.screen import live_line
+    from referee.store.reader import open_results
+    from referee.text import count, one_line
+    from referee.tournament.verify import verify_games, verify_standings
+
+    with open_results(folder) as store:
+        current, _, superseded = store.progress()
+        total, checked = current + superseded, itertools.count(1)
+        with live_line(total) as show:
+            problems = list(verify_games(store, lambda: show(done := next(checked), f"{done:,} of {total:,} games")))
+        problems += verify_standings(store, folder)
+    for problem in problems:
+        print(one_line(problem))
+    if problems:
+        print(f"Not verified: {count(len(problems), 'problem')}.")
+        raise typer.Exit(1)
+    print(f"Verified {count(total, 'game')}: deals follow from the seed, moves are legal, and the standings agree.")
+
+
+COMMANDS = (standings, export, faults, verify)

@@ -1,0 +1,57 @@
+"""What a tournament is played under. Plain values, so that workers need no file parser."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from elevators import Ruleset
+
+SandboxKind = Literal["docker", "process"]
+SandboxChoice = Literal["auto", "docker", "process"]
+MAX_BATCH = 240
+
+
+@dataclass(frozen=True)
+class Limits:
+    move_ms: float = 50
+    reserve_ms: float = 250
+    startup_s: float = 20
+    memory_mb: int = 512
+    wall_s: float = 3
+    failed_starts: int = 3
+    forfeits: int = 10
+    forfeit_share: float = 0.1
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Games under different terms are never rated together."""
+
+    players: int = 4
+    ruleset: Ruleset = field(default_factory=Ruleset)
+    limits: Limits = field(default_factory=Limits)
+
+
+@dataclass(frozen=True)
+class BotSpec:
+    """A bot as someone named it. `where` is a sample's name, an absolute path or an image."""
+
+    name: str
+    kind: Literal["sample", "path", "image"]
+    where: str
+    owner: str | None = None
+    origin: str = ""  # such as "tournament.yaml:7", for messages
+
+
+@dataclass(frozen=True)
+class Tournament:
+    file: Path
+    name: str
+    terms: Terms
+    bots: tuple[BotSpec, ...]
+    games: int = 48
+    tables_per_bot: int | None = None
+    batch_size: int = MAX_BATCH
+    seed: str | None = None
+    sandbox: SandboxChoice = "auto"
+    bots_line: int = 1

@@ -1,0 +1,133 @@
+"""tournament.yaml. docs/tournament-file.md describes its keys."""
+
+import os
+import unicodedata
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from referee import shipped
+from referee.config import yaml_file
+from referee.config.ruleset_file import load_ruleset
+from referee.config.schema import Keyword, Section, Whole, validate
+from referee.config.terms import MAX_BATCH, BotSpec, Limits, SandboxChoice, Terms, Tournament
+from referee.config.yaml_file import Document, Place
+from referee.errors import BadInput
+from referee.text import fold, nearest, one_line
+
+MAX_BOTS = 1000
+MAX_GAMES = 10_000_000  # at a table
+
+
+def clean_name(name: str) -> str:
+    """A bot's or an owner's name as it is stored. Raises ValueError if it cannot be one."""
+    name = unicodedata.normalize("NFC", name.strip())
+    if not 1 <= len(name) <= 64:
+        raise ValueError(f"a name has 1 to 64 characters, and this has {len(name)}")
+    if one_line(name) != name:
+        raise ValueError(f"{name!r} has a character that cannot be printed. Remove it")
+    return name
+
+
+def _known_sample(name: str) -> str:
+    if name not in shipped.SAMPLES:
+        raise ValueError(f"there is no sample {name!r}. {nearest(name, shipped.SAMPLES)}")
+    return name
+
+
+_Name = Annotated[str, AfterValidator(clean_name)]
+_Text = Annotated[str, Field(min_length=1, max_length=4096)]
+
+
+class _Limits(Section):
+    move_ms: float = Field(default=Limits.move_ms, ge=1, le=600_000)
+    reserve_ms: float = Field(default=Limits.reserve_ms, ge=0, le=3_600_000)
+    startup_s: float = Field(default=Limits.startup_s, gt=0, le=3600)
+    memory_mb: Whole = Field(default=Limits.memory_mb, ge=32, le=1 << 20)
+    wall_s: float = Field(default=Limits.wall_s, gt=0, le=3600)
+    failed_starts: Whole = Field(default=Limits.failed_starts, ge=1, le=100)
+    forfeits: Whole = Field(default=Limits.forfeits, ge=1, le=10**9)
+    forfeit_share: float = Field(default=Limits.forfeit_share, ge=0, le=1)
+
+
+class _Bot(Section):
+    name: _Name
+    sample: Annotated[str, Keyword, AfterValidator(_known_sample)] | None = None
+    path: _Text | None = None
+    image: _Text | None = None
+    owner: _Name | None = None
+
+
+class _TournamentFile(Section):
+    name: Annotated[str, Field(max_length=200)] = "Tournament"
+    players: Whole = Field(4, ge=2, le=4)
+    games: Whole = Field(48, ge=1, le=MAX_GAMES)
+    tables_per_bot: Annotated[Whole, Field(ge=1, le=1000)] | None = None
+    batch_size: Whole = Field(MAX_BATCH, ge=1, le=MAX_BATCH)
+    seed: _Text | None = None
+    sandbox: Annotated[SandboxChoice, Keyword] = "auto"
+    ruleset: _Text | None = None
+    limits: _Limits = _Limits()
+    bots: Annotated[list[_Bot], Field(max_length=MAX_BOTS)] = Field(default=[])
+
+
+def load_tournament(path: Path) -> Tournament:
+    """Whether there are bots enough for a table is the schedule's question, as submissions may add some."""
+    if os.path.isdir(path):
+        path /= "tournament.yaml"
+    if not os.path.exists(path):
+        raise BadInput(f"There is no tournament file {path}. Name another, or write one with `elevators init DIR`.")
+    document = yaml_file.read(path)
+    file = validate(document, _TournamentFile)
+    ruleset = shipped.ROOT / "ruleset.yaml"
+    if not _is_null(file.ruleset):
+        ruleset = _existing_path(document, ("ruleset",), str(file.ruleset))
+    return Tournament(
+        file=path,
+        name=one_line(file.name) or "Tournament",
+        terms=Terms(file.players, load_ruleset(ruleset), Limits(**file.limits.model_dump())),
+        bots=_bots(document, file.bots),
+        games=file.games,
+        tables_per_bot=file.tables_per_bot,
+        batch_size=file.batch_size,
+        seed=None if _is_null(file.seed) else file.seed,
+        sandbox=file.sandbox,
+        bots_line=document.line(("bots",)),
+    )
+
+
+def _is_null(text: str | None) -> bool:
+    """`null` is a fine name for a bot, but as a seed, a ruleset or an owner it means that there is none."""
+    return text is None or text.lower() in ("null", "~")
+
+
+def _bots(document: Document, bots: list[_Bot]) -> tuple[BotSpec, ...]:
+    specs: list[BotSpec] = []
+    lines: dict[str, int] = {}
+    kinds: tuple[Literal["sample", "path", "image"], ...] = ("sample", "path", "image")
+    for index, bot in enumerate(bots):
+        line = document.line(("bots", index, "name"))
+        if fold(bot.name) in lines:
+            first = lines[fold(bot.name)]
+            raise document.error(line, f"the name {bot.name!r} is already used on line {first}, whatever its case.")
+        lines[fold(bot.name)] = line
+        given = [kind for kind in kinds if getattr(bot, kind)]
+        if len(given) != 1:
+            raise document.error(line, f"give the bot {bot.name!r} exactly one of sample, path and image.")
+        where = getattr(bot, given[0])
+        if bot.path:
+            where = str(_existing_path(document, ("bots", index, "path"), bot.path).resolve())
+        origin = f"{document.path}, line {document.line(('bots', index, given[0]))}"
+        specs.append(BotSpec(bot.name, given[0], where, None if _is_null(bot.owner) else bot.owner, origin))
+    return tuple(specs)
+
+
+def _existing_path(document: Document, place: Place, text: str) -> Path:
+    if one_line(text) != text:
+        raise document.error(place, f"the path {text!r} has a control character. Write it with / and no backslashes.")
+    paths = [document.path.parent / os.path.expanduser(form) for form in (text, text.replace("\\", "/"))]
+    for path in paths:
+        if os.path.exists(path):
+            return path
+    raise document.error(place, f"{paths[0]} does not exist. Paths are relative to this file.")

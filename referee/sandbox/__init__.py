@@ -1,0 +1,1 @@
+"""Where a bot runs: a locked container or a plain process."""

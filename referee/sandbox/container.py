@@ -1,0 +1,130 @@
+"""A container under every restriction of the sandbox. docs/sandbox.md gives the reasons."""
+
+import posixpath
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from docker.types import LogConfig, Mount, Ulimit
+from docker.utils.socket import frames_iter
+
+from referee.errors import HostError
+from referee.sandbox.box import ENVIRONMENT, CannotStart
+from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.yard import Yard
+
+USER = "65534:65534"
+TMP_MB = 64
+SHM_MB = 16
+PROCESSES = 128
+OPEN_FILES = 256
+MAX_VOLUMES = 16
+SOCKET_FOLDER = "/run/elevators"
+
+
+class Container:
+    """Created but not started. `close` removes it and its volumes."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        yard: Yard,
+        image: str,
+        memory_mb: int,
+        *,
+        mounts: Sequence[Mount] = (),
+        command: Sequence[str] | None = None,
+        environment: Mapping[str, str] | None = None,
+        stdin: bool = False,
+    ) -> None:
+        self._engine = engine
+        self._stream: Any = None
+        self._volumes = _image_volumes(engine, yard, image)
+        self.id = ""
+        host = engine.api.create_host_config(
+            network_mode="none",
+            read_only=True,
+            tmpfs={"/tmp": f"rw,nosuid,nodev,size={TMP_MB}m,mode=1777"},
+            shm_size=SHM_MB << 20,
+            ipc_mode="private",
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            nano_cpus=10**9,
+            mem_limit=memory_mb << 20,
+            memswap_limit=memory_mb << 20,
+            pids_limit=PROCESSES,
+            ulimits=[Ulimit(name="nofile", soft=OPEN_FILES, hard=OPEN_FILES), Ulimit(name="core", soft=0, hard=0)],
+            log_config=LogConfig(type="none"),  # output comes through the attached stream, and never meets the disk
+            mounts=[*mounts, *self._volumes],
+        )
+        try:
+            with engine_errors():
+                created = engine.api.create_container(
+                    image,
+                    command,
+                    hostname="bot",
+                    user=USER,
+                    stdin_open=stdin,
+                    environment={**ENVIRONMENT, "HOME": "/tmp", **(environment or {})},
+                    labels=yard.labels,
+                    healthcheck={"test": ["NONE"]},
+                    host_config=host,
+                    use_config_proxy=False,  # it would copy the organiser's proxy passwords in
+                )
+            self.id = created["Id"]
+            self.warnings: list[str] = created.get("Warnings") or []
+            with engine_errors():
+                streams = {"stream": 1, "stdout": 1, "stderr": 1, "stdin": int(stdin)}
+                self._stream = engine.api.attach_socket(self.id, streams)
+                self.socket: Any = getattr(self._stream, "_sock", self._stream)
+                self.socket.settimeout(None)
+        except BaseException:
+            self.close()
+            raise
+
+    def start(self) -> None:
+        with engine_errors():
+            self._engine.api.start(self.id)
+
+    def frames(self) -> Iterator[tuple[int, bytes]]:
+        """Its output until it ends, each piece with 1 for standard output or 2 for standard error."""
+        yield from frames_iter(self._stream, tty=False)  # type: ignore[no-untyped-call]
+
+    def state(self) -> dict[str, Any]:
+        with engine_errors():
+            return dict(self._engine.api.inspect_container(self.id)["State"])
+
+    def close(self) -> None:
+        """If the engine is away, the next sweep does this."""
+        with suppress(HostError), engine_errors():
+            if self.id:
+                self._engine.api.remove_container(self.id, force=True, v=True)
+            for volume in self._volumes:
+                self._engine.api.remove_volume(volume["Source"])
+        if self._stream is not None:
+            with suppress(OSError):
+                self._stream._response.close()
+                self._stream.close()
+
+
+def volume_name() -> str:
+    return f"elevators-{secrets.token_hex(8)}"
+
+
+def _image_volumes(engine: Engine, yard: Yard, image: str) -> list[Mount]:
+    """An image's VOLUME would be writable host disk. Mount each read-only instead, with the image's files in it."""
+    details = engine.image(image)
+    if details is None:
+        raise HostError(f"The image {image[:19]} has gone from Docker.")
+    declared = (details.get("Config") or {}).get("Volumes") or {}
+    paths = {posixpath.normpath("/" + path.lstrip("/")) for path in declared} - {"/tmp", SOCKET_FOLDER}
+    if len(paths) > MAX_VOLUMES or any(
+        path != posixpath.normpath(path) or path[0] != "/" for path in map(_bare, declared)
+    ):
+        raise CannotStart(f"its image may declare at most {MAX_VOLUMES} volumes, each by a plain absolute path")
+    return [Mount(path, volume_name(), read_only=True, labels=yard.labels) for path in sorted(paths)]
+
+
+def _bare(path: str) -> str:
+    return "/" + path.strip("/") if path.startswith("/") else path or "."

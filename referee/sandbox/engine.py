@@ -1,0 +1,84 @@
+"""A connection to the Docker engine. docker-py is not thread-safe, so each thread makes its own."""
+
+import platform
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import docker
+import urllib3
+from docker.errors import APIError, DockerException, NotFound
+
+from referee.errors import HostError
+
+_FAILURES = (DockerException, OSError, urllib3.exceptions.HTTPError)  # requests' errors are OSErrors
+_IMAGE_NAME = re.compile(r"[A-Za-z0-9][\w./:@-]*", re.ASCII)
+
+
+@contextmanager
+def engine_errors() -> Iterator[None]:
+    try:
+        yield
+    except APIError as error:
+        raise HostError(f"Docker refused: {error.explanation or error}") from error
+    except _FAILURES as error:
+        raise HostError(f"The connection to Docker failed: {error}") from error
+
+
+class Engine:
+    def __init__(self, timeout: int = 120) -> None:
+        try:
+            # A first call with little patience, so that a dead address costs seconds.
+            self.api: Any = docker.from_env(timeout=15).api
+        except _FAILURES as error:
+            cause = re.search(r"No such file or directory|Permission denied|Connection refused|timed out", str(error))
+            raise HostError(f"No Docker engine answers ({cause[0].lower() if cause else error}).") from None
+        self.api.timeout = timeout
+
+    @cached_property
+    def about(self) -> dict[str, Any]:
+        with engine_errors():
+            return {**self.api.info(), **self.api.version()}
+
+    @property
+    def architecture(self) -> str:
+        """As images name it, such as amd64."""
+        return str(self.about["Arch"])
+
+    def runs_this_machines_programs(self) -> bool:
+        return platform.machine() in (self.about["Architecture"], self.architecture)
+
+    def ping(self) -> None:
+        with engine_errors():
+            self.api.ping()
+
+    def image(self, name: str) -> dict[str, Any] | None:
+        if not _IMAGE_NAME.fullmatch(name) or ".." in name:
+            return None
+        with engine_errors():
+            try:
+                return dict(self.api.inspect_image(name))
+            except APIError as error:
+                if isinstance(error, NotFound) or error.status_code == 400:
+                    return None
+                raise
+
+    def image_id(self, name: str) -> str | None:
+        details = self.image(name)
+        return None if details is None else str(details["Id"])
+
+    def require_image(self, name: str) -> str:
+        if (image := self.image_id(name)) is None:
+            raise HostError(f"The image {name} has gone from Docker.")
+        return image
+
+    def close(self) -> None:
+        self.api.close()
+
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

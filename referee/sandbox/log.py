@@ -1,0 +1,43 @@
+"""A bot's output: always drained, so that it never blocks, and kept only in part."""
+
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+
+from referee.text import printable
+
+KEPT_BYTES = 64 << 10  # between one take() and the next
+TAIL_BYTES = 2000
+
+
+class Log:
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._lock = threading.Lock()
+        self._kept = self._tail = b""
+        self._dropped = 0
+        self._reader = threading.Thread(target=self._drain, args=(chunks,), daemon=True)
+        self._reader.start()
+
+    def _drain(self, chunks: Iterable[bytes]) -> None:
+        with suppress(Exception):  # a broken stream ends the log; whether the bot is well is asked elsewhere
+            for chunk in chunks:
+                with self._lock:
+                    room = KEPT_BYTES - len(self._kept)
+                    self._kept += chunk[:room]
+                    self._dropped += max(0, len(chunk) - room)
+                    self._tail = (self._tail + chunk[-TAIL_BYTES:])[-TAIL_BYTES:]
+
+    def wait_for_end(self) -> None:
+        self._reader.join(1)
+
+    def tail(self) -> str:
+        return _text(self._tail)
+
+    def take(self) -> str:
+        with self._lock:
+            kept, dropped, self._kept, self._dropped = self._kept, self._dropped, b"", 0
+        return _text(kept) + (f"\n[log capped: {dropped:,} more bytes were dropped]\n" if dropped else "")
+
+
+def _text(raw: bytes) -> str:
+    return printable(raw.decode(errors="replace").replace("\r\n", "\n"))

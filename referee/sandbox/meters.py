@@ -1,0 +1,83 @@
+"""Read a container's CPU time and memory from outside: from its cgroup, or else from the engine."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from referee.sandbox.box import Meter
+from referee.sandbox.engine import Engine, engine_errors
+
+
+class CgroupMeter:
+    def __init__(self, cpu: Path, memory: Path, version: int) -> None:
+        self._version = version
+        self._usage = cpu / ("cpuacct.usage" if version == 1 else "cpu.stat")
+        self._threads = cpu / ("tasks" if version == 1 else "cgroup.threads")
+        self._peak = memory / ("memory.max_usage_in_bytes" if version == 1 else "memory.peak")
+        self._seconds = self._read()
+
+    def _read(self) -> float:
+        with open(self._usage, "rb", buffering=0) as file:
+            words = file.read(4096).split()
+        return int(words[0]) / 1e9 if self._version == 1 else int(words[words.index(b"usage_usec") + 1]) / 1e6
+
+    def cpu_seconds(self) -> float:
+        with suppress(OSError):  # the cgroup goes with the container
+            self._seconds = self._read()
+        return self._seconds
+
+    def threads(self) -> list[int]:
+        with suppress(OSError):
+            return [int(thread) for thread in self._threads.read_bytes().split()]
+        return []
+
+    def peak_memory(self) -> int | None:
+        with suppress(OSError):
+            return int(self._peak.read_bytes())
+        return None
+
+
+class StatsMeter:
+    """About 12 ms a reading."""
+
+    def __init__(self, engine: Engine, container: str) -> None:
+        self._engine, self._container = engine, container
+        self._seconds, self._peak = 0.0, 0
+
+    def cpu_seconds(self) -> float:
+        with engine_errors():
+            stats: dict[str, Any] = self._engine.api.stats(self._container, stream=False, one_shot=True)
+        memory = stats.get("memory_stats") or {}
+        self._peak = max(self._peak, memory.get("max_usage", 0), memory.get("usage", 0))
+        self._seconds = max(self._seconds, stats["cpu_stats"]["cpu_usage"]["total_usage"] / 1e9)
+        return self._seconds
+
+    def threads(self) -> None:
+        return None
+
+    def peak_memory(self) -> int | None:
+        return self._peak or None
+
+
+def cgroup_meter(membership: str, container: str, root: Path = Path("/sys/fs/cgroup")) -> CgroupMeter | None:
+    """`membership` is a /proc/PID/cgroup. With a remote engine that PID is a stranger's, and the id is not in it."""
+    groups: dict[str, Path] = {}
+    for line in membership.splitlines():
+        _, controllers, path = line.split(":", 2)
+        if container in path:
+            groups |= {name: root / controllers / path.lstrip("/") for name in controllers.split(",")}
+    with suppress(OSError, ValueError):
+        if "cpuacct" in groups:
+            return CgroupMeter(groups["cpuacct"], groups.get("memory", groups["cpuacct"]), version=1)
+        if "" in groups:
+            return CgroupMeter(groups[""], groups[""], version=2)
+    return None
+
+
+def container_meter(engine: Engine, container: str) -> Meter:
+    with engine_errors():
+        pid = engine.api.inspect_container(container)["State"]["Pid"]
+    with suppress(OSError):
+        if meter := cgroup_meter(Path(f"/proc/{pid}/cgroup").read_text(), container):
+            return meter
+    return StatsMeter(engine, container)

@@ -1,0 +1,125 @@
+"""Find out from inside a container whether the engine keeps the limits, and whether it can mount our sockets."""
+
+import json
+import os
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from docker.errors import APIError
+from docker.types import Mount
+
+from referee.config.terms import Limits
+from referee.errors import HostError
+from referee.sandbox import container as sandbox
+from referee.sandbox.box import SandboxSpec
+from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.yard import Yard
+
+ROUTE_VARIABLE = "ELEVATORS_DOCKER_ROUTE"
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    holds: bool
+    seen: str
+
+
+class Probe:
+    def __init__(self, engine: Engine, yard: Yard, base_image: str, memory_mb: int) -> None:
+        self._engine, self._yard, self._image, self._memory_mb = engine, yard, base_image, memory_mb
+        self.warnings: list[str] = []
+
+    def run(self, *arguments: object, mounts: Sequence[Mount] = ()) -> Any:
+        """What a function of inside.py returned, or None if the kernel killed it."""
+        command = ["python3", "-S", "-c", Path(__file__).with_name("inside.py").read_text(), *map(str, arguments)]
+        container = sandbox.Container(
+            self._engine, self._yard, self._image, self._memory_mb, mounts=mounts, command=command
+        )
+        try:
+            self.warnings = container.warnings
+            container.start()
+            with engine_errors():
+                output = b"".join(data for _, data in container.frames())
+                code = self._engine.api.wait(container.id)["StatusCode"]
+        finally:
+            container.close()
+        if code not in (0, 137):
+            raise HostError(f"The base image does not run (exit {code}): {output.decode(errors='replace')[-1000:]}")
+        return None if code else json.loads(output)
+
+    def look(self) -> tuple[list[Finding], bool]:
+        """The limits as the kernel reports them, and whether bots need the relay."""
+        folder = self._yard.new_folder()
+        address = f"{sandbox.SOCKET_FOLDER}/probe.sock"
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(str(folder / "probe.sock"))
+            listener.listen()
+            (folder / "probe.sock").chmod(0o666)
+            try:
+                seen = self.run(
+                    "look", address, mounts=[Mount(sandbox.SOCKET_FOLDER, str(folder), "bind", read_only=True)]
+                )
+            except HostError as error:
+                if not isinstance(error.__cause__, APIError):
+                    raise
+                seen = self.run("look", address)  # a remote engine has no such folder
+        if seen is None:
+            raise HostError("The container that checks the engine was killed.")
+        return judge(seen, self.warnings, self._memory_mb), not seen["socket"] or os.environ.get(
+            ROUTE_VARIABLE
+        ) == "relay"
+
+    def push(self) -> list[Finding]:
+        """Run into each limit for real."""
+        root, tmp = self.run("write", "/probe", 1), self.run("write", "/tmp/probe", 2 * sandbox.TMP_MB)
+        survived = self.run("allocate", self._memory_mb + 64) is not None
+        children, files = self.run("fork", 2 * sandbox.PROCESSES), self.run("open_files", 2 * sandbox.OPEN_FILES)
+        cores = self.run("spin", 1.5)
+        fate = "survived" if survived else "was killed"
+        return [
+            Finding("writing to /", root == 0, f"{root:g} MiB written"),
+            Finding(
+                "filling /tmp",
+                tmp is None or tmp <= sandbox.TMP_MB,
+                "killed" if tmp is None else f"stopped at {tmp:g} MiB",
+            ),
+            Finding("taking too much memory", not survived, f"{fate} asking for {self._memory_mb + 64} MiB"),
+            Finding("forking", children is None or children < sandbox.PROCESSES, f"stopped at {children} children"),
+            Finding("opening files", files < sandbox.OPEN_FILES, f"stopped at {files}"),
+            Finding("two busy processes", cores < 1.2, f"got {cores:.2f} of a core"),
+        ]
+
+
+def judge(seen: dict[str, Any], warnings: list[str], memory_mb: int) -> list[Finding]:
+    memory = str(memory_mb << 20)
+    return [
+        Finding("engine warnings", not warnings, " ".join(warnings) or "none"),
+        Finding("no network", seen["routes"] == 0, f"{seen['routes']} routes"),
+        Finding("read-only root", seen["read_only"], "read-only" if seen["read_only"] else "writable"),
+        Finding("not root", seen["uid"] != 0, f"user {seen['uid']}"),
+        Finding("no capabilities", seen["capabilities"] == 0, f"mask {seen['capabilities']:#x}"),
+        Finding("no new privileges", seen["no_new_privileges"], "set" if seen["no_new_privileges"] else "not set"),
+        Finding("memory limit", seen["memory"] == memory, f"{seen['memory'] or 'unlimited'} bytes"),
+        Finding("no swap", seen["swap"] in ("0", memory), "none" if seen["swap"] in ("0", memory) else "allowed"),
+        Finding("process limit", seen["processes"] == str(sandbox.PROCESSES), seen["processes"] or "none"),
+        Finding("open-file limit", seen["open_files"] == sandbox.OPEN_FILES, str(seen["open_files"])),
+        Finding(
+            "one CPU",
+            len(seen["cpu"]) == 2 and len(set(seen["cpu"])) == 1,
+            " µs in every ".join(seen["cpu"]) or "no quota",
+        ),
+    ]
+
+
+def vet_engine(engine: Engine, yard: Yard, base_image: str, limits: Limits) -> SandboxSpec:
+    findings, relay = Probe(engine, yard, base_image, limits.memory_mb).look()
+    if dropped := [f"{finding.subject} ({finding.seen})" for finding in findings if not finding.holds]:
+        raise HostError(
+            f"This Docker engine is no sandbox. It fails on: {'; '.join(dropped)}. "
+            "Use an engine with the cpu, memory and pids cgroup controllers; `elevators doctor` shows more."
+        )
+    return SandboxSpec("docker", base_image, relay)

@@ -1,0 +1,101 @@
+"""The route for an engine that cannot mount this host's sockets, such as Docker Desktop or a remote one.
+
+A second container listens on a socket in a volume that it shares with the bot, and copies bytes between that
+socket and its own standard streams, which the engine carries to us. Neither container has a network.
+"""
+
+import socket
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from docker.types import DriverConfig, Mount
+
+from referee.errors import HostError
+from referee.sandbox.container import SOCKET_FOLDER, Container, volume_name
+from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.yard import Yard
+
+# It reports on standard error and never exits, so the end of its stream always means that the engine failed.
+_PROGRAM = """
+import os, socket, sys, threading
+listener = socket.socket(socket.AF_UNIX)
+listener.bind(sys.argv[1])
+listener.listen(1)
+os.write(2, b"listening")
+bot = listener.accept()[0]
+listener.close()
+def to_bot():
+    try:
+        while data := os.read(0, 65536):
+            bot.sendall(data)
+    except OSError:
+        pass
+threading.Thread(target=to_bot, daemon=True).start()
+try:
+    while data := bot.recv(65536):
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+except OSError:
+    pass
+os.write(2, b"closed")
+threading.Event().wait()
+"""
+_MEMORY_MB = 64
+
+
+class Relay:
+    def __init__(self, engine: Engine, yard: Yard, base_image: str, address: Path) -> None:
+        self._engine, self._volume = engine, volume_name()
+        self.mount = Mount(SOCKET_FOLDER, self._volume, read_only=True, no_copy=True)
+        self._failed = False
+        self._listening = threading.Event()
+        self._referee = socket.socket(socket.AF_UNIX)
+        in_memory = DriverConfig("local", {"type": "tmpfs", "device": "tmpfs", "o": "size=64k,mode=1777"})
+        shared = Mount(SOCKET_FOLDER, self._volume, no_copy=True, labels=yard.labels, driver_config=in_memory)
+        command = ["python3", "-S", "-c", _PROGRAM, f"{SOCKET_FOLDER}/{address.name}"]
+        self._container = Container(engine, yard, base_image, _MEMORY_MB, mounts=[shared], command=command, stdin=True)
+        try:
+            threading.Thread(target=self._to_referee, args=(address,), daemon=True).start()
+            self._container.start()
+            self._listening.wait(60)
+            self._failed |= not self._listening.is_set()
+            self.check()
+        except BaseException:
+            self.close()
+            raise
+
+    def _to_referee(self, address: Path) -> None:
+        connected = False
+        with suppress(Exception):
+            for stream, data in self._container.frames():
+                if stream == 2:
+                    self._listening.set()
+                with suppress(OSError):  # the referee has hung up on the bot
+                    if stream == 1 and not connected:
+                        connected = True
+                        self._referee.connect(str(address))
+                        threading.Thread(target=self._to_bot, daemon=True).start()
+                    if stream == 1:
+                        self._referee.sendall(data)
+                    elif b"closed" in data:
+                        self._referee.shutdown(socket.SHUT_RDWR)
+        self._failed = True
+        self._listening.set()
+        with suppress(OSError):
+            self._referee.shutdown(socket.SHUT_RDWR)
+
+    def _to_bot(self) -> None:
+        with suppress(OSError):
+            while data := self._referee.recv(1 << 16):
+                self._container.socket.sendall(data)
+
+    def check(self) -> None:
+        if self._failed:
+            raise HostError("The relay between the referee and a bot's container broke off.")
+
+    def close(self) -> None:
+        self._container.close()
+        self._referee.close()
+        with suppress(HostError), engine_errors():
+            self._engine.api.remove_volume(self._volume)

@@ -1,0 +1,54 @@
+"""The faults in a tournament, for people and for programs."""
+
+import json
+import textwrap
+from collections.abc import Iterator
+
+from referee.errors import BadInput
+from referee.store.reader import Reader, StoredBot
+from referee.text import count, fold, nearest, printable
+
+
+def list_faults(store: Reader, name: str | None) -> Iterator[str]:
+    """A line of JSON for each forfeit."""
+    names = {bot.name for bot in _chosen(store, name)}
+    for game, bot, fault in store.faults():
+        if bot in names:
+            yield json.dumps({"game": game, "bot": bot, **fault._asdict()})
+
+
+def fault_lines(store: Reader, name: str | None) -> Iterator[str]:
+    bots = _chosen(store, name)
+    names, forfeits, previous = {bot.name for bot in bots}, 0, ""
+    for game, bot, fault in store.faults():
+        if bot in names:
+            forfeits += 1
+            yield printable(f"{bot}: {fault.reason} in game {game}, turn {fault.turn}, seat {fault.seat}")
+            account = describe(fault.detail, fault.log)
+            yield "    (as above)" if account == previous and "\n" in account else account
+            previous = account
+    for incident in store.incidents():
+        if incident.bot in names:
+            yield printable(f"{incident.bot}: {incident.reason}, in no one game")
+            account = describe(incident.detail, incident.log)
+            yield "    (as above)" if account == previous and "\n" in account else account
+            previous = account
+    for entry in bots:
+        if entry.disqualified:
+            yield printable(f"{entry.name} is disqualified: {entry.verdict}. It forfeits its later games unasked.")
+    yield f"{count(forfeits, 'fault')}." if forfeits else "No faults that cost a game."
+
+
+def describe(detail: str, log: str) -> str:
+    """Indented and marked, so that a bot's text cannot pass for a line of ours."""
+    text = textwrap.indent(printable(detail), "    ", lambda line: True)
+    if log.strip():
+        text += "\n    the end of its log:\n" + textwrap.indent(printable(log.rstrip()), "    | ", lambda line: True)
+    return text
+
+
+def _chosen(store: Reader, name: str | None) -> list[StoredBot]:
+    bots = [bot for bot in store.current_bots() if name is None or fold(bot.name) == fold(name)]
+    if name is not None and not bots:
+        raise BadInput(f"There is no bot {name!r}. {nearest(name, [bot.name for bot in store.current_bots()])}")
+    return bots

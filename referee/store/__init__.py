@@ -1,0 +1,1 @@
+"""The results folder's database, and reading games back out of it."""

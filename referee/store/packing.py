@@ -1,0 +1,79 @@
+"""A game as two blobs: a fixed-width outcome that numpy reads a million at a time, and the rest."""
+
+import hmac
+import json
+import struct
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from elevators import ElevatorRules, Person, Ruleset
+from elevators.ruleset import ROUNDS
+from elevators.setups import turns_a_round
+from referee.config.terms import Limits, Terms
+from referee.table.records import ABSENT, REASONS, Fault, GameRecord
+
+SEAT = struct.Struct("<IIBB")  # the bot's id, its score, its rank, and 0 or 1 + the index of its fault's reason
+SEAT_FIELDS = [("bot", "<u4"), ("score", "<u4"), ("rank", "u1"), ("fault", "u1")]
+
+
+def deal_bytes(players: int) -> int:
+    """Of one round: the starter, the three openers, and a card for each turn and each last hand."""
+    return 4 + turns_a_round(players) + players
+
+
+def pack_outcome(game: GameRecord, bot_ids: Mapping[str, int]) -> bytes:
+    faults = {fault.seat: 1 + REASONS.index(fault.reason) for fault in game.faults}
+    return b"".join(
+        SEAT.pack(bot_ids[name], game.scores[seat], game.ranks[seat], faults.get(seat, 0))
+        for seat, name in enumerate(game.seats)
+    )
+
+
+def pack_record(game: GameRecord) -> bytes:
+    """The deals, the moves, each round's scores, and the notes as compressed JSON."""
+    scores = struct.pack(f"<{ROUNDS * len(game.seats)}H", *(score for row in game.round_scores for score in row))
+    notes = zlib.compress(json.dumps(game.notes, ensure_ascii=False).encode()) if game.notes else b""
+    return game.deals + game.moves + scores + notes
+
+
+def unpack_game(
+    game_id: str, seed: bytes, outcome: bytes, record: bytes, names: Mapping[int, str], faults: Sequence[Fault]
+) -> GameRecord:
+    """`faults` are those with a row of their own. Any other forfeited seat was a disqualified bot's."""
+    bots, scores, ranks, codes = zip(*SEAT.iter_unpack(outcome), strict=True)
+    players = len(bots)
+    layout = struct.Struct(f"<{ROUNDS * deal_bytes(players)}s{2 * ROUNDS * turns_a_round(players)}s{ROUNDS * players}H")
+    deals, moves, *by_round = layout.unpack_from(record)
+    notes = json.loads(zlib.decompress(record[layout.size :])) if len(record) > layout.size else {}
+    known = {fault.seat: fault for fault in faults}
+    return GameRecord(
+        id=game_id,
+        seats=tuple(names[bot] for bot in bots),
+        seed=seed,
+        deals=deals,
+        moves=moves,
+        notes={int(turn): note for turn, note in notes.items()},
+        round_scores=tuple(tuple(by_round[start : start + players]) for start in range(0, len(by_round), players)),
+        scores=scores,
+        ranks=ranks,
+        faults=tuple(
+            known.get(seat, Fault(seat, REASONS[code - 1], None, ABSENT)) for seat, code in enumerate(codes) if code
+        ),
+    )
+
+
+def seal(seed: bytes, outcome: bytes, record: bytes, faults: Sequence[Fault]) -> bytes:
+    """Shows up changes that a replay would accept, such as an edited note or another legal move."""
+    asked = [fault for fault in faults if fault.turn is not None]
+    return hmac.digest(seed, outcome + record + (json.dumps(asked).encode() if asked else b""), "sha256")[:8]
+
+
+def unpack_terms(data: Mapping[str, Any]) -> Terms:
+    elevators = tuple(
+        ElevatorRules(
+            tuple(map(Person, e["doubles"])), tuple(map(tuple, e["two_or_four"])), tuple(map(tuple, e["three"]))
+        )
+        for e in data["ruleset"]["elevators"]
+    )
+    return Terms(data["players"], Ruleset(**{**data["ruleset"], "elevators": elevators}), Limits(**data["limits"]))

@@ -1,0 +1,1 @@
+"""Playing games: asking bots, keeping their clocks and judging their faults."""

@@ -1,0 +1,1 @@
+"""A whole run, from the file to the standings."""

@@ -1,0 +1,88 @@
+"""Check a results folder against its seed and the rules."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from elevators import IllegalMove
+from referee.errors import BadInput
+from referee.schedule.tables import table_key
+from referee.standings.compute import compute_standings
+from referee.standings.formats import FORMATS
+from referee.store.packing import seal
+from referee.store.reader import DAMAGE, Reader, StoredGame, StoredTable
+from referee.table.game import Game
+
+
+def verify_games(store: Reader, tick: Callable[[], None]) -> Iterator[str]:
+    """A line for each game that is missing or not what its seed and its moves make it."""
+    for table in store.tables("1"):
+        if table_key(table.bots) != table.key:
+            yield f"table {table.key}: its bots' names or hashes were altered"
+        missing = set(range(table.played))
+        for number, row in store.rows(table):
+            game_id = f"{table.key}-{number}"
+            if number not in missing:
+                yield f"game {game_id}: it was never scheduled"
+            elif problem := _problem(store, table, row):
+                yield f"game {game_id}: {problem}"
+            missing.discard(number)
+            tick()
+        yield from (f"game {table.key}-{number}: it is missing" for number in sorted(missing))
+
+
+def _problem(store: Reader, table: StoredTable, row: StoredGame) -> str | None:
+    game = Game(row.fixture, store.settings.terms, handle=0)
+    try:
+        stored = store.unpack(row)
+        moves, faults = stored.played(), sorted(stored.faults, key=lambda fault: fault.turn or 0)
+        sealed = seal(row.fixture.seed, row.outcome, row.record, row.faults) == row.seal
+    except (BadInput, *DAMAGE):
+        return "its record cannot be read"
+    if not stored.deals.startswith(game.deals):
+        return "its deal does not follow from the seed"
+    # A disqualified bot's seat may have been taken over at any turn, so only the others' stand-ins are checked.
+    forfeited_at = {fault.seat: fault.turn for fault in faults if fault.turn is not None}
+    for turn, move in enumerate(moves):
+        if turn >= forfeited_at.get(game.state.seat, len(moves)) and move != game.stand_in_move():
+            return f"turn {turn} is not the seeded move for a forfeited seat"
+        try:
+            game.play(move)
+        except IllegalMove as error:
+            return f"turn {turn} is illegal: {error}"
+    for fault in faults:
+        game.forfeit(fault.seat, fault.reason, fault.detail)
+    replayed = game.record([bot.name for bot in table.bots])
+    for field in ("seats", "deals", "round_scores", "scores", "ranks"):
+        if getattr(stored, field) != getattr(replayed, field):
+            return f"its {field.replace('_', ' ')} differ from the replay's"
+    return None if sealed else "its moves, notes or faults were altered"
+
+
+def verify_standings(store: Reader, folder: Path) -> Iterator[str]:
+    """A line for each disqualification without grounds and each standings file that the games do not bear out."""
+    limits = store.settings.terms.limits
+    for bot in store.bots.values():
+        faults, starts = store.db.execute(
+            "SELECT count(*), total(detail LIKE '%failed start%') FROM faults WHERE bot_id = ?", (bot.id,)
+        ).fetchone()
+        if bot.disqualified and faults < limits.forfeits and not starts:
+            yield f"the bot {bot.name} is marked disqualified, but its faults give no grounds"
+    try:
+        standings = compute_standings(store)
+    except DAMAGE:
+        yield "the standings cannot be worked out from these games"
+        return
+    for extension, render in FORMATS.items():
+        path = folder / f"standings.{extension}"
+        if path.exists() and not _agrees(path, render(standings)):
+            unfinished = standings.games < standings.scheduled_games
+            yield f"{path.name} differs from what the games give" + (" (the run is unfinished)" if unfinished else "")
+
+
+def _agrees(path: Path, expected: str) -> bool:
+    try:
+        text = path.read_text(encoding="utf-8")
+        return bool(json.loads(text) == json.loads(expected)) if path.suffix == ".json" else text == expected
+    except ValueError:
+        return False

@@ -1,0 +1,1 @@
+"""Handing units of work to cores and machines."""

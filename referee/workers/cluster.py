@@ -1,0 +1,230 @@
+"""A crew of Dask workers, each with a Docker engine of its own. Only this process writes the store."""
+
+import ipaddress
+import logging
+import secrets
+import threading
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from referee.config.terms import SandboxChoice, Terms
+from referee.errors import BadInput, HostError
+from referee.sandbox.engine import Engine, engine_errors
+from referee.table.records import Unit
+from referee.table.stable import STALLS
+from referee.workers import remote
+from referee.workers.crew import Report
+from referee.workers.local import fit_memory
+
+PATIENCE_SECONDS = 30  # with no worker, before the run stops
+_CHUNK_BYTES = 8 << 20
+
+
+def _is_safe(address: str) -> bool:
+    """Anyone who can reach a plain tcp:// port of Dask's can run code there."""
+    parts = urlsplit(address if "://" in address else f"tcp://{address}")
+    if not parts.hostname or not parts.port or parts.scheme not in ("tcp", "tls"):
+        raise ValueError(address)
+    if parts.scheme == "tls" or parts.hostname == "localhost":
+        return True
+    with suppress(ValueError):
+        return ipaddress.ip_address(parts.hostname).is_loopback
+    return False
+
+
+def check_address(address: str, sandbox: SandboxChoice) -> None:
+    try:
+        safe = _is_safe(address)
+    except ValueError:
+        raise BadInput(
+            f"{address!r} is no scheduler's address. Write tls://HOST:PORT or tcp://127.0.0.1:PORT."
+        ) from None
+    if not safe:
+        raise BadInput(
+            f"{address} is not on loopback, so TLS is required: anyone who reaches it could run code. Use tls://."
+        )
+    if sandbox == "process":
+        raise BadInput("A cluster plays only in containers. Leave out --cluster, or use --sandbox docker.")
+    try:
+        from distributed.security import Security
+    except ImportError:
+        raise BadInput("--cluster needs Dask. In the project's folder, run: pip install '.[cluster]'") from None
+    if address.startswith("tls://") and not Security().get_tls_config_for_role("client")["cert"]:  # type: ignore[no-untyped-call]
+        raise BadInput(
+            "TLS needs certificates. Set DASK_DISTRIBUTED__COMM__TLS__CA_FILE, __CLIENT__CERT and __CLIENT__KEY."
+        )
+
+
+class _WorkerLost(HostError):
+    pass
+
+
+class ClusterCrew:
+    def __init__(
+        self, address: str, images: Sequence[str], terms: Terms, memory_mb: int | None, say: Callable[[str], None]
+    ) -> None:
+        from distributed import Client
+
+        for noisy in ("distributed", "tornado"):
+            logging.getLogger(noisy).setLevel(logging.CRITICAL + 1)
+        warnings.filterwarnings("ignore", module="distributed")
+        self._address, self._images, self._terms, self._say = address, list(dict.fromkeys(images)), terms, say
+        self._memory_mb = memory_mb
+        self._run = secrets.token_hex(8)
+        self._ready: dict[str, str] = {}  # names by address
+        self._tasks: dict[int, tuple[str, Any]] = {}  # by ticket, the worker and the future
+        self._cancelled: list[int] = []
+        self._played: dict[int, float] = {}
+        self._surveyed, self._staffed, self._waiting = float("-inf"), time.monotonic(), False
+        try:
+            self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        except Exception as error:
+            raise HostError(f"No Dask scheduler answers at {address}: {error.__cause__ or error}.") from None
+        self._closing = threading.Event()
+        threading.Thread(target=self._heartbeat, daemon=True).start()
+
+    def size(self) -> int:
+        return max(1, len(self._ready))
+
+    def has_room(self) -> bool:
+        return self._free_worker() is not None
+
+    def submit(self, ticket: int, unit: Unit) -> None:
+        worker = self._free_worker()
+        assert worker is not None
+        self._tasks[ticket] = worker, self._start(worker, remote.play, self._run, ticket, unit, self._ready[worker])
+
+    def cancel(self, ticket: int) -> None:
+        self._cancelled = [*(old for old in self._cancelled if old in self._tasks), ticket]
+
+    def reports(self, timeout: float) -> list[Report]:
+        if time.monotonic() - self._surveyed > 1:
+            self._survey()
+        deadline = time.monotonic() + timeout
+        while time.monotonic() < deadline and not any(future.done() for _, future in self._tasks.values()):
+            time.sleep(0.01)
+        reports: list[Report] = []
+        for ticket, (worker, future) in list(self._tasks.items()):
+            if worker in self._ready and not future.done():
+                reports.append((ticket, self._played.get(ticket, 0.0)))
+                continue
+            del self._tasks[ticket]
+            try:
+                reports.append((ticket, self._outcome(worker, future)))
+            except HostError as error:
+                self._ready.pop(worker, None)  # if it is still there, it joins afresh
+                reports.append((ticket, error))
+        return reports
+
+    def close(self) -> None:
+        self._closing.set()
+        with suppress(Exception):  # workers that this does not reach clear up when the heartbeat stops
+            leaving = [self._start(worker, remote.dismiss, self._run) for worker in self._workers()]
+            self._client.run(remote.call_in, self._run, list(self._tasks), on_error="ignore", callback_timeout=5)
+            deadline = time.monotonic() + 15
+            while time.monotonic() < deadline and not all(future.done() for future in leaving):
+                time.sleep(0.05)
+        with suppress(Exception):
+            self._client.close(timeout=5)
+
+    def _free_worker(self) -> str | None:
+        busy = {worker for worker, _ in self._tasks.values()}
+        return next((worker for worker in self._ready if worker not in busy), None)
+
+    def _heartbeat(self) -> None:
+        while not self._closing.wait(1):
+            with suppress(Exception):  # the main thread finds out what is wrong
+                answers = self._client.run(
+                    remote.call_in, self._run, self._cancelled, on_error="ignore", callback_timeout=10
+                )
+                self._played = {ticket: games for played in answers.values() for ticket, games in played.items()}
+
+    def _workers(self) -> dict[str, Any]:
+        try:
+            return dict(
+                self._client.sync(self._client.scheduler.identity, n_workers=-1, callback_timeout=30)["workers"]
+            )
+        except Exception:
+            raise HostError(f"The Dask scheduler at {self._address} no longer answers.") from None
+
+    def _survey(self) -> None:
+        workers = self._workers()
+        for address in self._ready.keys() - workers.keys():
+            self._say(f"The worker {self._ready.pop(address)} has left.")
+        sharing = Counter(worker["host"] for worker in workers.values())
+        for address in workers.keys() - self._ready.keys() - {worker for worker, _ in self._tasks.values()}:
+            with suppress(_WorkerLost):
+                self._enlist(address, str(workers[address]["name"]), sharing[workers[address]["host"]])
+        self._surveyed = time.monotonic()
+        if self._ready:
+            self._staffed, self._waiting = self._surveyed, False
+        elif self._surveyed - self._staffed > PATIENCE_SECONDS:
+            raise HostError(f"The cluster at {self._address} has no workers. Start some with `dask worker`.")
+        elif not self._waiting:
+            self._waiting = True
+            self._say(f"The cluster at {self._address} has no workers. Waiting up to {PATIENCE_SECONDS} s for one.")
+
+    def _enlist(self, worker: str, name: str, on_its_host: int) -> None:
+        if not _is_safe(worker):
+            raise BadInput(
+                f"The worker {worker} listens off loopback without TLS. Start it with --host 127.0.0.1, or use TLS."
+            )
+        ours = remote.fingerprint()
+        theirs = self._client.run(remote.fingerprint, workers=[worker], on_error="return").get(worker)
+        if isinstance(theirs, OSError | None) or worker not in self._workers():
+            raise _WorkerLost
+        if theirs != ours:
+            has = theirs if isinstance(theirs, str) else f"no working elevators-arena ({theirs})"
+            raise HostError(
+                f"The worker {name} has {has}, but this machine has {ours}. Install the same version on both."
+            )
+        if lacking := self._call(worker, remote.arrive, self._run, self._images):
+            self._say(f"Sending {len(lacking)} of the images to {name}.")
+            self._send_images(worker, lacking)
+        stalls = fit_memory(1, self._terms, self._memory_mb // on_its_host or 1)[1] if self._memory_mb else STALLS
+        self._call(worker, remote.set_up, self._run, self._images, self._terms, stalls)
+        self._ready[worker] = name
+        self._say(f"The worker {name} has joined.")
+
+    def _send_images(self, worker: str, images: list[str]) -> None:
+        """In one archive, so that shared layers travel once. Saved by id, it carries no tags."""
+        with Engine(timeout=600) as engine, engine_errors():
+            url = f"{engine.api.base_url}/v{engine.api.api_version}/images/get"
+            with engine.api.get(url, params={"names": images}, stream=True) as response:
+                response.raise_for_status()
+                offset = 0
+                while chunk := response.raw.read(_CHUNK_BYTES):
+                    self._call(worker, remote.receive, self._run, offset, chunk)
+                    offset += len(chunk)
+
+    def _start(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        # Bound into one callable, or Dask would walk through the arguments looking for tasks.
+        key = f"elevators-{function.__name__}-{secrets.token_hex(8)}"
+        return self._client.submit(partial(function, *arguments), workers=[worker], key=key)
+
+    def _call(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        future, looked = self._start(worker, function, *arguments), time.monotonic()
+        while not future.done():
+            time.sleep(0.01)
+            if time.monotonic() - looked > 1:
+                looked = time.monotonic()
+                if worker not in self._workers():
+                    break
+        return self._outcome(worker, future)
+
+    def _outcome(self, worker: str, future: Any) -> Any:
+        """A task that is tied to a dead worker would wait for ever, so one that is not done counts as lost."""
+        try:
+            if future.done():
+                return future.result(timeout=5)
+        except Exception as error:
+            if worker in self._workers():
+                raise HostError(f"The worker {self._ready.get(worker, worker)} failed: {error}") from None
+        future.cancel()
+        raise _WorkerLost(f"The worker {worker} was lost.")

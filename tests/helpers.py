@@ -1,0 +1,100 @@
+"""Drive the real command as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+COMMAND = [sys.executable, "-m", "referee"]
+SEED = "a seed that is long enough to pass"
+NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
+
+
+def elevators(*arguments, expect=0, env=None, cwd=None, input=None, timeout=240):
+    """Run the command. `expect=None` takes any exit code. No outcome may show a traceback of the referee's."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        input=input or "",
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=timeout,
+    )
+    assert expect in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    assert "/referee/cli/" not in done.stderr, done.stderr
+    return done
+
+
+def start(*arguments, env=None, **options):
+    """The command in the background, in a process group of its own."""
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        env={**os.environ, **(env or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+        **options,
+    )
+
+
+def samples(*names):
+    return [{"name": name, "sample": name} for name in names]
+
+
+def write_tournament(folder, bots, **keys):
+    folder.mkdir(parents=True, exist_ok=True)
+    keys = {"players": 2, "games": 4, "seed": SEED, "sandbox": "process", **keys, "bots": bots}
+    path = folder / "tournament.yaml"
+    path.write_text(yaml.safe_dump({key: value for key, value in keys.items() if value is not None}), encoding="utf-8")
+    return path
+
+
+def play(folder, bots, *options, env=None, **keys):
+    """Write a tournament in `folder`, run it, and return its results folder."""
+    elevators("run", write_tournament(folder, bots, **keys), *options, env=env)
+    return folder / "results"
+
+
+def write_bot(folder, name, play="pass", top=""):
+    """A bot that runs `top` as it starts, and `play` before each random move. Returns its entry for a tournament."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}.py").write_text(
+        "import os, sys, time\nfrom elevators import *\n"
+        f"{textwrap.dedent(top)}\n"
+        "class Mine(Bot):\n    def play(self, view):\n"
+        f"{textwrap.indent(textwrap.dedent(play), ' ' * 8)}\n"
+        "        return view.rng.choice(view.legal_moves)\n"
+        "if __name__ == '__main__':\n    run(Mine)\n",
+        encoding="utf-8",
+    )
+    return {"name": name, "path": str(folder / f"{name}.py")}
+
+
+def standings(results):
+    """By name, read as strict JSON."""
+    text = (results / "standings.json").read_text(encoding="utf-8")
+    return {bot["name"]: bot for bot in json.loads(text, parse_constant=pytest.fail)["bots"]}
+
+
+def export(results, *options):
+    return [json.loads(line) for line in elevators("export", results, *options).stdout.splitlines()]
+
+
+def wait_until(condition, what, seconds=120):
+    """The deadline only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
