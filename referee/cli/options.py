@@ -2,9 +2,12 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from referee.config.terms import Terms
 
 
 class Sandbox(StrEnum):
@@ -19,3 +22,23 @@ Workers = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="Tables to play at once. [default: one a core]")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+BOT_HELP = "A sample's name, a .py file, a folder or an image."
+AuthorSandbox = Annotated[
+    Sandbox | None, typer.Option(case_sensitive=False, help="[default: process, unless a bot needs Docker]")
+]
+UnderTournament = Annotated[
+    Path | None, typer.Option("--tournament", metavar="FILE", help="Take the limits and the ruleset from this file.")
+]
+Seed = Annotated[str | None, typer.Option(metavar="TEXT", help="Repeat the same deals. [default: a new one]")]
+
+
+def terms_from(file: Path | None, players: int) -> "Terms":
+    from dataclasses import replace
+
+    from referee.config.terms import Terms
+
+    if file is None:
+        return Terms(players)
+    from referee.config.tournament_file import load_tournament
+
+    return replace(load_tournament(file).terms, players=players)

@@ -74,9 +74,7 @@ def run(
             f"{count(job.bots, 'bot')}, {count(job.tables, 'table')}, {count(job.games, 'game')}, "
             f"{job.to_play:,} still to play."
         )
-        print(
-            f"At most {duration(job.longest_seconds)} on {count(job.workers, 'worker')}, if bots use all their CPU time."
-        )
+        print(f"At most {duration(job.longest_seconds)} on {count(job.workers, 'worker')}, with all CPU time used.")
         print("Start-ups, faults and the referee's own work come on top.")
         return
     try:
@@ -101,10 +99,7 @@ def doctor() -> None:
     from referee.cli import screen
     from referee.tournament.doctor import examine
 
-    sound = True
-    for finding in examine(screen.say):
-        screen.checklist_line(finding.holds, finding.subject, finding.seen)
-        sound &= finding.holds
+    sound = screen.print_checklist(examine(screen.say))
     print("\nThe sandbox holds." if sound else "\nThis machine cannot sandbox bots.")
     raise typer.Exit(0 if sound else 1)
 

@@ -39,11 +39,15 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: Se
     screen.print(table)
 
 
-def checklist_line(holds: bool, subject: str, seen: str) -> None:
-    mark = ("ok  ", "green") if holds else ("FAIL", "bold red")
-    console().print(
-        Text.assemble(mark, f"  {subject:<24}", printable(seen).replace("\n", "\n" + " " * 6)), soft_wrap=True
-    )
+def print_checklist(findings: Iterable[tuple[str, bool, str]]) -> bool:
+    """Each line is a subject, whether it holds, and what was seen. Returns whether all hold."""
+    passed = True
+    for subject, holds, seen in findings:
+        mark = ("ok  ", "green") if holds else ("FAIL", "bold red")
+        line = Text.assemble(mark, f"  {one_line(subject):<24}", printable(seen).replace("\n", "\n  "))
+        console().print(line, soft_wrap=True)
+        passed &= holds
+    return passed
 
 
 @contextmanager

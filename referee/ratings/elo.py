@@ -91,7 +91,7 @@ def _pairs(bots: Integers, ranks: Integers) -> Iterator[tuple[int, int, Integers
 
 
 def _chances(strength: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, strength - strength[:, None])))
+    return np.asarray(np.exp(-np.logaddexp(0, strength - strength[:, None])), np.float64)
 
 
 def _information(met: Floats, strength: Floats) -> Floats:

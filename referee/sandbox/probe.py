@@ -4,9 +4,8 @@ import json
 import os
 import socket
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from docker.errors import APIError
 from docker.types import Mount
@@ -21,8 +20,7 @@ from referee.sandbox.yard import Yard
 ROUTE_VARIABLE = "ELEVATORS_DOCKER_ROUTE"
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     subject: str
     holds: bool
     seen: str

@@ -39,9 +39,9 @@ def fixtures(secret: str, table: Table, numbers: range) -> Iterator[Fixture]:
         yield Fixture(f"{key}-{number}", seed, tuple(order[place] for place in cycle[number % len(cycle)]))
 
 
-def unit_ranges(games: int, limits: Limits) -> Iterator[range]:
+def unit_ranges(games: int, limits: Limits, largest: int = MAX_BATCH) -> Iterator[range]:
     """Units start small, so that a broken bot is found early and a short table spreads over the workers."""
-    largest = max(1, min(MAX_BATCH, int(_UNIT_MOVE_MS / limits.move_ms)))
+    largest = max(1, min(largest, int(_UNIT_MOVE_MS / limits.move_ms)))
     first = 0
     while first < games:
         size = min(largest, _SMALL_UNIT * max(1, first // (4 * _SMALL_UNIT)))

@@ -69,11 +69,16 @@ def seal(seed: bytes, outcome: bytes, record: bytes, faults: Sequence[Fault]) ->
     return hmac.digest(seed, outcome + record + (json.dumps(asked).encode() if asked else b""), "sha256")[:8]
 
 
-def unpack_terms(data: Mapping[str, Any]) -> Terms:
+def unpack_ruleset(data: Mapping[str, Any]) -> Ruleset:
+    """From what `dataclasses.asdict` made of it."""
     elevators = tuple(
         ElevatorRules(
             tuple(map(Person, e["doubles"])), tuple(map(tuple, e["two_or_four"])), tuple(map(tuple, e["three"]))
         )
-        for e in data["ruleset"]["elevators"]
+        for e in data["elevators"]
     )
-    return Terms(data["players"], Ruleset(**{**data["ruleset"], "elevators": elevators}), Limits(**data["limits"]))
+    return Ruleset(**{**data, "elevators": elevators})
+
+
+def unpack_terms(data: Mapping[str, Any]) -> Terms:
+    return Terms(data["players"], unpack_ruleset(data["ruleset"]), Limits(**data["limits"]))

@@ -1,0 +1,125 @@
+"""Commands that play one game."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from referee.cli.options import BOT_HELP, AuthorSandbox, Seed, UnderTournament, terms_from
+from referee.errors import BadInput
+
+if TYPE_CHECKING:
+    from elevators import Ruleset
+    from referee.table.records import UnitResult
+
+Html = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also save the replay as a web page.")]
+
+
+def match(
+    bots: Annotated[list[str], typer.Argument(metavar="BOT...", help=f"Two to four, by seat. {BOT_HELP}")],
+    seed: Seed = None,
+    sandbox: AuthorSandbox = None,
+    tournament: UnderTournament = None,
+    html: Html = None,
+) -> None:
+    """Play one game between bots, and show it move by move.
+
+    \b
+    Examples:
+      elevators match mybot greedy
+      elevators match mybot.py search greedy random --seed 7 --html game.html
+    """
+    from referee.cli.board import print_game
+    from referee.cli.screen import say
+    from referee.kit.lineup import find_bots, lined_up
+    from referee.kit.match import play_match
+
+    if not 2 <= len(bots) <= 4:
+        raise BadInput(
+            f"A game seats 2, 3 or 4 bots, not {len(bots)}. For example: elevators match {shlex.quote(bots[0])} greedy"
+        )
+    _check_folder(html)
+    terms, seed = terms_from(tournament, len(bots)), seed or os.urandom(4).hex()
+    with lined_up(find_bots(bots), sandbox.value if sandbox else None, terms.limits, say) as (box, programs):
+        result = play_match(box, programs, terms, seed)
+    print_game(result.games[0], terms.ruleset)
+    _wind_up(result, terms.ruleset, seed, html)
+
+
+def play(
+    bots: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[BOT]...", help=f"One to three opponents. {BOT_HELP} [default: greedy]"),
+    ] = None,
+    seat: Annotated[int, typer.Option(min=0, max=3, metavar="N", help="Yours. Seat 0 starts.")] = 0,
+    seed: Seed = None,
+    sandbox: AuthorSandbox = None,
+    tournament: UnderTournament = None,
+    html: Html = None,
+) -> None:
+    """Play a game yourself against bots.
+
+    \b
+    Examples:
+      elevators play
+      elevators play search mybot --seat 2
+    """
+    from elevators import State
+    from referee.cli.board import print_result
+    from referee.cli.human import HELP, Human, Quit
+    from referee.cli.screen import say
+    from referee.kit.lineup import find_bots, lined_up
+    from referee.kit.match import game_seed, play_match
+    from referee.sandbox.box import Program
+
+    bots = bots or ["greedy"]
+    if len(bots) > 3:
+        raise BadInput(f"A game seats 4 at most, so name 1 to 3 bots, not {len(bots)}.")
+    if seat > len(bots):
+        raise BadInput(f"This table has seats 0 to {len(bots)}, and no seat {seat}.")
+    _check_folder(html)
+    terms, seed = terms_from(tournament, len(bots) + 1), seed or os.urandom(4).hex()
+    with lined_up(find_bots(bots, taken=["Player"]), sandbox.value if sandbox else None, terms.limits, say) as (
+        box,
+        programs,
+    ):
+        programs.insert(seat, Program("Player", ""))
+        human = Human([p.name for p in programs], State(terms.players, seed=game_seed(seed), ruleset=terms.ruleset))
+        print(f"You are Player, in seat {seat}. Get your family into the elevators.")
+        print("Each cuts in before the next: girl, boy, mother, father, grandma, grandpa, girl. Three alike are a set.")
+        print(HELP)
+        try:
+            result = play_match(box, programs, terms, seed, guests={seat: human})
+        except Quit:
+            print("\nYou left the game.")
+            return
+    human.catch_up(result.games[0].played())
+    print_result(result.games[0])
+    _wind_up(result, terms.ruleset, seed, html)
+
+
+def _check_folder(html: Path | None) -> None:
+    if html and not html.parent.is_dir():
+        raise BadInput(f"There is no folder {html.parent} for the replay. Make it first.")
+
+
+def _wind_up(result: "UnitResult", ruleset: "Ruleset", seed: str, html: Path | None) -> None:
+    import textwrap
+
+    from referee.text import printable
+
+    (game,) = result.games
+    for name, conduct in zip(game.seats, result.conduct, strict=True):
+        if conduct.log.strip() and not any(game.seats[fault.seat] == name for fault in game.faults):
+            print(printable(f"\n{name} printed:\n{textwrap.indent(conduct.log.rstrip(), '  | ')}"))
+    print(printable(f"\nFor the same deals again, add --seed {shlex.quote(seed)}"))
+    if html:
+        from referee.report.replay_page import write_replay_page
+
+        write_replay_page(html, game, ruleset)
+        print(printable(f"Saved the replay as {html}."))
+
+
+COMMANDS = (match, play)
