@@ -1,0 +1,82 @@
+"""Commands that show a tournament."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from referee.cli.options import GameId, Results
+
+
+def report(
+    folder: Results,
+    open_it: Annotated[bool, typer.Option("--open", help="Open it in a web browser.")] = False,
+) -> None:
+    """Rewrite DIR/report, the site with standings and replays.
+
+    `elevators run` writes it when it ends, and this command does so at any time. The site is static and safe to
+    publish: it holds no seed, log, traceback or local path.
+
+    \b
+    Examples:
+      elevators report results
+      elevators report results --open
+    """
+    import webbrowser
+
+    from referee.cli.screen import say
+    from referee.report.site import write_report
+    from referee.standings.compute import compute_standings
+    from referee.store.reader import open_results
+    from referee.text import printable
+
+    with open_results(folder) as store:
+        page = write_report(store, compute_standings(store), folder if folder.is_dir() else folder.parent)
+    print(printable(f"Wrote {page}"))
+    if open_it and not webbrowser.open(address := page.resolve().as_uri()):
+        say(f"No browser would start. Open this address in one: {address}")
+
+
+def replay(
+    folder: Results,
+    game: GameId,
+    seat: Annotated[
+        int | None, typer.Option(metavar="N", help="Show only what this seat knew. Seats count from 0.")
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write one self-contained page in place of printing.")
+    ] = None,
+) -> None:
+    """Show a game move by move.
+
+    \b
+    Examples:
+      elevators replay results 3fa9c2d41b07-12
+      elevators replay results 3fa9-12 --seat 1
+      elevators replay results 3fa9-12 --html game.html
+    """
+    from referee.cli.board import print_game
+    from referee.errors import BadInput
+    from referee.report.choice import replaying
+    from referee.report.replay_page import write_replay_page
+    from referee.store.reader import open_results
+    from referee.text import printable
+
+    if html is not None and seat is not None:
+        raise BadInput(
+            f"--seat is for the terminal: a page holds every hand. Leave it out, and open {html.name}#seat={seat}."
+        )
+    with open_results(folder) as store:
+        record, ruleset = store.game(game), store.settings.terms.ruleset
+    if seat is not None and not 0 <= seat < len(record.seats):
+        seats = ", ".join(f"{number} ({name})" for number, name in enumerate(record.seats))
+        raise BadInput(f"Game {record.id} has no seat {seat}. Choose from: {seats}.")
+    with replaying(record):
+        if html is None:
+            print_game(record, ruleset, seat)
+        else:
+            write_replay_page(html, record, ruleset)
+            print(printable(f"Wrote {html}"))
+
+
+COMMANDS = (report, replay)

@@ -1,0 +1,1 @@
+"""The static site: standings, a page a bot, and replays."""

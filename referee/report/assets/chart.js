@@ -1,0 +1,19 @@
+// The course of the game, drawn behind the scrubber: each seat's lead over the table's average.
+
+const LEADS = STEPS.map(({ rest: { scores } }) => {
+  const average = scores.reduce((sum, score) => sum + score) / scores.length;
+  return scores.map((score) => score - average);
+});
+
+// A seat does not know the future, so from a seat neither the lines nor their scale go past the present.
+function drawChart(now, watcher) {
+  const known = watcher === null ? LEADS : LEADS.slice(0, now + 1);
+  const reach = 1.1 * Math.max(5, ...known.flat().map(Math.abs));
+  const lines = (leads, className) =>
+    FILM.seats.map(({ families }, seat) => {
+      const points = leads.map((lead, step) => `${step},${(-lead[seat] / reach).toFixed(3)}`).join(" ");
+      return `<polyline class="${className} ${families[0]}" points="${points}"/>`;
+    });
+  byId("chart").setAttribute("viewBox", `0 -1 ${STEPS.length - 1} 2`);
+  byId("chart").innerHTML = [...lines(known, "whole"), ...lines(known.slice(0, now + 1), "past")].join("");
+}

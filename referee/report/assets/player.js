@@ -1,0 +1,134 @@
+// The controls: stepping, playing, scrubbing, keys and the address.
+
+const READING_MS = 1100;
+const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+
+let now = 0;
+let watcher = null; // the seat whose knowledge is shown, or null for all hands
+let playing = false;
+let showing = 0; // counts calls of show(), so that an overtaken one can tell
+
+const speed = () => Number(byId("speed").value);
+const address = () => `#${STEPS[now].anchor}${watcher === null ? "" : `&seat=${watcher}`}`;
+
+function noteOn(step) {
+  const fault = FILM.seats[step.seat]?.fault;
+  if (fault?.turn === step.played - 1) return [`It forfeits here (${fault.reason}). Random moves finish its game.`];
+  if (fault && (fault.turn === null || fault.turn < step.played)) return ["A random move for a forfeited seat."];
+  if (!step.note || (watcher !== null && watcher !== step.seat)) return [];
+  return ["Its note: ", element("q", "", step.note)];
+}
+
+function drawConsole() {
+  const step = STEPS[now];
+  byId("where").textContent = step.where;
+  byId("told").textContent = step.told;
+  byId("note").replaceChildren(...noteOn(step));
+  byId("scrub").value = now;
+  byId("scrub").setAttribute("aria-valuetext", step.where);
+  byId("watch").value = watcher ?? "";
+  byId("link").href = address();
+  // Not `disabled`: a disabled button that has the focus swallows the keys.
+  for (const id of ["first", "back"]) byId(id).setAttribute("aria-disabled", now === 0);
+  for (const id of ["next", "last"]) byId(id).setAttribute("aria-disabled", now === STEPS.length - 1);
+  drawChart(now, watcher);
+}
+
+async function show(index, animated = false) {
+  const mine = ++showing;
+  now = Math.max(0, Math.min(index, STEPS.length - 1));
+  const step = STEPS[now];
+  drawConsole();
+  if (animated && !stillness.matches) {
+    byId("board").setAttribute("aria-busy", true);
+    drawScene(STEPS[now - 1].rest, STEPS[now - 1].played, watcher);
+    for (const scene of step.scenes) {
+      await Promise.allSettled(animateScene(scene, step.played, watcher, speed()).map((motion) => motion.finished));
+      if (mine !== showing) return;
+    }
+  } else {
+    drawScene(step.rest, step.played, watcher);
+  }
+  byId("board").setAttribute("aria-busy", false);
+  if (playing) playOn(mine);
+}
+
+function playOn(mine) {
+  if (now === STEPS.length - 1) return setPlaying(false);
+  const pause = READING_MS * (STEPS[now].rest.boarded || stillness.matches ? 2 : 1);
+  setTimeout(() => playing && mine === showing && go(now + 1), pause / speed());
+}
+
+function go(index) {
+  show(index, index === now + 1 && index < STEPS.length);
+  try {
+    history.replaceState(null, "", address());
+  } catch {
+    // Safari refuses when this comes too often, as under a held key. The link below the board stays right.
+  }
+}
+
+function setPlaying(wanted) {
+  playing = wanted;
+  byId("play").classList.toggle("playing", playing);
+  byId("play").setAttribute("aria-label", playing ? "Pause" : "Play");
+  byId("caption").setAttribute("aria-live", playing ? "off" : "polite");
+}
+
+function togglePlay() {
+  setPlaying(!playing);
+  if (playing) go(now === STEPS.length - 1 ? 0 : now + 1);
+}
+
+function jump(index) {
+  setPlaying(false);
+  go(index);
+}
+
+function followAddress() {
+  const parts = location.hash.slice(1).split("&");
+  const seat = FILM.seats.findIndex((_, number) => parts.includes(`seat=${number}`));
+  watcher = seat < 0 ? null : seat;
+  setPlaying(false);
+  show(STEPS.findIndex(({ anchor }) => parts.includes(anchor)));
+}
+
+const isEdge = ({ rest }) => rest.action === "deal" || rest.boarded;
+const KEYS = {
+  ArrowLeft: () => jump(now - 1),
+  ArrowRight: () => jump(now + 1),
+  Home: () => jump(0),
+  End: () => jump(STEPS.length),
+  PageUp: () => jump(STEPS.findLastIndex((step, index) => index < now && isEdge(step))),
+  PageDown: () => jump(STEPS.findIndex((step, index) => index === STEPS.length - 1 || (index > now && isEdge(step)))),
+  " ": togglePlay,
+};
+
+function onKey(event) {
+  const ownsKey = event.target.matches("select") || (event.key === " " && event.target.matches("button"));
+  if (!KEYS[event.key] || ownsKey || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  KEYS[event.key]();
+}
+
+function start() {
+  document.body.insertAdjacentHTML("beforeend", MARKUP);
+  byId("scrub").max = STEPS.length - 1;
+  byId("watch").append(...FILM.seats.map(({ name }, seat) => new Option(`Seat ${seat}: ${name}`, seat)));
+  const buttons = { first: "Home", back: "ArrowLeft", play: " ", next: "ArrowRight", last: "End" };
+  for (const [id, key] of Object.entries(buttons)) byId(id).addEventListener("click", KEYS[key]);
+  byId("scrub").addEventListener("input", ({ target }) => {
+    setPlaying(false);
+    show(Number(target.value));
+  });
+  byId("scrub").addEventListener("change", () => go(now));
+  byId("watch").addEventListener("change", ({ target }) => {
+    watcher = target.value === "" ? null : Number(target.value);
+    go(now);
+  });
+  document.addEventListener("keydown", onKey);
+  window.addEventListener("hashchange", followAddress);
+  followAddress();
+}
+
+start();

@@ -1,0 +1,67 @@
+"""Templates, styles and scripts. Templates escape every value, so names and notes stay text."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from referee.text import count, one_line
+
+_HERE = Path(__file__).parent
+_BUNDLES = {
+    "site.css": ("base.css", "site.css", "standings.css"),
+    "viewer.css": ("base.css", "board.css", "controls.css"),
+    "viewer.js": ("timeline.js", "cards.js", "board.js", "chart.js", "player.js"),
+    "heat.js": ("heat.js",),
+}
+BUNDLES = tuple(_BUNDLES)
+
+
+@cache
+def bundle(name: str) -> Markup:
+    """Scripts are joined, because a browser will not import modules from file://."""
+    text = "\n".join(_asset(part) for part in _BUNDLES[name])
+    if name == "viewer.js":
+        # In the script, the markup is stored once for all the games of a site.
+        text = f"const MARKUP = {script_json(_asset('drawings.svg') + _asset('viewer.html'))};\n{text}"
+    return Markup(f'(() => {{\n"use strict";\n{text}}})();\n' if name.endswith(".js") else text)
+
+
+def _asset(name: str) -> str:
+    return (_HERE / "assets" / name).read_text(encoding="utf-8")
+
+
+def script_json(value: Any) -> Markup:
+    """With no `<` in it, JSON cannot end its script element or open a comment there."""
+    return Markup(json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"))
+
+
+def chance(value: float) -> str:
+    """A chance is never shown as a certainty."""
+    return ">99.9%" if value > 0.999 else f"{value:.1%}" if value > 0.95 else f"{value:.0%}"
+
+
+def figure(value: float | None, form: str, missing: str = "–") -> str:
+    return missing if value is None else format(value, form).replace("-", "−")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(chance=chance, figure=figure, counted=count, line=one_line, script_json=script_json)
+    environment.globals["bundle"] = bundle
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)

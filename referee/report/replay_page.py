@@ -1,0 +1,24 @@
+"""One game as a page."""
+
+from pathlib import Path
+
+from elevators import Ruleset
+from referee.errors import BadInput
+from referee.report.film import film
+from referee.report.rendering import render
+from referee.table.records import GameRecord
+
+
+def replay_page(game: GameRecord, ruleset: Ruleset, tournament: str | None = None) -> str:
+    """With a tournament's name, a page of its site, which shares the site's assets. Without, it stands alone."""
+    return render("replay.html", game_id=game.id, names=game.seats, film=film(game, ruleset), tournament=tournament)
+
+
+def write_replay_page(path: Path, game: GameRecord, ruleset: Ruleset) -> None:
+    page = replay_page(game, ruleset)
+    try:
+        path.write_text(page, encoding="utf-8")
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError) as error:
+        raise BadInput(
+            f"Cannot write {path}: {error.strerror}. Name a file in a folder that exists and can be written to."
+        ) from None

@@ -1,0 +1,114 @@
+"""One pass over every game's outcome, in memory that grows with the bots and not with the games."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from referee.standings.compute import Standings
+from referee.store.packing import SEAT_FIELDS
+from referee.store.reader import Reader
+
+Integers = NDArray[np.int64]
+
+_CHUNK = 4096
+_NUMBER_BITS = 32
+_SPOILT = 1 << 40  # more than any margin: a game that somebody else forfeited is the last resort
+
+
+class GameKey(NamedTuple):
+    """A game's place in the schedule, which does not depend on workers or on the order of play."""
+
+    position: int
+    number: int
+
+
+class Shortlist:
+    """For each bot, the `size` games of least cost among those offered. The schedule's order breaks ties."""
+
+    def __init__(self, bots: int, size: int) -> None:
+        self._size = size
+        self._kept = np.zeros((3, 0), np.int64)  # rows of games, costs and bots, sorted by the last first
+        self._bar = np.full(bots, np.iinfo(np.int64).max)
+
+    def offer(self, games: Integers, costs: Integers, bots: Integers, eligible: NDArray[np.bool_]) -> None:
+        """A row a game and a column a seat."""
+        wanted = eligible & (costs <= self._bar[bots])
+        offered = [np.broadcast_to(values, bots.shape)[wanted] for values in (games, costs, bots)]
+        rows = np.concatenate([self._kept, offered], axis=1)
+        rows = rows[:, np.lexsort(rows)]
+        place = np.arange(rows.shape[1]) - np.searchsorted(rows[2], rows[2])
+        _, cost, bot = rows[:, place == self._size - 1]
+        self._bar[bot] = cost
+        self._kept = rows[:, place < self._size]
+
+    def of(self, bot: int) -> list[GameKey]:
+        games = self._kept[0, self._kept[2] == bot]
+        return [GameKey(*divmod(game, 1 << _NUMBER_BITS)) for game in games.tolist()]
+
+
+class Tally:
+    """Bots are numbered by their place in the standings."""
+
+    def __init__(self, bots: int, players: int, listed: int, sampled: int) -> None:
+        self.ahead = np.zeros((bots, bots), np.int32)  # [i, j]: the games in which i ranked above j
+        self.level = np.zeros((bots, bots), np.int32)
+        # By bot and seat: games, first places, points and ranks.
+        self.seated, self.wins, self.points, self.ranks = np.zeros((4, bots, players))
+        self.best, self.worst, self.forfeited = (Shortlist(bots, listed) for _ in range(3))
+        self.sample = Shortlist(bots, sampled)
+
+    def add(self, games: Integers, bots: Integers, seats: NDArray[Any]) -> None:
+        ranks, scores, finished = seats["rank"], seats["score"].astype(np.int64), seats["fault"] == 0
+        players = bots.shape[1]
+        for a, b in itertools.permutations(range(players), 2):
+            for table, holds in ((self.ahead, ranks[:, a] < ranks[:, b]), (self.level, ranks[:, a] == ranks[:, b])):
+                np.add.at(table.reshape(-1), bots[holds, a] * len(table) + bots[holds, b], np.int32(1))
+
+        first = (ranks == 1) & finished
+        shares = first / np.maximum(1, first.sum(axis=1, keepdims=True))
+        cells = (bots * players + np.arange(players)).ravel()
+        for totals, values in ((self.wins, shares), (self.points, scores), (self.ranks, ranks)):
+            totals += np.bincount(cells, values.ravel(), totals.size).reshape(totals.shape)
+        self.seated += np.bincount(cells, minlength=self.seated.size).reshape(self.seated.shape)
+
+        ordered = np.sort(scores, axis=1)
+        margins = scores - np.where(scores == ordered[:, -1:], ordered[:, -2:-1], ordered[:, -1:])
+        spoilt = _SPOILT * ~finished.all(axis=1, keepdims=True)
+        self.best.offer(games, spoilt - margins, bots, finished)
+        self.worst.offer(games, spoilt + margins, bots, finished)
+        # The earliest, since a disqualified bot's later forfeits show nothing of its play.
+        self.forfeited.offer(games, games, bots, ~finished)
+        self.sample.offer(games, _scrambled(games), bots, finished)
+
+
+def tally_games(store: Reader, standings: Standings, listed: int, sampled: int) -> Tally:
+    places = {bot.name: place for place, bot in enumerate(standings.bots)}
+    place_of = np.zeros(max(store.bots, default=0) + 1, np.int64)
+    for bot in store.current_bots():
+        place_of[bot.id] = places[bot.name]
+    tally = Tally(len(places), standings.players, listed, sampled)
+    for games, seats in _chunks(store):
+        tally.add(games, place_of[seats["bot"]], seats)
+    return tally
+
+
+def _chunks(store: Reader) -> Iterator[tuple[Integers, NDArray[Any]]]:
+    players = store.settings.terms.players
+    query = f"""SELECT (position << {_NUMBER_BITS}) + number, outcome
+                FROM games CROSS JOIN tables ON tables.id = table_id
+                WHERE position IS NOT NULL AND number < ?"""
+    rows = store.db.execute(query, (store.settings.games,))
+    while chunk := rows.fetchmany(_CHUNK):
+        keys, outcomes = zip(*chunk, strict=True)
+        yield np.array(keys, np.int64)[:, None], np.frombuffer(b"".join(outcomes), SEAT_FIELDS).reshape(-1, players)
+
+
+def _scrambled(games: Integers) -> Integers:
+    """SplitMix64's finaliser (Steele, Lea and Flood, 2014). Bots that share a game tend to sample it together."""
+    bits = games.astype(np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return (bits ^ (bits >> np.uint64(31))).astype(np.int64)
