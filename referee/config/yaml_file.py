@@ -115,6 +115,8 @@ def _syntax_error(document: Document, text: str, error: yaml.YAMLError) -> BadIn
     lines = text.split("\n")
     mark, opened = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
     line = min(mark.line if mark else 0, len(lines) - 1)
+    if "nesting depth" in str(error):  # libyaml reads ahead, and so can meet its own limit before we meet ours
+        _check_size(document, line + 1, MAX_DEPTH + 1, 0)
     if "\t" in lines[line]:
         return document.error(line + 1, "YAML does not allow a tab here. Use spaces.")
     cause = " ".join(filter(None, (getattr(error, "context", None), getattr(error, "problem", None)))) or str(error)

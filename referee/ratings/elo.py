@@ -97,7 +97,7 @@ def _chances(strength: Floats) -> Floats:
 def _information(met: Floats, strength: Floats) -> Floats:
     chances = _chances(strength)
     weights = met * chances * chances.T
-    return np.diag(weights.sum(axis=1) + PRIOR) - weights
+    return np.asarray(np.diag(weights.sum(axis=1) + PRIOR) - weights, np.float64)
 
 
 def _fit(points: Floats) -> Floats:

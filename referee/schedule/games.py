@@ -9,7 +9,8 @@ from referee.schedule.tables import Table, table_digest, table_key
 from referee.table.records import Fixture
 
 # Over a whole cycle every bot takes every seat equally often and follows every other bot equally often.
-# The rows are ordered so that a part of a cycle is out by at most one on seats and two on neighbours.
+# The rows are ordered so that a part of a cycle is out by at most one on seats, and by as little as that leaves
+# on neighbours.
 SEAT_CYCLES = {
     2: ((0, 1), (1, 0)),
     3: ((0, 1, 2), (1, 2, 0), (2, 0, 1), (0, 2, 1), (2, 1, 0), (1, 0, 2)),

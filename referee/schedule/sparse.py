@@ -65,16 +65,18 @@ class _Design:
             yield from self._new_tables([*seated, bot], candidates[index + 1 :])
 
     def improve(self, tables: list[tuple[int, ...]]) -> None:
-        """Swap bots between tables whenever the sum of the squared meetings does not rise."""
-        for step in range(min(_MAX_STEPS, 4000 * len(tables))):
-            if step % 5000 == 0 and self._is_even():
+        """Swap bots between tables to lower the sum of squared meetings. Early on, a few swaps may raise it."""
+        steps = min(_MAX_STEPS, 10_000 * len(tables))
+        for step in range(steps):
+            if step % len(self._bots) ** 2 == 0 and self._is_even():
                 break
+            slack = int(self._rng.random() < 0.02 * (0.7 - step / steps))
             first, second = self._rng.randrange(len(tables)), self._rng.randrange(len(tables))
             leaver = self._rng.choice(tables[first])
             if self._load[leaver] > self._share and step % 2:
                 self._replace(tables, first, leaver, self._rng.choice(self._bots))
             else:
-                self._swap(tables, first, second, leaver, self._rng.choice(tables[second]))
+                self._swap(tables, first, second, leaver, self._rng.choice(tables[second]), slack)
         # A bot may have been left with a seat too many where the last tables were hard to fill.
         for index in reversed(range(len(tables))):
             if all(self._load[bot] > self._share for bot in tables[index]):
@@ -105,12 +107,16 @@ class _Design:
         if ((gap > 1 and fresh) or (gap > 0 and cost <= 0)) and (table := self._with(tables[index], leaver, joiner)):
             self._set(tables, index, table)
 
-    def _swap(self, tables: list[tuple[int, ...]], first: int, second: int, one: int, other: int) -> None:
+    def _swap(self, tables: list[tuple[int, ...]], first: int, second: int, one: int, other: int, slack: int) -> None:
         here, there = tables[first], tables[second]
         if one in there or other in here:
             return
         cost = self._cost([bot for bot in here if bot != one and bot not in there], one, other)
         cost += self._cost([bot for bot in there if bot != other and bot not in here], other, one)
-        if cost <= 0 and (new_here := self._with(here, one, other)) and (new_there := self._with(there, other, one)):
+        if (
+            cost <= slack
+            and (new_here := self._with(here, one, other))
+            and (new_there := self._with(there, other, one))
+        ):
             self._set(tables, first, new_here)
             self._set(tables, second, new_there)

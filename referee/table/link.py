@@ -35,7 +35,7 @@ class Link:
         self._inbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         options = [
-            ("grpc.max_receive_message_length", 2 * wire.MAX_MESSAGE_BYTES),  # the gate trips first
+            ("grpc.max_receive_message_length", -1),  # the gate caps it, and can say that it did
             ("grpc.max_concurrent_streams", 1),
             ("grpc.compression_enabled_algorithms_bitset", 1),  # none, as a small message could inflate to any size
         ]

@@ -3,22 +3,19 @@
 It does a fixed amount of work rather than watching the clock, so its games can be repeated exactly.
 """
 
-from random import Random
-
 from elevators import Bot, Move, State, View, run
 
-GUESSES = 8  # sampled states at each stage
+GUESSES = 10  # sampled states at each stage
 DEPTH = 8  # random moves after its own; further on, random play says little
 
 
-def lead_after(move: Move, guess: State, rng: Random) -> float:
+def lead_after(move: Move, guess: State, rolls: list[float]) -> float:
     state, seat = guess.copy(), guess.seat
-    moves_to_play = min(DEPTH, state.turns_left - 1)  # stop at the end of the round
     state.play(move)
-    for _ in range(moves_to_play):
+    for roll in rolls:
         moves = state.legal_moves
-        state.play(moves[int(rng.random() * len(moves))])
-    scores = state.projected_scores
+        state.play(moves[int(roll * len(moves))])
+    scores = state.projected_scores if state.round == guess.round else state.scores
     return scores[seat] - (sum(scores) - scores[seat]) / (state.players - 1)
 
 
@@ -29,13 +26,15 @@ class Search(Bot):
         pile = max(piles, key=lambda index: view.piles[index].back in view.families, default=None)
         totals = {move: 0.0 for move in view.legal_moves if move.pile == pile}
 
-        # Successive halving: every move meets the same guesses, and the worse half drops out at each stage.
+        # Successive halving: the worse half of the moves drops out at each stage. All moves meet the same guesses
+        # and the same dice, so that luck cancels out when they are compared.
         tries = 0
         while len(totals) > 1:
             for _ in range(GUESSES):
                 guess = view.sample_state()
+                rolls = [view.rng.random() for _ in range(min(DEPTH, view.turns_left - 1))]
                 for move in totals:
-                    totals[move] += lead_after(move, guess, view.rng)
+                    totals[move] += lead_after(move, guess, rolls)
             tries += GUESSES
             better_half = sorted(totals, key=totals.__getitem__, reverse=True)[: (len(totals) + 1) // 2]
             totals = {move: totals[move] for move in better_half}

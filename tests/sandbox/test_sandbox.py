@@ -1,0 +1,172 @@
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from referee.bots.base_image import ensure_base_image
+from referee.bots.entrants import Workshop
+from referee.config.terms import Limits
+from referee.errors import HostError
+from tests.helpers import (
+    COMMAND,
+    NO_ENGINE,
+    ROOT,
+    elevators,
+    export,
+    play,
+    samples,
+    standings,
+    write_bot,
+    write_tournament,
+)
+from tests.table.misfits import misfit
+
+
+@pytest.mark.docker
+def test_doctor_proves_the_limits():
+    said = elevators("doctor").stdout
+    assert "FAIL" not in said
+    assert all(proof in said for proof in ("stopped at 64 MiB", "was killed", "stopped at 127 children"))
+
+
+def test_doctor_without_an_engine_fails():
+    assert "FAIL  engine" in elevators("doctor", env=NO_ENGINE, expect=1).stdout
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    ("dropped", "named"), [("PidsLimit", "process limit"), ("NanoCpus", "one CPU"), ("CapDrop", "no capabilities")]
+)
+def test_an_engine_that_drops_a_limit_is_refused(monkeypatch, dropped, named):
+    from docker import APIClient
+
+    create = APIClient.create_container
+
+    def forgetful(self, *arguments, host_config, **options):
+        del host_config[dropped]
+        return create(self, *arguments, host_config=host_config, **options)
+
+    monkeypatch.setattr(APIClient, "create_container", forgetful)
+    with pytest.raises(HostError, match=f"no sandbox.*{named}"):
+        Workshop("docker", Limits(), print)
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize("route", ["", "relay"])
+def test_a_bot_reaches_no_network_and_none_of_the_organisers_settings(tmp_path, route):
+    (tmp_path / "config.json").write_text(
+        json.dumps({"proxies": {"default": {"httpProxy": "http://me:hunter2@localhost"}}})
+    )
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        look = f"""
+            import socket
+            print('dial', socket.socket().connect_ex({server.getsockname()}), socket.if_nameindex(), os.environ)
+        """
+        env = {"DOCKER_CONFIG": str(tmp_path), "SECRET": "hunter2", "ELEVATORS_DOCKER_ROUTE": route}
+        results = play(
+            tmp_path, [write_bot(tmp_path, "looker", top=look), *samples("random")], sandbox="docker", env=env
+        )
+    log = (results / "logs/looker.log").read_text()
+    assert log.startswith("dial 111 [(1, 'lo')")
+    assert "eth" not in log.split("environ")[0]
+    assert "hunter2" not in log
+
+
+@pytest.mark.docker
+def test_a_field_of_misfits_finishes_in_bounded_memory(tmp_path):
+    names = ("flood", "oversized_reply", "unasked", "many_connections")
+    bots = [{**misfit(tmp_path, name), "owner": "misfits"} for name in names]
+
+    def peak(folder, bots):
+        file = write_tournament(
+            folder, [*bots, *samples("random")], sandbox="docker", games=2, limits={"reserve_ms": 9000, "wall_s": 60}
+        )
+        measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
+        measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+        return int(subprocess.check_output([sys.executable, "-c", measure, *COMMAND, "run", file]).split()[-1])
+
+    assert peak(tmp_path, bots) < peak(tmp_path / "calm", samples("greedy")) + 30_000  # KiB; they send 500 MB
+    table = standings(tmp_path / "results")
+    assert [table[name]["forfeits"] for name in names] == [{}, {"protocol": 2}, {"protocol": 2}, {}]
+    assert "log capped" in (tmp_path / "results/logs/flood.log").read_text()
+
+
+@pytest.mark.docker
+def test_a_bot_may_be_an_image_and_is_pinned_by_its_id(tmp_path, engine):
+    ensure_base_image(engine, print)
+    write_bot(tmp_path / "src", "bot")
+    (tmp_path / "src/Dockerfile").write_text("FROM elevators-base\nCOPY bot.py .\n")
+    subprocess.run(["docker", "build", "-q", "-t", "elevators-test:pinned", tmp_path / "src"], check=True)
+    results = play(
+        tmp_path, [{"name": "boxed", "image": "elevators-test:pinned"}, *samples("random")], sandbox="docker"
+    )
+    assert standings(results)["boxed"]["content_hash"] == engine.image_id("elevators-test:pinned")
+    assert [game["faults"] for game in export(results)] == [[]] * 4
+    file = write_tournament(
+        tmp_path, [{"name": "gone", "image": "elevators-test:none"}, *samples("random")], sandbox="docker"
+    )
+    assert "line 2: the bot 'gone': Docker has no image" in elevators("run", file, expect=2).stderr
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    ("steps", "complaint"),
+    [
+        ("COPY missing /", "did not build"),
+        ("NONSENSE", "did not build"),
+        ('RUN ["python3", "-c", "while 1: 0"]', "over 2 s"),
+    ],
+)
+def test_a_dockerfile_that_fails_or_hangs_says_so(tmp_path, engine, monkeypatch, steps, complaint):
+    from referee.bots import builds
+    from referee.errors import BadInput
+
+    ensure_base_image(engine, print)
+    monkeypatch.setattr(builds, "BUILD_SECONDS", 2 if "RUN" in steps else 600)
+    (tmp_path / "Dockerfile").write_text(f"FROM elevators-base\n{steps}\n")
+    with pytest.raises(BadInput, match=complaint):
+        builds.build_dockerfile(engine, "elevators-test:failing", tmp_path)
+
+
+def test_the_classic_builder_is_not_given_a_heredoc(tmp_path, monkeypatch):
+    from referee.bots import builds
+    from referee.errors import BadInput
+
+    monkeypatch.setattr(builds, "_has_buildx", lambda: False)
+    (tmp_path / "Dockerfile").write_text("FROM scratch\nRUN cat <<EOF > bot.py\nprint(1)\nEOF\n")
+    with pytest.raises(BadInput, match="line 2: this needs BuildKit"):
+        builds.build_dockerfile(None, "unused", tmp_path)
+
+
+@pytest.mark.docker
+def test_an_image_that_cannot_be_pulled_gives_way_to_the_hosts_python(engine, monkeypatch):
+    usual, said = ensure_base_image(engine, print), []
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("ELEVATORS_PYTHON_IMAGE", f"127.0.0.1:{closed.getsockname()[1]}/python:3")
+        fallback = ensure_base_image(engine, said.append)
+    assert "cannot be pulled" in said[1]
+    assert fallback == usual or usual.wheel_target
+
+
+def test_ci_fails_without_an_engine_where_others_skip():
+    import os
+
+    def outcome(ci):
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-q",
+            "-p",
+            "no:cacheprovider",
+            f"{__file__}::test_doctor_proves_the_limits",
+        ]
+        return subprocess.run(
+            command, cwd=ROOT, env={**os.environ, **NO_ENGINE, "CI": ci}, capture_output=True, text=True
+        ).stdout
+
+    assert "1 skipped" in outcome("")
+    assert "CI must run the container tests" in outcome("true")

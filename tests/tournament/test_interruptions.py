@@ -1,0 +1,190 @@
+"""However a run is broken off, the same command finishes it with the games of an unbroken run."""
+
+import os
+import resource
+import signal
+import socket
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from referee.errors import BadInput
+from referee.store.reader import open_results
+from tests.helpers import elevators, export, play, samples, standings, start, wait_until, write_bot, write_tournament
+
+GAMES = 72
+HURRY = {"HURRY": "1"}
+
+
+class Run:
+    """A tournament that takes a few seconds on any machine, with a temporary folder of its own to be checked."""
+
+    def __init__(self, folder, scratch, sandbox):
+        self.folder, self.scratch, self.sandbox = folder, scratch, sandbox
+        self.bots = [write_bot(folder, "slow", "os.environ.get('HURRY') or time.sleep(0.0007)"), *samples("random")]
+        self.file = write_tournament(folder, self.bots, games=GAMES, sandbox=sandbox)
+        self.env = {"TMPDIR": str(scratch)}
+
+    def saved(self):
+        with suppress(BadInput), open_results(self.folder / "results") as store:
+            return store.progress()[0]
+        return 0
+
+    def under_way(self, env=None, workers=1):
+        process = start("run", self.file, "--workers", workers, env=self.env | (env or {}))
+        wait_until(lambda: self.saved() or process.poll() is not None, "a saved unit")
+        assert process.poll() is None, process.stdout.read()
+        return process
+
+    def leftovers(self, engine):
+        left = list(self.scratch.glob("elevators-*"))
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                left += [process] * process.environ().get("ELEVATORS_REFEREE", "").startswith(f"unix:{self.scratch}")
+        if self.sandbox == "docker":
+            things = engine.api.containers(all=True) + (engine.api.volumes()["Volumes"] or [])
+            left += [t for t in things if (t["Labels"] or {}).get("elevators.yard", "").startswith(str(self.scratch))]
+        return left
+
+    def finishes_whole(self, engine):
+        missing = GAMES - self.saved()
+        said = elevators("run", self.file, env=self.env | HURRY).stderr
+        assert f" {missing} games to play" in said or not missing
+        results = self.folder / "results"
+        assert [bot["forfeits"] for bot in standings(results).values()] == [{}, {}]
+        assert "No faults" in elevators("faults", results).stdout
+        assert export(results) == export(play(self.folder / "unbroken", self.bots, games=GAMES, env=HURRY))
+        assert self.leftovers(engine) == []
+
+
+@pytest.fixture
+def make_run(tmp_path):
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
+        yield lambda sandbox: Run(tmp_path, Path(scratch), sandbox)
+
+
+@pytest.fixture
+def docker(request):
+    return request.getfixturevalue("engine") if request.node.get_closest_marker("docker") else None
+
+
+IN_DOCKER = pytest.mark.docker
+
+
+@pytest.mark.parametrize(
+    ("sandbox", "number"),
+    [
+        ("process", signal.SIGINT),
+        *(pytest.param("docker", n, marks=IN_DOCKER) for n in (signal.SIGINT, signal.SIGTERM)),
+    ],
+)
+def test_a_polite_stop_leaves_nothing(make_run, docker, sandbox, number):
+    run = make_run(sandbox)
+    process = run.under_way()
+    os.killpg(process.pid, number)
+    said = process.communicate(timeout=60)[0]
+    assert process.returncode == 128 + number
+    assert "The same command carries on" in said
+    assert "Traceback" not in said
+    assert run.leftovers(docker) == []
+    run.finishes_whole(docker)
+
+
+@pytest.mark.parametrize(
+    ("sandbox", "kill"),
+    [("process", os.killpg), *(pytest.param("docker", kill, marks=IN_DOCKER) for kill in (os.kill, os.killpg))],
+)
+def test_after_sigkill_the_next_run_sweeps_up(make_run, docker, sandbox, kill):
+    run = make_run(sandbox)
+    process = run.under_way({"ELEVATORS_DOCKER_ROUTE": "relay"} if kill is os.killpg else None)
+    kill(process.pid, signal.SIGKILL)
+    process.communicate(timeout=60)
+    assert 0 < run.saved() < GAMES
+    run.finishes_whole(docker)
+
+
+@IN_DOCKER
+def test_a_killed_worker_is_replaced(make_run, engine):
+    run = make_run("docker")
+    process = run.under_way()
+    (worker,) = [child for child in psutil.Process(process.pid).children() if "spawn_main" in " ".join(child.cmdline())]
+    worker.kill()
+    said = process.communicate(timeout=120)[0]
+    assert (process.returncode, run.saved()) == (0, GAMES), said
+    run.finishes_whole(engine)
+
+
+@IN_DOCKER
+def test_a_busy_folder_is_refused_and_a_live_run_is_spared(make_run, engine):
+    run = make_run("docker")
+    process = run.under_way()
+    os.killpg(process.pid, signal.SIGSTOP)  # which also shows that a suspended host costs no game
+    try:
+        assert "Another run is using" in elevators("run", run.file, env=run.env, expect=2).stderr
+        alive = {thing["Id"] for thing in run.leftovers(engine) if isinstance(thing, dict)}
+        play(run.folder / "other", samples("random", "greedy"), sandbox="docker", env=run.env)
+        assert {thing["Id"] for thing in run.leftovers(engine) if isinstance(thing, dict)} == alive != set()
+    finally:
+        os.killpg(process.pid, signal.SIGCONT)
+    process.communicate(timeout=120)
+    assert process.returncode == 0
+    run.finishes_whole(engine)
+
+
+class Cable:
+    """A socket that leads to the engine's until it is cut."""
+
+    def __init__(self, path, target):
+        self.path, self.lines = path, [socket.socket(socket.AF_UNIX)]
+        self.lines[0].bind(str(path))
+        self.lines[0].listen()
+        threading.Thread(target=self.accept, args=(target,), daemon=True).start()
+
+    def accept(self, target):
+        with suppress(OSError):
+            while True:
+                near, far = self.lines[0].accept()[0], socket.socket(socket.AF_UNIX)
+                far.connect(target)
+                self.lines += [near, far]
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self.copy, args=ends, daemon=True).start()
+
+    def copy(self, source, target):
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+    def cut(self):
+        self.path.unlink()
+        for line in self.lines:
+            with suppress(OSError):
+                line.shutdown(socket.SHUT_RDWR)
+
+
+@IN_DOCKER
+def test_a_lost_engine_stops_the_run_and_forfeits_nothing(make_run, engine):
+    run = make_run("docker")
+    cable = Cable(run.scratch / "engine.sock", engine.api._custom_adapter.socket_path)
+    process = run.under_way({"DOCKER_HOST": f"unix://{cable.path}", "ELEVATORS_DOCKER_ROUTE": "relay"})
+    cable.cut()
+    said = process.communicate(timeout=120)[0]
+    assert process.returncode == 3, said
+    assert "Docker" in said
+    assert "Traceback" not in said
+    run.finishes_whole(engine)
+
+
+def test_a_full_disk_stops_the_run_and_loses_nothing(make_run):
+    run = make_run("process")
+    process = run.under_way()
+    size = (run.folder / "results/tournament.sqlite-wal").stat().st_size
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size + 5000, size + 5000))  # the next write breaks off
+    said = process.communicate(timeout=120)[0]
+    assert process.returncode == 3, said
+    assert "free space" in said
+    run.finishes_whole(None)
