@@ -20,6 +20,8 @@ class ForeignFolder(BadInput):
 def replacing(site: Path) -> Iterator[Path]:
     """Gives an empty draft that takes the site's place once it is complete."""
     draft, old = (site.with_name(f".{site.name}.{suffix}") for suffix in ("new", "old"))
+    if not os.access(site.parent, os.W_OK):
+        raise BadInput(f"Cannot write a report in {site.parent}, which is read-only. Copy it to where you can write.")
     with site.with_name(f".{site.name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # `elevators report` may meet a run that is publishing
         if os.path.lexists(site) and not _is_ours(site):

@@ -12,6 +12,7 @@ from referee.report.tally import GameKey, Tally, tally_games
 from referee.standings.compute import Standings
 from referee.standings.formats import footnotes, summary
 from referee.store.reader import Reader
+from referee.table.records import Reason
 from referee.text import file_stem, one_line
 
 
@@ -30,7 +31,7 @@ class Listed(NamedTuple):
     seats: tuple[str, ...]
     scores: tuple[int, ...]
     ranks: tuple[int, ...]
-    faults: dict[int, tuple[str, int | None]]  # by seat, the reason and the turn
+    faults: dict[int, tuple[Reason, int | None]]  # by seat, with the turn
     has_page: bool
 
 

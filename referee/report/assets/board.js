@@ -30,7 +30,8 @@ function floor(scene, index) {
   }
   const sign = element("div", "sign", element("b", "number", index));
   if (doubles.length) {
-    const names = element("span", "favoured", doubles.map(spoken).join(", "));
+    // More than two leave room only for the portraits.
+    const names = element("span", "favoured", doubles.length > 2 ? "" : doubles.map(spoken).join(", "));
     sign.append(...doubles.map(portrait), element("span", "twice", element("b", "", "×2"), names));
   }
   cab.style.setProperty("--places", points.length);
@@ -67,7 +68,6 @@ function seatPanel(scene, seat, played, watcher) {
   );
   const status = element("span", "status", `seat ${seat}`);
   if (scene.over) status.append(" · ", element("b", "rank", ["1st", "2nd", "3rd", "4th"][rank - 1]));
-  if (scene.earned) status.append(` · +${scene.earned[seat]} this round`);
   if (fault && (fault.turn === null || fault.turn < played)) {
     status.append(" · ", element("b", "forfeit", fault.turn === null ? "disqualified" : `forfeited: ${fault.reason}`));
   }
@@ -75,11 +75,13 @@ function seatPanel(scene, seat, played, watcher) {
   title.title = name;
   const score = element("b", "score", scene.scores[seat]);
   score.title = scene.boarded ? "Total" : "Total if the elevators left now";
+  const swing = scene.swings?.[seat];
+  const change = element("span", "swing", swing ? `${swing > 0 ? "+" : "−"}${Math.abs(swing)}` : "");
   const panel = element(
     "div",
     `seat ${families[0]}`,
     element("div", "who", ...families.map(emblem), title),
-    score,
+    element("div", "standing", change, score),
     status,
     element("div", "hand", ...hand),
     element("div", "sets", ...sets),

@@ -8,7 +8,7 @@ const LEADS = STEPS.map(({ rest: { scores } }) => {
 // A seat does not know the future, so from a seat neither the lines nor their scale go past the present.
 function drawChart(now, watcher) {
   const known = watcher === null ? LEADS : LEADS.slice(0, now + 1);
-  const reach = 1.1 * Math.max(5, ...known.flat().map(Math.abs));
+  const reach = 1.25 * Math.max(5, ...known.flat().map(Math.abs));
   const lines = (leads, className) =>
     FILM.seats.map(({ families }, seat) => {
       const points = leads.map((lead, step) => `${step},${(-lead[seat] / reach).toFixed(3)}`).join(" ");
@@ -16,4 +16,11 @@ function drawChart(now, watcher) {
     });
   byId("chart").setAttribute("viewBox", `0 -1 ${STEPS.length - 1} 2`);
   byId("chart").innerHTML = [...lines(known, "whole"), ...lines(known.slice(0, now + 1), "past")].join("");
+  const runners = FILM.seats.map(({ families }, seat) => {
+    const runner = emblem(families[0]);
+    runner.style.left = `${(100 * now) / (STEPS.length - 1)}%`;
+    runner.style.top = `${50 - (50 * LEADS[now][seat]) / reach}%`;
+    return runner;
+  });
+  byId("runners").replaceChildren(...runners);
 }

@@ -105,18 +105,24 @@ const KEYS = {
 };
 
 function onKey(event) {
-  const ownsKey = event.target.matches("select") || (event.key === " " && event.target.matches("button"));
-  if (!KEYS[event.key] || ownsKey || event.altKey || event.ctrlKey || event.metaKey) return;
+  const { target, key } = event;
+  const ownsKey = target.matches("select") ? !key.startsWith("Arrow") : target.matches("button") && key === " ";
+  if (!KEYS[key] || ownsKey || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  KEYS[event.key]();
+  KEYS[key]();
 }
 
 function start() {
   document.body.insertAdjacentHTML("beforeend", MARKUP);
+  byId("seats").dataset.players = FILM.seats.length;
   byId("scrub").max = STEPS.length - 1;
   byId("watch").append(...FILM.seats.map(({ name }, seat) => new Option(`Seat ${seat}: ${name}`, seat)));
   const buttons = { first: "Home", back: "ArrowLeft", play: " ", next: "ArrowRight", last: "End" };
-  for (const [id, key] of Object.entries(buttons)) byId(id).addEventListener("click", KEYS[key]);
+  for (const [id, key] of Object.entries(buttons)) {
+    byId(id).addEventListener("click", KEYS[key]);
+    // A click leaves the focus where it was, so that Space goes on meaning play.
+    byId(id).addEventListener("mousedown", (event) => event.preventDefault());
+  }
   byId("scrub").addEventListener("input", ({ target }) => {
     setPlaying(false);
     show(Number(target.value));

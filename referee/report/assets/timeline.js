@@ -22,14 +22,15 @@ function dealStep(round, number) {
 function turnStep(before, recorded, turn, number) {
   const [seat, told, note, card, drag, queue, stages, worth, took, draw, scores] = recorded;
   const kept = before.hands[seat].filter((held) => held !== card);
-  const base = { ...before, seat, card, drag, hands: replaced(before.hands, seat, kept) };
+  const swings = scores.map((score, index) => score - before.scores[index]);
+  const base = { ...before, swings: null, seat, card, drag, hands: replaced(before.hands, seat, kept) };
   const scenes = stages.map((stage, index) => ({
     ...base,
     action: index ? "shift" : "arrive",
     queues: replaced(before.queues, queue, stage),
     worth: replaced(before.worth, queue, []),
   }));
-  const settled = Object.assign(scenes.at(-1), { scores, worth: replaced(before.worth, queue, worth) });
+  const settled = Object.assign(scenes.at(-1), { scores, swings, worth: replaced(before.worth, queue, worth) });
   if (took) {
     settled.action = "set";
     settled.sets = replaced(before.sets, seat, [...before.sets[seat], took]);
@@ -45,13 +46,14 @@ function turnStep(before, recorded, turn, number) {
 
 function boardingStep(before, round, number) {
   const over = number === FILM.rounds.length;
-  const open = { ...before, action: "open", open: true, seat: null, card: null };
-  const earned = FILM.seats.map(({ name }, seat) => `${name} ${round.earned[seat]}`).join(", ");
+  const open = { ...before, action: "open", open: true, seat: null, card: null, swings: null };
+  // The isolating marks keep a right-to-left name from reordering the numbers around it.
+  const earned = FILM.seats.map(({ name }, seat) => `\u2068${name}\u2069 ${round.earned[seat]}`).join(", ");
   return {
     anchor: `boarding=${number}`,
     where: over ? `Round ${number} · the end` : `Round ${number} · boarding`,
-    told: `The elevators board. This round: ${earned}.${over ? ` ${FILM.result}` : ""}`,
-    scenes: [open, { ...open, action: "board", boarded: true, earned: round.earned, over }],
+    told: `The people board. Points this round: ${earned}.${over ? ` ${FILM.result}` : ""}`,
+    scenes: [open, { ...open, action: "board", boarded: true, swings: round.earned, over }],
   };
 }
 
