@@ -51,6 +51,8 @@ class CannotStart(Exception):
 
 
 class Meter(Protocol):
+    slow: bool  # whether a reading can take far longer than a request
+
     def cpu_seconds(self) -> float:
         """Used so far by all of the bot's threads and children. It never falls, even after the bot's death."""
 

@@ -1,5 +1,6 @@
 """Read a container's CPU time and memory from outside: from its cgroup, or else from the engine."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from referee.sandbox.engine import Engine, engine_errors
 
 
 class CgroupMeter:
+    slow = False
+
     def __init__(self, cpu: Path, memory: Path, version: int) -> None:
         self._version = version
         self._usage = cpu / ("cpuacct.usage" if version == 1 else "cpu.stat")
@@ -38,15 +41,18 @@ class CgroupMeter:
 
 
 class StatsMeter:
-    """About 12 ms a reading."""
+    """About 12 ms a reading, but an older engine, such as 20.10, gives only one a second."""
 
     def __init__(self, engine: Engine, container: str) -> None:
         self._engine, self._container = engine, container
         self._seconds, self._peak = 0.0, 0
+        self.slow = False
 
     def cpu_seconds(self) -> float:
+        asked = time.monotonic()
         with engine_errors():
             stats: dict[str, Any] = self._engine.api.stats(self._container, stream=False, one_shot=True)
+        self.slow |= time.monotonic() - asked > 0.3
         memory = stats.get("memory_stats") or {}
         self._peak = max(self._peak, memory.get("max_usage", 0), memory.get("usage", 0))
         self._seconds = max(self._seconds, stats["cpu_stats"]["cpu_usage"]["total_usage"] / 1e9)

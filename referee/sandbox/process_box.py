@@ -20,6 +20,8 @@ _RESCAN_SECONDS = 0.25
 class TreeMeter:
     """Measures every process in the bot's session, so children count even when they are orphaned."""
 
+    slow = False
+
     def __init__(self, pid: int) -> None:
         self._session = pid
         self._members: dict[int, psutil.Process] = {}

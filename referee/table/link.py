@@ -75,6 +75,9 @@ class Link:
         self._gate.renew()
         self._outbox.put(message)
 
+    def has_message(self) -> bool:
+        return not self._inbox.empty()
+
     def receive(self, timeout: float) -> bytes | None:
         """The bot's next message, or None if there is none yet."""
         try:

@@ -105,7 +105,7 @@ class RunningBot:
         def late(usage: Usage) -> str | None:
             return None if allowance.covers(usage) else describe_timeout(usage, allowance, len(ids))
 
-        message, usage = self._exchange(request, late)
+        message, usage = self._exchange(request, late, len(ids) * self._terms.limits.move_ms / 1000)
         if not message.HasField("reply"):
             raise self._failure("protocol", "it sent a message that is not a Reply")
         if len(message.reply.answers) != len(ids):
@@ -118,9 +118,11 @@ class RunningBot:
                 "protocol", f"its reply has a stale or repeated turn id, and none for turn {error}"
             ) from None
 
-    def _exchange(self, message: pb.RefereeMessage, late: Callable[[Usage], str | None]) -> tuple[pb.BotMessage, Usage]:
+    def _exchange(
+        self, message: pb.RefereeMessage, late: Callable[[Usage], str | None], earned: float = 0.0
+    ) -> tuple[pb.BotMessage, Usage]:
         outgoing = message.SerializeToString()
-        self.stopwatch.start()
+        self.stopwatch.start(earned)
         self._link.send(outgoing)
         asked = time.monotonic()
         while True:
@@ -129,7 +131,7 @@ class RunningBot:
                 reply = self._link.receive(POLL_SECONDS)
             except Hangup:
                 raise self._after_hangup() from None
-            usage = self.stopwatch.read()
+            usage = self.stopwatch.read(self._link.has_message if reply is None else lambda: True)
             complaint = late(usage)
             if complaint or (reply is None and time.monotonic() - asked > _ALIVE_SECONDS):
                 asked = time.monotonic()

@@ -11,6 +11,7 @@ POLL_SECONDS = 0.05
 FREE_CPU = 0.005  # of a core; an idle gRPC client burns about 0.002
 _GRACE_SECONDS = 0.1  # of each request, never counted as idle: it covers the referee's own delays
 _LATE_SECONDS = 0.5  # a poll this late means that the host was suspended or swamped
+_ESTIMATE_SECONDS = 5  # the longest that a slow meter goes unread
 _UNSEEN_WAIT = 9  # where threads cannot be seen, a second of CPU may have taken this many more of waiting
 
 
@@ -38,33 +39,43 @@ class Stopwatch:
     def reset(self) -> None:
         """Charge nothing that the bot has used up to now."""
         self._cpu = self._settled_cpu = self._meter.cpu_seconds()
-        self._time = self._settled_time = self._now()
+        self._read_at = self._settled_time = self._now()
         self.start()
 
-    def start(self) -> None:
-        """A request goes out. CPU used since the last reply stays on the bill."""
+    def start(self, earned: float = 0.0) -> None:
+        """A request goes out, which earns the bot so much CPU time. What it used since its last reply stays billed."""
         self._time = self._started = self._now()
-        self._idle = 0.0
+        self._earned, self._idle = earned, 0.0
+        self._estimate: float | None = None
         self._waits: dict[int, float] | None = None
 
-    def read(self) -> Usage:
-        """Call it at least every POLL_SECONDS while waiting."""
+    def read(self, answered: Callable[[], bool] = lambda: False) -> Usage:
+        """Call it every POLL_SECONDS while waiting. Time in which the answer may have come is not counted as idle."""
+        asked = self._now()
+        if self._meter.slow and asked - self._started < self._earned and asked - self._read_at < _ESTIMATE_SECONDS:
+            # On one CPU it cannot have overspent. Bill the wall time, and let the next reading put that right.
+            self._time, self._estimate = asked, asked - self._started
+            return Usage(self._estimate, self._estimate, 0.0)
         cpu, now = self._meter.cpu_seconds(), self._now()
-        if now - self._started > _GRACE_SECONDS:
-            self._count_idle(cpu - self._cpu, now - self._time)
-        self._cpu, self._time = cpu, now
-        billed = cpu - self._settled_cpu - FREE_CPU * (now - self._settled_time)
-        return Usage(max(0.0, billed), now - self._started, max(0.0, self._idle))
+        if now - self._started > _GRACE_SECONDS and not answered():
+            late = (asked if self._meter.slow else now) - self._time > _LATE_SECONDS
+            self._count_idle(cpu - self._cpu, now - self._time, late)
+        self._cpu, self._time, self._read_at, self._estimate = cpu, now, now, None
+        used = cpu - self._settled_cpu
+        return Usage(used - min(max(0.0, used), FREE_CPU * (now - self._settled_time)), now - self._started, self._idle)
 
     def settle(self) -> None:
         """What was last read has been charged."""
-        self._settled_cpu, self._settled_time = self._cpu, self._time
+        if self._estimate is None:
+            self._settled_cpu, self._settled_time = self._cpu, self._time
+        else:
+            self._settled_cpu += self._estimate
 
-    def _count_idle(self, ran: float, elapsed: float) -> None:
+    def _count_idle(self, ran: float, elapsed: float, late: bool) -> None:
         threads = self._meter.threads()
         seen = {thread: self._look(thread) for thread in threads or ()}
         before, self._waits = self._waits, {thread: waited for thread, (waited, _) in seen.items()}
-        if before is None or elapsed > _LATE_SECONDS or any(runnable for _, runnable in seen.values()):
+        if before is None or late or any(runnable for _, runnable in seen.values()):
             return
         if threads is None:
             waited = ran * _UNSEEN_WAIT

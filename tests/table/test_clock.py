@@ -62,7 +62,7 @@ def test_a_time_out_states_cpu_wall_and_allowance():
 class Host:
     def __init__(self, visible=True):
         self.time = self.cpu = self.waited = 0.0
-        self.runnable, self.visible = False, visible
+        self.runnable, self.visible, self.slow = False, visible, False
         self.watch = Stopwatch(self, lambda: self.time, lambda thread: (self.waited, self.runnable))
 
     def cpu_seconds(self):
@@ -94,6 +94,16 @@ def test_a_suspended_host_costs_the_bot_nothing():
     host = Host()
     before = host.passes(0.5)
     assert host.passes(3600, step=3600).idle == before.idle
+
+
+def test_a_slow_meter_is_spared_while_the_bot_cannot_have_overspent():
+    host = Host(visible=False)
+    host.slow = True
+    host.watch.start(earned=1)
+    assert host.passes(0.5, running=0.2).cpu == pytest.approx(0.5)
+    host.watch.settle()
+    host.watch.start(earned=0)
+    assert host.passes(0.1, running=1).cpu == pytest.approx(0.2 - 0.5)  # the two bills add up to what was used
 
 
 @pytest.mark.parametrize(("burn", "billed"), [(0.002, 0), (1, 9.95)])

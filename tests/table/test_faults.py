@@ -162,9 +162,10 @@ def test_faults_keep_their_reasons_through_the_relay(against, bot, reason):
     assert [fault.reason for fault in against(bot, relay=True, reserve_ms=5000).games[0].faults] == [reason]
 
 
-def test_the_clock_runs_on_the_engines_stats_where_there_is_no_cgroup(against, monkeypatch):
+@pytest.mark.parametrize("bot", ["endless_loop", "sleeper"])
+def test_the_clock_runs_on_the_engines_stats_where_there_is_no_cgroup(against, monkeypatch, bot):
     monkeypatch.setattr("referee.sandbox.meters.cgroup_meter", lambda *_: None)  # as with a remote engine
-    result = against("endless_loop")
+    result = against(bot, wall_s=0.5)
     assert [(fault.seat, fault.reason) for fault in result.games[0].faults] == [(0, "timeout")]
     assert result.conduct[1].cpu_seconds > 0
 

@@ -1,0 +1,150 @@
+"""A real Dask scheduler and real workers, on loopback."""
+
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import pytest
+
+from referee.errors import HostError
+from tests.certificates import make_certificates
+from tests.helpers import ROOT, elevators, export, play, samples, start, wait_until, write_bot, write_tournament
+
+
+class Cluster(ExitStack):
+    def __init__(self, tls=False):
+        super().__init__()
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
+        self.env = {"TMPDIR": str(self.folder)}
+        if tls:
+            authority, certificate, key = make_certificates(self.folder)
+            prefix = "DASK_DISTRIBUTED__COMM__TLS__"
+            self.env[f"{prefix}CA_FILE"] = str(authority)
+            for role in ("SCHEDULER", "WORKER", "CLIENT"):
+                self.env |= {f"{prefix}{role}__CERT": str(certificate), f"{prefix}{role}__KEY": str(key)}
+        file = self.folder / "scheduler.json"
+        self.dask("scheduler", "--port", "0", "--protocol", "tls" if tls else "tcp", "--scheduler-file", file)
+        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"), "the scheduler")
+        self.address = json.loads(file.read_text())["address"]
+
+    def spawn(self, *command, env=None):
+        log = self.enter_context((self.folder / "log").open("a"))
+        environment = {**os.environ, **self.env, **(env or {})}
+        process = subprocess.Popen(command, env=environment, cwd=self.folder, stdout=log, stderr=log)
+        self.callback(process.wait, 60)
+        self.callback(process.terminate)
+        return process
+
+    def dask(self, *arguments, env=None):
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        return self.spawn(sys.executable, "-m", "dask", *arguments, *local, env=env)
+
+    def worker(self, name, env=None):
+        process = self.dask("worker", self.address, "--name", name, "--nthreads", "1", "--no-nanny", env=env)
+        self.workers = getattr(self, "workers", 0) + 1
+        wait_until(lambda: (self.folder / "log").read_text().count("Registered to:") >= self.workers, "a worker")
+        return process
+
+    def containers(self, engine):
+        labelled = engine.api.containers(all=True, filters={"label": "elevators.yard"})
+        return [c for c in labelled if c["Labels"]["elevators.yard"].startswith(str(self.folder))]
+
+
+def workers_of(results):
+    with closing(sqlite3.connect(results / "tournament.sqlite")) as db:
+        return {worker.rpartition("/")[2] for (worker,) in db.execute("SELECT worker FROM games")}
+
+
+@pytest.mark.docker
+def test_a_cluster_plays_a_local_runs_games_even_if_a_worker_is_killed(tmp_path, engine):
+    bots = [write_bot(tmp_path, "slow", "os.environ.get('HURRY') or time.sleep(0.001)"), *samples("greedy")]
+    with Cluster() as cluster:
+        doomed, _ = cluster.worker("doomed"), cluster.worker("lasting")
+        run = start("run", write_tournament(tmp_path, bots, games=144, sandbox="docker"), "--cluster", cluster.address)
+
+        def both_saved():
+            assert run.poll() is None, run.stdout.read()
+            with suppress(sqlite3.Error):
+                return (tmp_path / "results/tournament.sqlite").exists() and len(workers_of(tmp_path / "results")) == 2
+
+        wait_until(both_saved, "games from both workers")
+        assert len(cluster.containers(engine)) == 4
+        doomed.send_signal(signal.SIGKILL)
+        said = run.communicate(timeout=180)[0]
+        assert run.returncode == 0, said
+        assert "The worker doomed has left" in said
+        assert cluster.containers(engine) == []
+    assert workers_of(tmp_path / "results") == {"doomed", "lasting"}
+    assert export(tmp_path / "results") == export(play(tmp_path / "local", bots, games=144, env={"HURRY": "1"}))
+
+
+@pytest.mark.docker
+def test_a_worker_with_an_empty_engine_gets_the_images_over_tls(tmp_path, engine):
+    if os.getuid() or not shutil.which("dockerd"):
+        pytest.skip("starting a second Docker engine needs root and dockerd")
+    with Cluster(tls=True) as cluster:
+        home = cluster.folder
+        (home / "daemon.json").write_text("{}")
+        second = ["docker", "--host", f"unix://{home}/docker.sock"]
+        # In namespaces of its own, so that it cannot touch the first engine's bridge or leave mounts behind.
+        cluster.spawn(
+            *("unshare", "--net", "--mount", "dockerd", *second[1:], "--config-file", home / "daemon.json"),
+            *("--data-root", home / "data", "--exec-root", home / "exec", "--pidfile", home / "pid"),
+            *("--bridge=none", "--iptables=false", f"--storage-driver={engine.about['Driver']}"),
+            *(
+                "--containerd-namespace",
+                home.name.replace("_", "x"),
+                "--containerd-plugins-namespace",
+                "elevators-test",
+            ),
+        )
+        wait_until(lambda: not subprocess.run([*second, "info"], capture_output=True).returncode, "the second engine")
+        cluster.worker("far", env={"DOCKER_HOST": second[2]})
+        file = write_tournament(tmp_path, samples("random", "greedy"), sandbox="docker")
+        assert (
+            "Sending 3 of the images to far"
+            in elevators("run", file, "--cluster", cluster.address, env=cluster.env).stderr
+        )
+        arrived = subprocess.check_output([*second, "images", "--quiet", "--no-trunc"], text=True).split()
+        assert len(arrived) == 3
+        assert all(engine.image_id(image) for image in arrived)
+    assert [game["faults"] for game in export(tmp_path / "results")] == [[]] * 4
+
+
+@pytest.mark.docker
+def test_no_workers_and_other_versions_are_reported(tmp_path, monkeypatch):
+    from referee.config.terms import Terms
+    from referee.workers import cluster as module
+
+    with Cluster() as cluster:
+        monkeypatch.setattr(module, "PATIENCE_SECONDS", 2)
+        said = []
+        with closing(module.ClusterCrew(cluster.address, [], Terms(), None, said.append)) as crew:
+            with pytest.raises(HostError, match="has no workers"):
+                wait_until(lambda: crew.reports(0.1), "the crew to give up")
+            assert "no workers. Waiting" in said[0]
+        shutil.copytree(ROOT / "sdk/python/elevators", tmp_path / "old/elevators")
+        (tmp_path / "old/elevators/extra.py").write_text("# another release")
+        cluster.worker("stale", env={"PYTHONPATH": str(tmp_path / "old")})
+        file = write_tournament(tmp_path, samples("random", "greedy"), sandbox="docker")
+        assert "Install the same version" in elevators("run", file, "--cluster", cluster.address, expect=3).stderr
+
+
+def test_plain_tcp_is_for_loopback_only():
+    from referee.errors import BadInput
+    from referee.workers.cluster import check_address
+
+    check_address("tcp://127.0.0.1:8786", "auto")
+    for address, complaint in [
+        ("tcp://scheduler.invalid:8786", "TLS is required"),
+        ("nonsense", "no scheduler's address"),
+    ]:
+        with pytest.raises(BadInput, match=complaint):
+            check_address(address, "auto")
