@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # Each protocol file, with the source root and the package that its stubs go to.
-TARGETS = {"arena.proto": ("sdk/python", "elevators/_proto")}
+TARGETS = {"arena.proto": ("sdk/python", "elevators/_proto"), "submissions.proto": (".", "referee/_proto")}
 
 
 def generate(proto: str, package: str) -> dict[Path, bytes]:

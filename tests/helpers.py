@@ -91,6 +91,11 @@ def export(results, *options):
     return [json.loads(line) for line in elevators("export", results, *options).stdout.splitlines()]
 
 
+def log_of(results, name):
+    (path,) = (results / "logs").glob(f"{name}.*.log")
+    return path.read_text(encoding="utf-8")
+
+
 def wait_until(condition, what, seconds=120):
     """The deadline only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds

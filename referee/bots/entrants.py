@@ -48,6 +48,13 @@ def blaming(spec: BotSpec) -> Iterator[None]:
 
 def choose_sandbox(choice: SandboxChoice, bots: Sequence[BotSpec], say: Callable[[str], None]) -> SandboxKind:
     """Nobody's code leaves the sandbox by accident: `auto` runs only the shipped samples as processes."""
+    if submitted := [bot.name for bot in bots if bot.submitted]:
+        if choice == "process":
+            raise BadInput(
+                f"The bot {submitted[0]!r} was submitted, so it plays only in a container. Use --sandbox docker."
+            )
+        Engine().close()
+        return "docker"
     if choice == "process":
         return "process"
     try:
@@ -68,12 +75,16 @@ def choose_sandbox(choice: SandboxChoice, bots: Sequence[BotSpec], say: Callable
 
 def identify(spec: BotSpec, leave_out: frozenset[Path] = frozenset()) -> Entrant:
     with blaming(spec):
+        if spec.kind == "image" and spec.submitted:
+            return Entrant(spec, spec.submitted, None)
         if spec.kind == "image":
             with Engine() as engine:
                 return Entrant(spec, _runnable_image(engine, spec.where), None)
         source = read_source(
             shipped.sample_folder(spec.where) if spec.kind == "sample" else Path(spec.where), leave_out
         )
+        if spec.submitted not in ("", source.content_hash):
+            raise BadInput(f"its kept copy in {spec.where} was edited. Withdraw it, and submit it again.")
         if not source.has_dockerfile:
             read_requirements(source)
         return Entrant(spec, source.content_hash, source)
@@ -83,10 +94,14 @@ def _runnable_image(engine: Engine, name: str) -> str:
     details = engine.image(name)
     if details is None:
         raise BadInput(f"Docker has no image {name!r}. Build, pull or load it first.")
-    if (details["Os"], details["Architecture"]) != ("linux", engine.architecture):
-        built, needed = f"{details['Os']}/{details['Architecture']}", f"linux/{engine.architecture}"
-        raise BadInput(f"the image is for {built}, but this engine runs {needed}. Build it with --platform {needed}.")
+    require_platform(details["Os"], details["Architecture"], engine.architecture)
     return str(details["Id"])
+
+
+def require_platform(system: object, architecture: object, wanted: str) -> None:
+    if (system, architecture) != ("linux", wanted):
+        built, needed = f"{system}/{architecture}"[:80], f"linux/{wanted}"
+        raise BadInput(f"the image is for {built}, but this engine runs {needed}. Build it with --platform {needed}.")
 
 
 class Workshop:
@@ -120,7 +135,11 @@ class Workshop:
     def _image(self, engine: Engine, entrant: Entrant) -> str:
         source = entrant.source
         if source is None:
-            return entrant.content_hash
+            if entrant.spec.submitted and engine.image_id(entrant.content_hash) is None:
+                self._say(f"Restoring the image of {entrant.spec.name}.")
+                with open(entrant.spec.where, "rb") as archive:
+                    engine.load_images(archive)
+            return engine.require_image(entrant.content_hash)
         tag = "elevators-bot:" + hashlib.sha256((self._base.id + source.content_hash).encode()).hexdigest()[:24]
         if image := engine.image_id(tag):
             return image

@@ -17,7 +17,7 @@ IGNORED_NAMES = frozenset(
 )
 # A folder with one of these in it is no part of a bot: a virtual environment, a build cache, or results,
 # which hold the seed.
-_FOLDER_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG", "tournament.sqlite", "submissions.sqlite")
+FOLDER_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG", "tournament.sqlite", "submissions.sqlite")
 _TOURNAMENT_KEY = re.compile(rb"""(?im)^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?["']?bots["']?\s*:""")
 
 
@@ -86,13 +86,13 @@ def _walk(root: Path, folder: Path, leave_out: frozenset[Path]) -> Iterator[Path
 
 
 def _is_marked(folder: Path) -> bool:
-    return any((folder / marker).exists() for marker in _FOLDER_MARKERS)
+    return any((folder / marker).exists() for marker in FOLDER_MARKERS)
 
 
 def _is_private(root: Path, file: Path, leave_out: frozenset[Path]) -> bool:
     """Whether the file may hold a tournament's seed."""
     between = [folder for folder in file.parents if folder.is_relative_to(root) and folder != root]
-    if file in leave_out or file.name.startswith(_FOLDER_MARKERS[2:]) or any(map(_is_marked, between)):
+    if file in leave_out or file.name.startswith(FOLDER_MARKERS[2:]) or any(map(_is_marked, between)):
         return True
     if not re.search(r"\.ya?ml", file.name.lower()):  # anywhere in the name, to catch editors' backups
         return False

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from referee.cli import author, duel, games, organise, results, show
+from referee.cli import author, duel, games, host, organise, results, show, submit
 from referee.errors import BadInput, HostError
 
 BAD_INPUT, HOST_FAILURE = 2, 3
@@ -20,9 +20,11 @@ app = typer.Typer(
     rich_markup_mode=None,  # plain help starts three times as fast, and keeps examples as they are written
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (organise, results, show, author, games, duel):
+for module in (organise, results, show, author, games, duel, submit, host):
     for command in module.COMMANDS:
         app.command()(command)
+for group in host.GROUPS:
+    app.add_typer(group)
 
 
 def _show_version(wanted: bool) -> None:

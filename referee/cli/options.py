@@ -21,6 +21,12 @@ GameId = Annotated[str, typer.Argument(metavar="GAME", help="A game's id, as `fa
 Workers = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="Tables to play at once. [default: one a core]")
 ]
+TournamentFile = Annotated[Path, typer.Argument(metavar="[FILE]", help="The tournament file, or its folder.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder. [default: results, beside FILE]")]
+MemoryBudget = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="A cap on the memory limits of all live bots. [default: 3/4 of RAM]"),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 BOT_HELP = "A sample's name, a .py file, a folder or an image."
 AuthorSandbox = Annotated[
@@ -42,3 +48,13 @@ def terms_from(file: Path | None, players: int) -> "Terms":
     from referee.config.tournament_file import load_tournament
 
     return replace(load_tournament(file).terms, players=players)
+
+
+def checked_name(name: str) -> str:
+    from referee.config.tournament_file import clean_name
+    from referee.errors import BadInput
+
+    try:
+        return clean_name(name)
+    except ValueError as error:
+        raise BadInput(f"That name will not do: {error}.") from None

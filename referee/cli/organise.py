@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import Sandbox, Workers
+from referee.cli.options import MemoryBudget, Out, Sandbox, TournamentFile, Workers
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")]) -> None:
@@ -23,24 +23,20 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to wr
 
 
 def run(
-    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The tournament file, or its folder.")] = Path(
-        "tournament.yaml"
-    ),
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The results folder. [default: results, beside FILE]")
-    ] = None,
+    file: TournamentFile = Path("tournament.yaml"),
+    out: Out = None,
     workers: Workers = None,
     sandbox: Annotated[
         Sandbox | None, typer.Option(case_sensitive=False, help="In place of the file's choice.")
     ] = None,
-    memory_mb: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="A cap on the memory limits of all live bots. [default: 3/4 of RAM]"),
-    ] = None,
+    memory_mb: MemoryBudget = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the size of the job.")] = False,
+    final: Annotated[
+        bool, typer.Option("--final", help="Freeze the versions and play afresh, in the folder `final`.")
+    ] = False,
 ) -> None:
     """Play a tournament and write its standings.
 
@@ -66,10 +62,10 @@ def run(
     tournament = load_tournament(file)
     if sandbox:
         tournament = replace(tournament, sandbox=sandbox.value)
-    out = out or tournament.file.parent / "results"
+    out = out or tournament.file.parent / ("final" if final else "results")
     machines = Machines(workers, memory_mb, cluster)
     if dry_run:
-        job = forecast(tournament, out, machines, screen.say)
+        job = forecast(tournament, out, machines, screen.say, final)
         print(
             f"{count(job.bots, 'bot')}, {count(job.tables, 'table')}, {count(job.games, 'game')}, "
             f"{job.to_play:,} still to play."
@@ -78,13 +74,15 @@ def run(
         print("Start-ups, faults and the referee's own work come on top.")
         return
     try:
-        standings = run_tournament(tournament, out, machines, screen)
+        standings = run_tournament(tournament, out, machines, screen, final)
     except BaseException as error:
         if not isinstance(error, BadInput) and (out / FILE_NAME).exists():
             error.add_note(f"Finished games are saved in {out}. The same command carries on from there.")
         raise
     print_standings(standings)
-    print(printable(f"\nResults are in {out}."))
+    print(
+        printable(f"\nResults are in {out}. To see them in a browser: elevators report {shlex.quote(str(out))} --open")
+    )
     if any(bot.forfeits for bot in standings.bots):
         print(printable(f"To see why bots forfeited: elevators faults {shlex.quote(str(out))}"))
 

@@ -8,7 +8,7 @@ import typer
 from referee.cli.options import AsJson, Results
 
 if TYPE_CHECKING:
-    from referee.standings.compute import Standings
+    from referee.standings.compute import Published
 
 
 class Format(StrEnum):
@@ -18,12 +18,12 @@ class Format(StrEnum):
     md = "md"
 
 
-def print_standings(standings: "Standings") -> None:
+def print_standings(standings: "Published") -> None:
     from referee.cli.screen import print_table
     from referee.standings.formats import HEADINGS, cells, footnotes, summary
     from referee.text import one_line
 
-    print(f"\n{one_line(standings.name)}\n{summary(standings)}\n")
+    print(f"\n{one_line(standings.name)}\n{one_line(summary(standings))}\n")
     print_table(HEADINGS, map(cells, standings.bots), left=(1, 8))
     for note in footnotes(standings):
         print(one_line(note))

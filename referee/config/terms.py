@@ -1,6 +1,7 @@
 """What a tournament is played under. Plain values, so that workers need no file parser."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -41,6 +42,18 @@ class BotSpec:
     where: str
     owner: str | None = None
     origin: str = ""  # such as "tournament.yaml:7", for messages
+    submitted: str = ""  # the hash that a submission is pinned by; `where` is then its kept folder or archive
+
+
+@dataclass(frozen=True)
+class SubmissionRules:
+    """They bind those who submit over the network."""
+
+    deadline: datetime | None = None
+    upload_mb: int = 512
+    per_hour: int = 10
+    bots_per_entrant: int = 1
+    uploads_at_once: int = 4
 
 
 @dataclass(frozen=True)
@@ -54,4 +67,5 @@ class Tournament:
     batch_size: int = MAX_BATCH
     seed: str | None = None
     sandbox: SandboxChoice = "auto"
+    submissions: SubmissionRules = field(default_factory=SubmissionRules)
     bots_line: int = 1

@@ -1,17 +1,20 @@
 """tournament.yaml. docs/tournament-file.md describes its keys."""
 
 import os
+import re
 import unicodedata
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from referee import shipped
 from referee.config import yaml_file
 from referee.config.ruleset_file import load_ruleset
 from referee.config.schema import Keyword, Section, Whole, validate
-from referee.config.terms import MAX_BATCH, BotSpec, Limits, SandboxChoice, Terms, Tournament
+from referee.config.terms import MAX_BATCH, BotSpec, Limits, SandboxChoice, SubmissionRules, Terms, Tournament
 from referee.config.yaml_file import Document, Place
 from referee.errors import BadInput
 from referee.text import fold, nearest, one_line
@@ -51,6 +54,24 @@ class _Limits(Section):
     forfeit_share: float = Field(default=Limits.forfeit_share, ge=0, le=1)
 
 
+def _moment(text: object) -> datetime | None:
+    if isinstance(text, str) and _is_null(text):
+        return None
+    with suppress(ValueError, OverflowError):
+        if isinstance(text, str) and ":" in text:  # a date alone could mean its start or its end
+            moment = datetime.fromisoformat(re.sub(r"\s*(UTC|GMT|Z)$", "Z", text.strip().upper()))
+            return moment if moment.tzinfo else moment.astimezone()
+    raise ValueError(f"write a date, a time and a zone, as in 2027-03-31 23:59+02:00, not {text!r}")
+
+
+class _Submissions(Section):
+    deadline: Annotated[datetime | None, BeforeValidator(_moment)] = None
+    upload_mb: Whole = Field(default=SubmissionRules.upload_mb, ge=1, le=4096)
+    per_hour: Whole = Field(default=SubmissionRules.per_hour, ge=1, le=10_000)
+    bots_per_entrant: Whole = Field(default=SubmissionRules.bots_per_entrant, ge=1, le=MAX_BOTS)
+    uploads_at_once: Whole = Field(default=SubmissionRules.uploads_at_once, ge=1, le=64)
+
+
 class _Bot(Section):
     name: _Name
     sample: Annotated[str, Keyword, AfterValidator(_known_sample)] | None = None
@@ -69,6 +90,7 @@ class _TournamentFile(Section):
     sandbox: Annotated[SandboxChoice, Keyword] = "auto"
     ruleset: _Text | None = None
     limits: _Limits = _Limits()
+    submissions: _Submissions = _Submissions()
     bots: Annotated[list[_Bot], Field(max_length=MAX_BOTS)] = Field(default=[])
 
 
@@ -93,6 +115,7 @@ def load_tournament(path: Path) -> Tournament:
         batch_size=file.batch_size,
         seed=None if _is_null(file.seed) else file.seed,
         sandbox=file.sandbox,
+        submissions=SubmissionRules(**file.submissions.model_dump()),
         bots_line=document.line(("bots",)),
     )
 

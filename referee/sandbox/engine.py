@@ -2,10 +2,10 @@
 
 import platform
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import IO, Any
 
 import docker
 import urllib3
@@ -73,6 +73,26 @@ class Engine:
         if (image := self.image_id(name)) is None:
             raise HostError(f"The image {name} has gone from Docker.")
         return image
+
+    def image_ids(self) -> list[str]:
+        with engine_errors():
+            return list(self.api.images(all=True, quiet=True))
+
+    def saved_images(self, ids: Sequence[str]) -> Iterator[bytes]:
+        """One `docker save` archive, so that shared layers are in it once. Saved by id, it carries no tags."""
+        url = f"{self.api.base_url}/v{self.api.api_version}/images/get"
+        with engine_errors(), self.api.get(url, params={"names": ids}, stream=True) as response:
+            response.raise_for_status()
+            yield from iter(lambda: response.raw.read(8 << 20), b"")
+
+    def load_images(self, archive: IO[bytes]) -> list[str]:
+        """The ids of the images in an archive that has no tags."""
+        with engine_errors():
+            events = list(self.api.load_image(archive))
+        ids = re.findall(r"Loaded image ID: (sha256:\w+)", "".join(event.get("stream", "") for event in events))
+        if (errors := [event["error"] for event in events if "error" in event]) or not ids:
+            raise HostError(f"Docker could not load the image: {errors[0] if errors else 'it found none'}")
+        return ids
 
     def close(self) -> None:
         self.api.close()

@@ -11,7 +11,8 @@ import re
 import shutil
 import socket
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -50,6 +51,17 @@ class Yard:
     def close(self) -> None:
         """Unlock it but leave it for `sweep`, which removes it with anything that still names it."""
         os.close(self._lock)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that is swept up even after SIGKILL."""
+    yard = Yard()
+    try:
+        yield yard.path
+    finally:
+        shutil.rmtree(yard.path, ignore_errors=True)
+        yard.close()
 
 
 def is_abandoned(yard: Path) -> bool:

@@ -37,7 +37,9 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Standings:
+class Published:
+    """What standings.json holds."""
+
     name: str
     sandbox: str
     players: int
@@ -46,6 +48,10 @@ class Standings:
     provisional: bool
     seed_hash: str
     bots: list[Standing]  # best first
+
+
+@dataclass(frozen=True)
+class Standings(Published):
     ratings: Ratings
     index: dict[str, int]  # from a name to its place in `ratings`
 

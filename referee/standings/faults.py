@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from referee.errors import BadInput
 from referee.store.reader import Reader, StoredBot
-from referee.text import count, fold, nearest, printable
+from referee.text import count, fold, nearest, one_line, printable
 
 
 def list_faults(store: Reader, name: str | None) -> Iterator[str]:
@@ -23,7 +23,7 @@ def fault_lines(store: Reader, name: str | None) -> Iterator[str]:
     for game, bot, fault in store.faults():
         if bot in names:
             forfeits += 1
-            yield printable(f"{bot}: {fault.reason} in game {game}, turn {fault.turn}, seat {fault.seat}")
+            yield heading(bot, fault.reason, game, fault.turn, fault.seat)
             account = describe(fault.detail, fault.log)
             yield "    (as above)" if account == previous and "\n" in account else account
             previous = account
@@ -37,6 +37,10 @@ def fault_lines(store: Reader, name: str | None) -> Iterator[str]:
         if entry.disqualified:
             yield printable(f"{entry.name} is disqualified: {entry.verdict}. It forfeits its later games unasked.")
     yield f"{count(forfeits, 'fault')}." if forfeits else "No faults that cost a game."
+
+
+def heading(bot: str, reason: str, game: str, turn: int | None, seat: int) -> str:
+    return one_line(f"{bot}: {reason} in game {game}, turn {turn}, seat {seat}")
 
 
 def describe(detail: str, log: str) -> str:

@@ -7,20 +7,26 @@ import os
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from referee.standings.compute import Standing, Standings
+from referee.standings.compute import Published, Standing
 from referee.text import count, for_markdown, for_spreadsheet
 
 FORMAT = 1
 HEADINGS = ("Rank", "Bot", "Elo", "95% interval", "Games", "Win share", "Mean score", "CPU ms a move", "Forfeits")
 
 
-def as_json(standings: Standings) -> str:
-    keys = ("name", "sandbox", "players", "games", "scheduled_games", "provisional", "seed_hash")
-    document = {"format": FORMAT, **{key: getattr(standings, key) for key in keys}}
+def as_json(standings: Published) -> str:
+    document = {"format": FORMAT} | {field.name: getattr(standings, field.name) for field in fields(Published)}
     return json.dumps(document | {"bots": [asdict(bot) for bot in standings.bots]}, indent=2, allow_nan=False) + "\n"
 
 
-def as_csv(standings: Standings) -> str:
+def from_json(text: str) -> Published:
+    """Fields that a later release has added are passed over."""
+    document = json.loads(text)
+    document["bots"] = [Standing(*(bot[field.name] for field in fields(Standing))) for bot in document["bots"]]
+    return Published(*(document[field.name] for field in fields(Published)))
+
+
+def as_csv(standings: Published) -> str:
     output = io.StringIO()
     writer = csv.DictWriter(output, [field.name for field in fields(Standing)], lineterminator="\n")
     writer.writeheader()
@@ -32,7 +38,7 @@ def as_csv(standings: Standings) -> str:
     return output.getvalue()
 
 
-def as_markdown(standings: Standings) -> str:
+def as_markdown(standings: Published) -> str:
     rows: list[tuple[str, ...]] = [HEADINGS, ("--:", ":--", "--:", ":-:", "--:", "--:", "--:", "--:", ":--")]
     rows += [tuple(map(for_markdown, cells(bot))) for bot in standings.bots]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
@@ -46,7 +52,7 @@ def as_markdown(standings: Standings) -> str:
 FORMATS = {"json": as_json, "csv": as_csv, "md": as_markdown}
 
 
-def summary(standings: Standings) -> str:
+def summary(standings: Published) -> str:
     games = count(standings.scheduled_games, "game")
     if standings.games < standings.scheduled_games:
         games = f"{standings.games:,} of {games}"
@@ -72,7 +78,7 @@ def cells(bot: Standing) -> tuple[str, ...]:
     )
 
 
-def footnotes(standings: Standings) -> list[str]:
+def footnotes(standings: Published) -> list[str]:
     notes = [
         f"The bot {bot.name} is disqualified: {bot.disqualified_for}." for bot in standings.bots if bot.disqualified
     ]
@@ -91,6 +97,6 @@ def write_atomically(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_standings(standings: Standings, folder: Path) -> None:
+def write_standings(standings: Published, folder: Path) -> None:
     for extension, render in FORMATS.items():
         write_atomically(folder / f"standings.{extension}", render(standings))

@@ -31,7 +31,8 @@ class Settings:
     sandbox: SandboxKind
     games: int
     tables_per_bot: int | None
-    provisional: bool
+    provisional: bool  # submissions may still change the field
+    final: bool = False  # the field is frozen
 
 
 class StoredBot(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from referee.sandbox.box import Program
 from referee.schedule.games import fixtures, unit_ranges
 from referee.store import writer
-from referee.store.database import transaction
 from referee.store.reader import Reader, StoredTable
+from referee.store.sqlite import transaction
 from referee.table.records import Unit
 from referee.text import file_stem
 from referee.tournament.judge import Judge
@@ -46,11 +46,21 @@ def play_work(
     out: Path,
     say: Callable[[str], None],
     progress: Callable[[float], None],
+    wanted: Callable[[Work], bool] = lambda work: True,
 ) -> None:
-    """Each table's units must come in order. `progress` hears the games played in this call, and may raise to stop."""
+    """Each table's units must come in order. `progress` hears the games played in this call, and may raise to stop.
+
+    Once some work is no longer `wanted`, it and the rest of its table are dropped, even in mid-unit.
+    """
     judge, settings = Judge(store), store.settings
     ids = {bot.name: bot.id for bot in store.current_bots()}
-    saved = 0
+    saved, dropped = 0, set[int]()
+
+    def amend(job: Work, unit: Unit) -> Unit | None:
+        if job.table.id in dropped or not wanted(job):
+            dropped.add(job.table.id)
+            return None
+        return judge.amend(unit)
 
     def units() -> Iterator[tuple[Work, Unit]]:
         for job in work:
@@ -59,9 +69,11 @@ def play_work(
             limits = judge.forfeit_limits(names, len(games))
             yield job, Unit(settings.terms, tuple(programs[n] for n in names), games, batch_size, forfeit_limits=limits)
 
-    results = results_in_order(crew, units(), lambda _, unit: judge.amend(unit), lambda games: progress(saved + games))
+    results = results_in_order(crew, units(), amend, lambda games: progress(saved + games))
     with closing(results):
         for job, result in results:
+            if job.table.id in dropped:
+                continue
             seated = {bot.name: ids[bot.name] for bot in job.table.bots}
             verdicts = list(judge.review(seated, result))
             with transaction(store.db):
@@ -71,14 +83,15 @@ def play_work(
             saved += len(result.games)
             for name, _, verdict in verdicts:
                 say(f"{name} is disqualified: {verdict}.")
-            for name, conduct in zip(seated, result.conduct, strict=True):
+            for bot, conduct in zip(job.table.bots, result.conduct, strict=True):
                 if conduct.log:
-                    _append_log(log_path(out, name), conduct.log)
+                    _append_log(log_path(out, *bot), conduct.log)
     progress(saved)
 
 
-def log_path(out: Path, name: str) -> Path:
-    return out / "logs" / f"{file_stem(name)}.log"
+def log_path(out: Path, name: str, content_hash: str) -> Path:
+    """One for each version, so that an old one's flood cannot crowd out a new one's words."""
+    return out / "logs" / f"{file_stem(name)}.{content_hash.removeprefix('sha256:')[:8]}.log"
 
 
 def _append_log(path: Path, text: str) -> None:

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Literal
 
 from referee.config.terms import SandboxKind, Tournament
 from referee.errors import BadInput
@@ -17,23 +18,30 @@ from referee.text import count
 
 MAX_TOTAL_GAMES = 100_000_000
 _SAFE_SEED_LENGTH = 20
+Stage = Literal["plain", "provisional", "final"]
 
 
 def check_field(tournament: Tournament) -> None:
     """Refuse a field with no table, or with more than can be played."""
     players, bots = tournament.terms.players, tournament.bots
     owners = {Version(bot.name, ""): bot.owner for bot in bots}
-    tables = count_tables(owners, players)
     where = f"{tournament.file}, line {tournament.bots_line}"
     if len(bots) < players:
         raise BadInput(
             f"{where}: too few bots: a table seats {players}, and there are {len(bots)}. Add bots or lower `players`."
         )
-    if not tables:
+    if not count_tables(owners, players):
         raise BadInput(
             f"{where}: too few owners: a table seats {players} bots of different owners, and there are "
             f"{len(set(teams(owners).values()))}. Add bots or lower `players`."
         )
+    check_size(tournament)
+
+
+def check_size(tournament: Tournament) -> None:
+    players, bots = tournament.terms.players, tournament.bots
+    tables = count_tables({Version(bot.name, ""): bot.owner for bot in bots}, players)
+    where = f"{tournament.file}, line {tournament.bots_line}"
     if tournament.tables_per_bot:
         tables = min(tables, -(-len(bots) * tournament.tables_per_bot // players))
     if tables > MAX_TABLES:
@@ -52,17 +60,31 @@ def settle(
     sandbox: SandboxKind,
     owners: Owners,
     say: Callable[[str], None],
-    provisional: bool = False,
+    stage: Stage = "plain",
 ) -> Reader:
     """Call it inside a transaction."""
     before = Reader(db) if db.execute("SELECT 1 FROM settings").fetchone() else None
+    if before and before.settings.final != (stage == "final"):
+        advice = (
+            "holds a final. Add --final to carry on with it"
+            if before.settings.final
+            else "holds no final, and one needs a folder of its own"
+        )
+        raise BadInput(f"{out} {advice}. Name another folder with --out.")
     if before and db.execute("SELECT 1 FROM tables WHERE played").fetchone():
         _refuse_changes(before.settings, tournament, sandbox, out)
     if tournament.seed is not None and len(tournament.seed) < _SAFE_SEED_LENGTH:
         say("Warning: a short seed can be guessed, and with it every deal. For a contest, leave `seed` out.")
     secret = tournament.seed or (before.settings.secret if before else secrets.token_hex(16))
     settings = Settings(
-        tournament.name, secret, tournament.terms, sandbox, tournament.games, tournament.tables_per_bot, provisional
+        tournament.name,
+        secret,
+        tournament.terms,
+        sandbox,
+        tournament.games,
+        tournament.tables_per_bot,
+        stage == "provisional",
+        stage == "final",
     )
     tables = _schedule(tournament, owners, before)
     writer.save_settings(db, settings)

@@ -1,9 +1,8 @@
 """`elevators run`, stage by stage."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -16,10 +15,13 @@ from referee.sandbox.box import Program, SandboxSpec
 from referee.schedule.games import unit_ranges
 from referee.standings.compute import Standings
 from referee.store import database
-from referee.store.reader import Reader, open_results
+from referee.store.reader import Reader, Settings, StoredBot, open_results
+from referee.store.sqlite import transaction
+from referee.submissions.registry import with_submissions
 from referee.text import count
+from referee.tournament.final import changed_since, frozen_field
 from referee.tournament.missing import missing_work, play_work
-from referee.tournament.plan import check_field, settle
+from referee.tournament.plan import Stage, check_field, settle
 from referee.tournament.publish import publish
 from referee.workers.crew import Crew
 from referee.workers.local import LocalCrew, cores, fit_memory
@@ -51,19 +53,20 @@ class Forecast:
     longest_seconds: float
 
 
-def run_tournament(tournament: Tournament, out: Path, machines: Machines, screen: Screen) -> Standings:
-    check_field(tournament)
+def run_tournament(
+    tournament: Tournament, out: Path, machines: Machines, screen: Screen, final: bool = False
+) -> Standings:
     if machines.cluster:
         from referee.workers.cluster import check_address
 
         check_address(machines.cluster, tournament.sandbox)
-    entrants = identify_field(tournament, out)
+    tournament, entrants, stage = _field(tournament, out, final)
     sandbox = _sandbox(tournament, out, machines, screen.say)
     owners = {entrant.version: entrant.spec.owner for entrant in entrants}
     with database.writing(out) as db:
         with ExitStack() as stack:
-            with database.transaction(db):  # so that a bot that does not build changes nothing
-                store = settle(db, out, tournament, sandbox, owners, screen.say)
+            with transaction(db):  # so that a bot that does not build changes nothing
+                store = settle(db, out, tournament, sandbox, owners, screen.say, stage)
                 done, total, _ = store.progress()
                 workshop = stack.enter_context(Workshop(sandbox, tournament.terms.limits, screen.say))
                 programs = {e.spec.name: workshop.program(e) for e in entrants} if done < total else {}
@@ -90,6 +93,21 @@ def run_tournament(tournament: Tournament, out: Path, machines: Machines, screen
         return publish(Reader(db), out)
 
 
+def _field(tournament: Tournament, out: Path, final: bool) -> tuple[Tournament, list[Entrant], Stage]:
+    """The file's bots with the submitted ones, or those that a final froze."""
+    settings, bots = _stored(out)
+    frozen = bots if final and settings and settings.final else []
+    tournament = frozen_field(tournament, frozen, out) if frozen else with_submissions(tournament)
+    check_field(tournament)
+    entrants = identify_field(tournament, out)
+    for bot, entrant in zip(frozen, entrants, strict=False):
+        if bot.content_hash != entrant.content_hash:
+            raise changed_since(bot.name, out)
+    if final:
+        return replace(tournament, seed=None), entrants, "final"
+    return tournament, entrants, "provisional" if any(bot.submitted for bot in tournament.bots) else "plain"
+
+
 def identify_field(tournament: Tournament, out: Path) -> list[Entrant]:
     if any(bot.kind == "path" and Path(bot.where) == out.resolve() for bot in tournament.bots):
         raise BadInput(f"{out} is a bot's own folder. Choose another for the results with --out.")
@@ -112,14 +130,15 @@ def hire_crew(
     return LocalCrew(sandbox, workers, stalls)
 
 
-def forecast(tournament: Tournament, out: Path, machines: Machines, say: Callable[[str], None]) -> Forecast:
+def forecast(
+    tournament: Tournament, out: Path, machines: Machines, say: Callable[[str], None], final: bool = False
+) -> Forecast:
     """What a run would play. It starts and writes nothing: the plan is made in a copy of the schedule."""
-    check_field(tournament)
-    entrants: Sequence[Entrant] = identify_field(tournament, out)
-    with closing(database.scratch_copy(out)) as db:
+    tournament, entrants, stage = _field(tournament, out, final)
+    with database.scratch_copy(out) as db:
         began = _began_in(out)
         sandbox = (began or "docker") if tournament.sandbox == "auto" else tournament.sandbox
-        store = settle(db, out, tournament, sandbox, {e.version: e.spec.owner for e in entrants}, say)
+        store = settle(db, out, tournament, sandbox, {e.version: e.spec.owner for e in entrants}, say, stage)
         done, total, _ = store.progress()
     terms, limits = tournament.terms, tournament.terms.limits
     workers = machines.workers or cores()
@@ -132,11 +151,15 @@ def forecast(tournament: Tournament, out: Path, machines: Machines, say: Callabl
     return Forecast(len(entrants), total // tournament.games, total, total - done, workers, longest)
 
 
+def _stored(out: Path) -> tuple[Settings | None, list[StoredBot]]:
+    with suppress(BadInput), open_results(out) as store:  # a store that is unfit is refused when it is opened to write
+        return store.settings, store.current_bots()
+    return None, []
+
+
 def _began_in(out: Path) -> SandboxKind | None:
-    if os.path.exists(out / database.FILE_NAME):
-        with suppress(BadInput), open_results(out) as store:
-            return store.settings.sandbox
-    return None
+    settings, _ = _stored(out)
+    return settings.sandbox if settings else None
 
 
 def _sandbox(tournament: Tournament, out: Path, machines: Machines, say: Callable[[str], None]) -> SandboxKind:

@@ -1,6 +1,5 @@
 """A crew of Dask workers, each with a Docker engine of its own. Only this process writes the store."""
 
-import ipaddress
 import logging
 import secrets
 import threading
@@ -11,11 +10,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
+from referee.addresses import parse_address
 from referee.config.terms import SandboxChoice, Terms
 from referee.errors import BadInput, HostError
-from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.engine import Engine
 from referee.table.records import Unit
 from referee.table.stable import STALLS
 from referee.workers import remote
@@ -23,29 +22,16 @@ from referee.workers.crew import Report
 from referee.workers.local import fit_memory
 
 PATIENCE_SECONDS = 30  # with no worker, before the run stops
-_CHUNK_BYTES = 8 << 20
 
 
 def _is_safe(address: str) -> bool:
     """Anyone who can reach a plain tcp:// port of Dask's can run code there."""
-    parts = urlsplit(address if "://" in address else f"tcp://{address}")
-    if not parts.hostname or not parts.port or parts.scheme not in ("tcp", "tls"):
-        raise ValueError(address)
-    if parts.scheme == "tls" or parts.hostname == "localhost":
-        return True
-    with suppress(ValueError):
-        return ipaddress.ip_address(parts.hostname).is_loopback
-    return False
+    parsed = parse_address(address)
+    return parsed.tls or parsed.is_loopback
 
 
 def check_address(address: str, sandbox: SandboxChoice) -> None:
-    try:
-        safe = _is_safe(address)
-    except ValueError:
-        raise BadInput(
-            f"{address!r} is no scheduler's address. Write tls://HOST:PORT or tcp://127.0.0.1:PORT."
-        ) from None
-    if not safe:
+    if not _is_safe(address):
         raise BadInput(
             f"{address} is not on loopback, so TLS is required: anyone who reaches it could run code. Use tls://."
         )
@@ -193,15 +179,11 @@ class ClusterCrew:
         self._say(f"The worker {name} has joined.")
 
     def _send_images(self, worker: str, images: list[str]) -> None:
-        """In one archive, so that shared layers travel once. Saved by id, it carries no tags."""
-        with Engine(timeout=600) as engine, engine_errors():
-            url = f"{engine.api.base_url}/v{engine.api.api_version}/images/get"
-            with engine.api.get(url, params={"names": images}, stream=True) as response:
-                response.raise_for_status()
-                offset = 0
-                while chunk := response.raw.read(_CHUNK_BYTES):
-                    self._call(worker, remote.receive, self._run, offset, chunk)
-                    offset += len(chunk)
+        with Engine(timeout=600) as engine:
+            offset = 0
+            for chunk in engine.saved_images(images):
+                self._call(worker, remote.receive, self._run, offset, chunk)
+                offset += len(chunk)
 
     def _start(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Any:
         # Bound into one callable, or Dask would walk through the arguments looking for tasks.

@@ -12,6 +12,7 @@ from referee.table.records import Unit, UnitResult
 
 ATTEMPTS = 4
 _LEAD = 16  # units a worker may run ahead of the oldest unfinished one
+_tickets = itertools.count()
 
 # A ticket's news: games' worth of moves played so far, its result, or why its worker failed.
 Report = tuple[int, float | UnitResult | HostError]
@@ -36,7 +37,7 @@ class Crew(Protocol):
 Job = TypeVar("Job")
 
 
-@dataclass
+@dataclass(eq=False)
 class _Slot(Generic[Job]):
     job: Job
     unit: Unit
@@ -50,41 +51,50 @@ class _Slot(Generic[Job]):
 def results_in_order(
     crew: Crew,
     jobs: Iterable[tuple[Job, Unit]],
-    amend: Callable[[Job, Unit], Unit] = lambda job, unit: unit,
+    amend: Callable[[Job, Unit], Unit | None] = lambda job, unit: unit,
     progress: Callable[[float], None] = lambda games: None,
 ) -> Generator[tuple[Job, UnitResult], None, None]:
     """Whatever the workers do, the caller sees what one worker would have made of the jobs in turn.
 
-    After each result `amend` sees every unit under way, and one that it changes is played again. `progress` hears
-    several times a second how many games' worth are played but not yet yielded; it may raise to stop.
+    `amend` sees each unit until it is yielded: one that it changes is played again, and one that it turns to None
+    is dropped. `progress` hears how many games' worth are played but not yet yielded, and may raise to stop.
     """
-    upcoming, tickets = iter(jobs), itertools.count()
+    upcoming = iter(jobs)
     window: deque[_Slot[Job]] = deque()
     try:
         while True:
             while crew.has_room():
                 slot = next((slot for slot in window if slot.ticket is None), None)
                 if slot is None and len(window) < _LEAD * crew.size() and (entry := next(upcoming, None)):
-                    window.append(slot := _Slot(entry[0], amend(*entry)))
+                    window.append(_Slot(*entry))
+                    _amend(crew, window, window[-1], amend)
+                    continue
                 if slot is None and not window:
                     return
                 if slot is None or slot.not_before > time.monotonic():
                     break
-                slot.ticket = next(tickets)
+                slot.ticket = next(_tickets)
                 crew.submit(slot.ticket, slot.unit)
             if window and window[0].result is not None:
                 result = window[0].result
                 yield window.popleft().job, result
-                for slot in window:
-                    if (unit := amend(slot.job, slot.unit)) is not slot.unit:
-                        _withdraw(crew, slot)
-                        slot.unit = unit
             else:
                 _listen(crew, window)
+            for slot in list(window):
+                _amend(crew, window, slot, amend)
             progress(sum(slot.played for slot in window))
     finally:
         for slot in window:
             _withdraw(crew, slot)
+
+
+def _amend(crew: Crew, window: deque[_Slot[Job]], slot: _Slot[Job], amend: Callable[[Job, Unit], Unit | None]) -> None:
+    if (unit := amend(slot.job, slot.unit)) is not slot.unit:
+        _withdraw(crew, slot)
+        if unit is None:
+            window.remove(slot)
+        else:
+            slot.unit = unit
 
 
 def _withdraw(crew: Crew, slot: _Slot[Job]) -> None:

@@ -14,7 +14,7 @@ import referee
 from referee.config.terms import Terms
 from referee.errors import HostError
 from referee.sandbox.box import SandboxSpec
-from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.engine import Engine
 from referee.sandbox.probe import vet_engine
 from referee.sandbox.yard import Yard, sweep
 from referee.table.records import Unit, UnitResult
@@ -99,10 +99,9 @@ def set_up(run: str, images: list[str], terms: Terms, stalls: int) -> None:
     outpost = _outpost(run)
     with Engine(timeout=600) as engine:
         if outpost.archive:
-            with outpost.archive as archive, engine_errors():
+            with outpost.archive as archive:
                 archive.seek(0)
-                if errors := [event["error"] for event in engine.api.load_image(archive) if "error" in event]:
-                    raise HostError(f"Docker could not load the images: {errors[0]}")
+                engine.load_images(archive)
             outpost.archive = None
         for image in images:
             engine.require_image(image)

@@ -7,6 +7,7 @@ from referee.schedule.games import fixtures
 from referee.schedule.tables import Version
 from referee.store import database, writer
 from referee.store.reader import Reader, Settings, open_results
+from referee.store.sqlite import transaction
 from referee.table.game import Game
 from referee.table.records import Conduct, UnitResult
 from tests.helpers import SEED
@@ -21,7 +22,7 @@ def random_league(out, bots, games, *, played=None, provisional=False):
     """Random moves in a ring of two-seat tables. `played` leaves each table with only so many of its games."""
     terms, versions = Terms(players=2), [Version(f"bot-{number:03}", "") for number in range(bots)]
     tables = {tuple(sorted(pair)): None for pair in itertools.pairwise([*versions, versions[0]])}
-    with database.writing(out) as db, database.transaction(db):
+    with database.writing(out) as db, transaction(db):
         writer.save_settings(db, Settings("Ring", SEED, terms, "process", games, None, provisional))
         ids = writer.enrol(db, dict.fromkeys(versions))
         writer.save_schedule(db, tables, ids)

@@ -15,6 +15,7 @@ from tests.helpers import (
     ROOT,
     elevators,
     export,
+    log_of,
     play,
     samples,
     standings,
@@ -68,7 +69,7 @@ def test_a_bot_reaches_no_network_and_none_of_the_organisers_settings(tmp_path, 
         results = play(
             tmp_path, [write_bot(tmp_path, "looker", top=look), *samples("random")], sandbox="docker", env=env
         )
-    log = (results / "logs/looker.log").read_text()
+    log = log_of(results, "looker")
     assert log.startswith("dial 111 [(1, 'lo')")
     assert "eth" not in log.split("environ")[0]
     assert "hunter2" not in log
@@ -90,7 +91,7 @@ def test_a_field_of_misfits_finishes_in_bounded_memory(tmp_path):
     assert peak(tmp_path, bots) < peak(tmp_path / "calm", samples("greedy")) + 30_000  # KiB; they send 500 MB
     table = standings(tmp_path / "results")
     assert [table[name]["forfeits"] for name in names] == [{}, {"protocol": 2}, {"protocol": 2}, {}]
-    assert "log capped" in (tmp_path / "results/logs/flood.log").read_text()
+    assert "log capped" in log_of(tmp_path / "results", "flood")
 
 
 @pytest.mark.docker

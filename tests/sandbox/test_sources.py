@@ -3,7 +3,7 @@ import pytest
 from referee.bots.requirements import read_requirements
 from referee.bots.source import read_source
 from referee.errors import BadInput
-from tests.helpers import play, samples, standings, write_bot
+from tests.helpers import log_of, play, samples, standings, write_bot
 
 
 def test_the_hash_follows_the_source_and_ignores_clutter(tmp_path):
@@ -70,4 +70,4 @@ def test_a_bot_gets_its_requirements(tmp_path, sandbox):
     (tmp_path / "n/requirements.txt").write_text("numpy\n")
     results = play(tmp_path, [{"name": "n", "path": "n"}, *samples("random")], sandbox=sandbox)
     assert standings(results)["n"]["forfeits"] == {}
-    assert "site-packages" not in (results / "logs/n.log").read_text()
+    assert "site-packages" not in log_of(results, "n")

@@ -112,7 +112,7 @@ def test_a_worker_with_an_empty_engine_gets_the_images_over_tls(tmp_path, engine
             "Sending 3 of the images to far"
             in elevators("run", file, "--cluster", cluster.address, env=cluster.env).stderr
         )
-        arrived = subprocess.check_output([*second, "images", "--quiet", "--no-trunc"], text=True).split()
+        arrived = subprocess.check_output([*second, "images", "--all", "--quiet", "--no-trunc"], text=True).split()
         assert len(arrived) == 3
         assert all(engine.image_id(image) for image in arrived)
     assert [game["faults"] for game in export(tmp_path / "results")] == [[]] * 4
@@ -144,7 +144,7 @@ def test_plain_tcp_is_for_loopback_only():
     check_address("tcp://127.0.0.1:8786", "auto")
     for address, complaint in [
         ("tcp://scheduler.invalid:8786", "TLS is required"),
-        ("nonsense", "no scheduler's address"),
+        ("nonsense", "not an address"),
     ]:
         with pytest.raises(BadInput, match=complaint):
             check_address(address, "auto")

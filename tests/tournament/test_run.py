@@ -17,6 +17,7 @@ from tests.helpers import (
     SEED,
     elevators,
     export,
+    log_of,
     play,
     samples,
     standings,
@@ -160,7 +161,7 @@ def test_the_seed_reaches_no_bot_and_nothing_published(tmp_path, sandbox):
     write_tournament(tmp_path, bots).rename(tmp_path / "last-year.yaml")
     elevators("run", write_tournament(tmp_path, bots, sandbox=sandbox), "--out", tmp_path / "first")
     results = play(tmp_path, bots, sandbox=sandbox, env={"HTTPS_PROXY": ""})
-    log = (results / "logs/spy.log").read_text()
+    log = log_of(results, "spy")
     assert re.findall(r"(?m)^(\S+) b['\"]", log) == ["bot.py"]
     assert standings(results)["spy"]["content_hash"] == standings(tmp_path / "first")["spy"]["content_hash"]
     published = [

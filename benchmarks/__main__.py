@@ -1,0 +1,28 @@
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import clock, scale, speed, statistics
+
+PARTS = {
+    "speed": speed.against_peers,
+    "workers": speed.two_workers,
+    "help": speed.help_time,
+    "growth": scale.ten_times_the_games,
+    "standings": scale.million_games,
+    "field": scale.sixty_bots,
+    "clock": clock.under_load,
+    "duel": statistics.duel_error_rates,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - PARTS.keys():
+        sys.exit(f"There is no part {unknown.pop()!r}. The parts are: {', '.join(PARTS)}.")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    for name in sys.argv[1:] or PARTS:
+        print(f"\n{name}", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            for line in PARTS[name](Path(scratch)):
+                print(f"  {line}", flush=True)

@@ -1,0 +1,65 @@
+"""Many games and many bots."""
+
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import ELEVATORS, copies, run, warm_up
+from referee.config.terms import Terms, Tournament
+from referee.sandbox.engine import Engine
+from referee.schedule.tables import Version
+from referee.store import database
+from referee.store.packing import SEAT_FIELDS
+from referee.store.sqlite import transaction
+from referee.tournament.plan import settle
+
+
+def ten_times_the_games(scratch: Path) -> Iterator[str]:
+    bots = copies("random", 4)
+    warm_up(scratch, bots)
+    few, many = (run(scratch / str(games), bots, games=games) for games in (10_000, 100_000))
+    yield f"10,000 and 100,000 games: {few.seconds:.0f} and {many.seconds:.0f} s, {many.seconds / few.seconds:.1f}x"
+    growth = many.peak_bytes / few.peak_bytes
+    yield f"peak memory: {few.peak_bytes >> 20} and {many.peak_bytes >> 20} MiB, {growth:.2f}x"
+    yield f"stored: {(many.results / database.FILE_NAME).stat().st_size / 100_000:.0f} bytes a game"
+
+
+def million_games(scratch: Path) -> Iterator[str]:
+    """The games are simulated, in rows of the real size."""
+    rng, games = np.random.default_rng(0), 200
+    tournament = Tournament(scratch, "Simulated", Terms(), (), games=games, tables_per_bot=100)
+    owners = {Version(f"bot {number}", "hash"): None for number in range(200)}
+    strengths = rng.normal(size=201)
+    with database.writing(scratch) as db, transaction(db):
+        store = settle(db, scratch, tournament, "docker", owners, print)
+        ids = {bot.name: bot.id for bot in store.current_bots()}
+        for table in list(store.tables()):
+            seats = np.zeros((games, 4), SEAT_FIELDS)
+            seats["bot"] = [ids[bot.name] for bot in table.bots]
+            seats["rank"] = 1 + (-strengths[seats["bot"]] - rng.gumbel(size=(games, 4))).argsort().argsort()
+            rows = [(table.id, number, seats[number].tobytes()) for number in range(games)]
+            db.executemany("INSERT INTO games VALUES (?, ?, 'local-1', ?, zeroblob(300), zeroblob(8))", rows)
+        db.execute("UPDATE tables SET played = ?", (games,))
+        total = store.progress()[0]
+    started = time.monotonic()
+    subprocess.run([ELEVATORS, "standings", scratch], stdout=subprocess.DEVNULL, check=True)
+    yield f"`elevators standings` on {total:,} games and 200 bots: {time.monotonic() - started:.1f} s"
+
+
+def sixty_bots(scratch: Path) -> Iterator[str]:
+    warm_up(scratch, copies("random", 4))
+    alive, seen = [0], set()
+    with Engine() as engine:
+
+        def watch() -> None:
+            ids = [container["Id"] for container in engine.api.containers(filters={"label": "elevators.yard"})]
+            alive.append(len(ids))
+            seen.update(ids)
+
+        done = run(scratch / "timed", copies("random", 60), watch=watch, games=24, tables_per_bot=8)
+    seats = sum(bot["games"] for bot in done.bots().values()) // 24
+    yield f"60 bots at {seats // 4} tables in {done.seconds:.0f} s: at most {max(alive)} containers alive"
+    yield f"{len(seen)} containers were started for {seats} seats"

@@ -1,0 +1,64 @@
+"""Throughput against peers, the second core, and the time to show help."""
+
+import random
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import ELEVATORS, copies, run, warm_up
+from elevators import State
+
+GAMES = 10_000
+DECISIONS_A_GAME = 84
+_HERE = Path(__file__).parent
+_EMPTY_APP = "import typer\napp = typer.Typer()\n@app.command()\ndef main() -> None: pass\napp()\n"
+
+
+def _peer(name: str) -> float:
+    python = _HERE.parent / ".venv-bench/bin/python"
+    done = subprocess.run([python, "-P", _HERE / "peers.py", name], capture_output=True, text=True, check=True)
+    return float(done.stdout.split()[-1])
+
+
+def _playouts() -> float:
+    rng, moves, started = random.Random(0), 0, time.monotonic()
+    while time.monotonic() - started < 10:
+        state = State(4, seed=moves)
+        while not state.is_over:
+            state.play(rng.choice(state.legal_moves))
+            moves += 1
+    return moves / (time.monotonic() - started)
+
+
+def against_peers(scratch: Path) -> Iterator[str]:
+    bots = copies("random", 4)
+    warm_up(scratch, bots)
+    spiel, kaggle = _peer("open_spiel"), _peer("kaggle")
+    yield f"OpenSpiel, hearts: {spiel:,.0f} decisions/s; kaggle-environments, connectx: {kaggle:,.0f}"
+    ours = GAMES * DECISIONS_A_GAME / run(scratch / "timed", bots, games=GAMES).seconds
+    yield f"in containers: {ours:,.0f} decisions/s, {ours / spiel:.2f}x OpenSpiel, {ours / kaggle:.0f}x kaggle"
+    playouts = _playouts()
+    yield f"random playouts: {playouts:,.0f} moves/s, {playouts / spiel:.1f}x OpenSpiel"
+
+
+def two_workers(scratch: Path) -> Iterator[str]:
+    bots = copies("search", 4)
+    warm_up(scratch, bots)
+    one, two = (run(scratch / n, bots, "--workers", n, games=192).seconds for n in ("1", "2"))
+    yield f"192 games of four search bots: {one:.0f} s with one worker, {two:.0f} s with two, {one / two:.2f}x"
+
+
+def help_time(scratch: Path) -> Iterator[str]:
+    (scratch / "empty.py").write_text(_EMPTY_APP)
+    (scratch / "plain.py").write_text(_EMPTY_APP.replace("Typer()", "Typer(rich_markup_mode=None)"))
+    commands = [[ELEVATORS], *([sys.executable, str(scratch / name)] for name in ("empty.py", "plain.py"))]
+
+    def timed(command: list[str]) -> float:
+        started = time.monotonic()
+        subprocess.run([*command, "--help"], stdout=subprocess.DEVNULL, check=True)
+        return time.monotonic() - started
+
+    ours, empty, plain = map(min, zip(*([timed(command) for command in commands] for _ in range(15)), strict=True))
+    yield f"{ours * 1000:.0f} ms: {ours / empty:.2f}x an empty typer app, {ours / plain:.2f}x one with plain help"

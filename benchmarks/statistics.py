@@ -1,0 +1,35 @@
+"""The duel's error rates, by seeded simulation."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from referee.ratings.elo import ELO
+from referee.ratings.sequential import SequentialTest
+
+TRIALS = 2000
+MAX_GAMES = 20_000
+
+
+def _samples(rng: np.random.Generator, players: int, elo: float) -> Iterator[float]:
+    """Games ranked by Plackett–Luce, with nothing gained from pairing, which is the hardest case."""
+    while True:
+        form = rng.gumbel(size=(256, players, players))
+        yield from (form[:, :, :1] + elo / ELO > form[:, :, 1:]).mean(axis=(1, 2)).tolist()
+
+
+def duel_error_rates(_: Path) -> Iterator[str]:
+    for players in (2, 3, 4):
+        for elo in (0, 20, 100):
+            samples = _samples(np.random.default_rng([players, elo]), players, elo)
+            verdicts, games = Counter[str](), 0
+            for _trial in range(TRIALS):
+                test = SequentialTest(0, 20)
+                while test.verdict == "inconclusive" and test.samples < MAX_GAMES // players:
+                    test.add(next(samples))
+                verdicts[test.verdict] += 1
+                games += test.samples * players
+            shares = ", ".join(f"{verdict} {times / TRIALS:.1%}" for verdict, times in sorted(verdicts.items()))
+            yield f"{players} seats, truly {elo:+} Elo: {shares}; {games / TRIALS:,.0f} games on average"

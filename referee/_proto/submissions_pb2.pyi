@@ -1,0 +1,122 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Upload(_message.Message):
+    __slots__ = ("header", "chunk")
+    HEADER_FIELD_NUMBER: _ClassVar[int]
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    header: Header
+    chunk: bytes
+    def __init__(self, header: _Optional[_Union[Header, _Mapping]] = ..., chunk: _Optional[bytes] = ...) -> None: ...
+
+class Header(_message.Message):
+    __slots__ = ("name", "kind", "size", "sha256")
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        KIND_UNSPECIFIED: _ClassVar[Header.Kind]
+        SOURCE_ZIP: _ClassVar[Header.Kind]
+        IMAGE_TAR: _ClassVar[Header.Kind]
+    KIND_UNSPECIFIED: Header.Kind
+    SOURCE_ZIP: Header.Kind
+    IMAGE_TAR: Header.Kind
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    SHA256_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    kind: Header.Kind
+    size: int
+    sha256: bytes
+    def __init__(self, name: _Optional[str] = ..., kind: _Optional[_Union[Header.Kind, str]] = ..., size: _Optional[int] = ..., sha256: _Optional[bytes] = ...) -> None: ...
+
+class Verdict(_message.Message):
+    __slots__ = ("outcome", "version", "checks")
+    class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        OUTCOME_UNSPECIFIED: _ClassVar[Verdict.Outcome]
+        ACCEPTED: _ClassVar[Verdict.Outcome]
+        UNCHANGED: _ClassVar[Verdict.Outcome]
+        FAILED: _ClassVar[Verdict.Outcome]
+    OUTCOME_UNSPECIFIED: Verdict.Outcome
+    ACCEPTED: Verdict.Outcome
+    UNCHANGED: Verdict.Outcome
+    FAILED: Verdict.Outcome
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    CHECKS_FIELD_NUMBER: _ClassVar[int]
+    outcome: Verdict.Outcome
+    version: int
+    checks: _containers.RepeatedCompositeFieldContainer[Check]
+    def __init__(self, outcome: _Optional[_Union[Verdict.Outcome, str]] = ..., version: _Optional[int] = ..., checks: _Optional[_Iterable[_Union[Check, _Mapping]]] = ...) -> None: ...
+
+class Check(_message.Message):
+    __slots__ = ("subject", "passed", "seen")
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    PASSED_FIELD_NUMBER: _ClassVar[int]
+    SEEN_FIELD_NUMBER: _ClassVar[int]
+    subject: str
+    passed: bool
+    seen: str
+    def __init__(self, subject: _Optional[str] = ..., passed: _Optional[bool] = ..., seen: _Optional[str] = ...) -> None: ...
+
+class StatusRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class StatusReply(_message.Message):
+    __slots__ = ("entrant", "standings_json", "bots", "deadline")
+    ENTRANT_FIELD_NUMBER: _ClassVar[int]
+    STANDINGS_JSON_FIELD_NUMBER: _ClassVar[int]
+    BOTS_FIELD_NUMBER: _ClassVar[int]
+    DEADLINE_FIELD_NUMBER: _ClassVar[int]
+    entrant: str
+    standings_json: str
+    bots: _containers.RepeatedCompositeFieldContainer[OwnBot]
+    deadline: str
+    def __init__(self, entrant: _Optional[str] = ..., standings_json: _Optional[str] = ..., bots: _Optional[_Iterable[_Union[OwnBot, _Mapping]]] = ..., deadline: _Optional[str] = ...) -> None: ...
+
+class OwnBot(_message.Message):
+    __slots__ = ("name", "version", "faults", "log")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    FAULTS_FIELD_NUMBER: _ClassVar[int]
+    LOG_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    version: int
+    faults: _containers.RepeatedCompositeFieldContainer[OwnFault]
+    log: str
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., faults: _Optional[_Iterable[_Union[OwnFault, _Mapping]]] = ..., log: _Optional[str] = ...) -> None: ...
+
+class OwnFault(_message.Message):
+    __slots__ = ("game", "seat", "turn", "reason", "detail", "log")
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    LOG_FIELD_NUMBER: _ClassVar[int]
+    game: str
+    seat: int
+    turn: int
+    reason: str
+    detail: str
+    log: str
+    def __init__(self, game: _Optional[str] = ..., seat: _Optional[int] = ..., turn: _Optional[int] = ..., reason: _Optional[str] = ..., detail: _Optional[str] = ..., log: _Optional[str] = ...) -> None: ...
+
+class GameRequest(_message.Message):
+    __slots__ = ("game",)
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    game: str
+    def __init__(self, game: _Optional[str] = ...) -> None: ...
+
+class GameReply(_message.Message):
+    __slots__ = ("seat_json",)
+    SEAT_JSON_FIELD_NUMBER: _ClassVar[int]
+    seat_json: str
+    def __init__(self, seat_json: _Optional[str] = ...) -> None: ...

@@ -1,0 +1,167 @@
+"""Commands for an entrant: handing a bot in, and seeing how it does."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from referee.cli.options import checked_name
+from referee.errors import BadInput
+
+if TYPE_CHECKING:
+    from referee.service.client import Client
+    from referee.submissions.intake import Verdict
+    from referee.submissions.parcel import Parcel
+
+TokenFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Holds your token. [default: $ELEVATORS_TOKEN]")]
+Authority = Annotated[
+    Path | None,
+    typer.Option(
+        "--tls-ca", metavar="FILE", exists=True, dir_okay=False, help="Trust this certificate for the server."
+    ),
+]
+
+
+def submit(
+    source: Annotated[
+        str, typer.Argument(metavar="SOURCE", help="A .py file, folder, zip, image or `docker save` tarball.")
+    ],
+    name: Annotated[
+        str, typer.Option("--name", metavar="NAME", help="The bot's name. Use it again for a new version.")
+    ],
+    tournament: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="On this machine. [default: tournament.yaml]")
+    ] = None,
+    owner: Annotated[str | None, typer.Option(metavar="NAME", help="Bots of one owner never share a table.")] = None,
+    allow_build: Annotated[
+        bool, typer.Option("--allow-build", help="Run a Dockerfile's steps, outside the sandbox.")
+    ] = False,
+    to: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Send it to the server at HOST:PORT instead.")
+    ] = None,
+    token_file: TokenFile = None,
+    tls_ca: Authority = None,
+) -> None:
+    """Enter a bot in a tournament, here or on a server.
+
+    It is entered only if it passes the checks of `elevators check`. If it fails them, the exit code is 1.
+
+    \b
+    Examples:
+      elevators submit ann.zip --name ann --tournament league/tournament.yaml
+      ELEVATORS_TOKEN=elv_... elevators submit mybot --name ann --to arena.example.org:7425
+    """
+    from contextlib import closing
+
+    from referee.cli.screen import print_checklist, say
+    from referee.config.tournament_file import load_tournament
+    from referee.sandbox.yard import scratch_folder
+    from referee.submissions.intake import Intake
+    from referee.submissions.parcel import open_parcel
+
+    name, owner = checked_name(name), owner and checked_name(owner)
+    if to is not None and (tournament or owner):
+        raise BadInput("--tournament and --owner are for this machine. With --to, the server and your token set them.")
+    with scratch_folder() as scratch:
+        if to is None:
+            intake = Intake(
+                load_tournament(tournament or Path("tournament.yaml")), name, owner, scratch, say, allow_build
+            )
+            verdict = intake.take(open_parcel(source, scratch))
+        else:
+            with closing(_client(to, token_file, tls_ca)) as client:
+                verdict = _send(client, open_parcel(source, scratch), name, scratch)
+    print_checklist(verdict.checks)
+    if verdict.outcome == "failed":
+        print(
+            f"\n{name} failed the check."
+            + (f" Version {verdict.version} stays in play." if verdict.version else " It was not entered.")
+        )
+        raise typer.Exit(1)
+    if verdict.outcome == "unchanged":
+        print(f"This is identical to version {verdict.version} of {name}, which is in play. Nothing changed.")
+    else:
+        print(f"\nAccepted: {name} is in play as version {verdict.version}.")
+
+
+def _client(to: str, token_file: Path | None, authority: Path | None) -> "Client":
+    from referee.service.client import Client, read_token
+
+    return Client(to, read_token(token_file), authority)
+
+
+def _send(client: "Client", parcel: "Parcel", name: str, scratch: Path) -> "Verdict":
+    from referee.cli.screen import live_line, say
+    from referee.sandbox.probe import Finding
+    from referee.service.client import pack
+    from referee.submissions.intake import Verdict
+
+    client.status()  # so that a wrong address or token shows before a long build
+    path, kind = pack(parcel, name, scratch, say)
+    size = path.stat().st_size
+    with live_line(size) as show:
+
+        def progress(sent: int) -> None:
+            show(sent, f"{sent / 1e6:.1f} of {size / 1e6:.1f} MB sent")
+            if sent == size:
+                say(f"Sent {size:,} bytes. Waiting for the check.")
+
+        reply = client.submit(name, path, kind, progress)
+    checks = tuple(Finding(check.subject, check.passed, check.seen) for check in reply.checks)
+    if reply.outcome == reply.ACCEPTED:
+        return Verdict("accepted", reply.version, checks)
+    return Verdict("unchanged" if reply.outcome == reply.UNCHANGED else "failed", reply.version, checks)
+
+
+def status(
+    to: Annotated[str, typer.Option(metavar="ADDRESS", help="The server, as HOST:PORT.")],
+    log: Annotated[bool, typer.Option("--log", help="Also show the end of what your bots printed.")] = False,
+    fetch: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", file_okay=False, help="Save the forfeited games here, for `elevators debug`."),
+    ] = None,
+    token_file: TokenFile = None,
+    tls_ca: Authority = None,
+) -> None:
+    """Show a server's standings, and your own bots' faults.
+
+    \b
+    Examples:
+      elevators status --to arena.example.org:7425
+      elevators status --to arena.example.org:7425 --fetch lost
+    """
+    from contextlib import closing
+
+    from referee.cli.results import print_standings
+    from referee.standings.faults import describe, heading
+    from referee.standings.formats import from_json
+    from referee.text import count, file_stem, one_line
+
+    with closing(_client(to, token_file, tls_ca)) as client:
+        reply = client.status()
+        print_standings(from_json(reply.standings_json))
+        deadline = f" Entries close at {reply.deadline}." if reply.deadline else ""
+        print("\n" + one_line(f"You are {reply.entrant}, with {count(len(reply.bots), 'bot')}.{deadline}"))
+        for bot in reply.bots:
+            state = f"version {bot.version} is in play" if bot.version else "withdrawn"
+            print(one_line(f"{bot.name}: {state}{'' if bot.faults else ', no faults'}."))
+            for fault in bot.faults:
+                print(heading(bot.name, fault.reason, fault.game, fault.turn, fault.seat))
+                print(describe(fault.detail, fault.log))
+            if log and bot.log:
+                print(describe("", bot.log).lstrip("\n"))
+        games = [fault.game for bot in reply.bots for fault in bot.faults]
+        if fetch and games:
+            fetch.mkdir(parents=True, exist_ok=True)
+            for game in games:
+                (fetch / f"{file_stem(game)}.json").write_text(client.fetch_game(game), encoding="utf-8")
+            print(
+                f"Fetched {count(len(games), 'game')}. "
+                f"Next: elevators debug {shlex.quote(str(fetch))} {file_stem(games[0])} --bot BOT"
+            )
+        elif fetch:
+            print("There are no forfeited games to fetch.")
+
+
+COMMANDS = (submit, status)

@@ -1,0 +1,1 @@
+"""Submissions over the network: `elevators serve` and its client."""

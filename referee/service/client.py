@@ -1,0 +1,122 @@
+"""The entrant's side of proto/submissions.proto."""
+
+import gzip
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from referee.bots.entrants import Entrant, Workshop
+from referee.bots.requirements import read_requirements
+from referee.bots.source import Source
+
+import grpc  # isort: skip
+
+from referee._proto import submissions_pb2 as pb
+from referee.addresses import parse_address
+from referee.config.terms import BotSpec, Limits
+from referee.config.yaml_file import decode
+from referee.errors import BadInput, HostError
+from referee.sandbox.engine import Engine
+from referee.service.server import SERVICE
+from referee.submissions.parcel import Parcel, Tarball
+from referee.submissions.zips import write_zip
+
+TOKEN_VARIABLE = "ELEVATORS_TOKEN"
+_CHUNK_BYTES = 256 << 10
+_REFUSALS = {
+    grpc.StatusCode.UNAUTHENTICATED,
+    grpc.StatusCode.PERMISSION_DENIED,
+    grpc.StatusCode.FAILED_PRECONDITION,
+    grpc.StatusCode.INVALID_ARGUMENT,
+}
+
+
+def read_token(file: Path | None) -> str:
+    try:
+        token = (decode(file.read_bytes()) if file else os.environ.get(TOKEN_VARIABLE, "")).strip().strip("\"'")
+    except (OSError, UnicodeError) as error:
+        raise BadInput(f"Cannot read the token from {file}: {getattr(error, 'strerror', 'it is not text')}.") from None
+    if not token:
+        raise BadInput(f"A token is needed. Put the one from the organiser in {TOKEN_VARIABLE}, or give --token-file.")
+    if not re.fullmatch(r"[!-~]{1,200}", token):
+        raise BadInput("The token is wrong: it should be one word, alone, that starts with elv_.")
+    return token
+
+
+def pack(parcel: Parcel, name: str, scratch: Path, say: Callable[[str], None]) -> tuple[Path, "pb.Header.Kind"]:
+    """A Python bot travels as source. A Dockerfile is built here, and travels as an image."""
+    if isinstance(parcel, Tarball):
+        return parcel.path, pb.Header.IMAGE_TAR
+    if not isinstance(parcel, Source):
+        image = parcel.name
+    elif parcel.has_dockerfile:
+        with Workshop("docker", Limits(), say) as workshop:
+            image = workshop.program(Entrant(BotSpec(name, "path", ""), parcel.content_hash, parcel)).image
+    else:
+        read_requirements(parcel)
+        write_zip(parcel, scratch / "bot.zip")
+        return scratch / "bot.zip", pb.Header.SOURCE_ZIP
+    with Engine(timeout=600) as engine, gzip.open(scratch / "image.tar.gz", "wb", compresslevel=1) as file:
+        if (image_id := engine.image_id(image)) is None:
+            raise BadInput(f"{image!r} is no file, folder or image that Docker has.")
+        say("Packing the image.")
+        file.writelines(engine.saved_images([image_id]))
+    return scratch / "image.tar.gz", pb.Header.IMAGE_TAR
+
+
+class Client:
+    def __init__(self, to: str, token: str, authority: Path | None) -> None:
+        self._address = address = parse_address(to)
+        self._metadata = [("authorization", f"Bearer {token}")]
+        options = [
+            ("grpc.max_receive_message_length", 64 << 20),
+            ("grpc.enable_http_proxy", int(not address.is_loopback)),
+        ]
+        if address.is_loopback and not address.tls and authority is None:
+            self._channel = grpc.insecure_channel(str(address), options)
+        else:
+            credentials = grpc.ssl_channel_credentials(authority.read_bytes() if authority else None)
+            self._channel = grpc.secure_channel(str(address), credentials, options)
+
+    def submit(self, name: str, path: Path, kind: "pb.Header.Kind", progress: Callable[[int], None]) -> pb.Verdict:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").digest()
+
+        def parts() -> Iterator[pb.Upload]:
+            yield pb.Upload(header=pb.Header(name=name, kind=kind, size=path.stat().st_size, sha256=digest))
+            with path.open("rb") as file:
+                while chunk := file.read(_CHUNK_BYTES):
+                    yield pb.Upload(chunk=chunk)
+                    progress(file.tell())
+
+        return pb.Verdict.FromString(self._call(self._channel.stream_unary, "Submit", parts(), None))
+
+    def status(self) -> pb.StatusReply:
+        return pb.StatusReply.FromString(self._call(self._channel.unary_unary, "Status", pb.StatusRequest(), 60))
+
+    def fetch_game(self, game: str) -> str:
+        reply = self._call(self._channel.unary_unary, "FetchGame", pb.GameRequest(game=game), 60)
+        return pb.GameReply.FromString(reply).seat_json
+
+    def _call(self, shape: Any, method: str, request: object, timeout: float | None) -> bytes:
+        call = shape(f"/{SERVICE}/{method}", lambda message: message.SerializeToString())
+        try:
+            return bytes(call(request, timeout=timeout, metadata=self._metadata))
+        except grpc.RpcError as error:
+            said = error.details() or ""
+            if error.code() in _REFUSALS:
+                raise BadInput(f"Refused. {said[:1].upper()}{said[1:]}") from None
+            if "Try again" in said:
+                raise HostError(said) from None
+            if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+                raise HostError("The server is busy. Try again in a minute.") from None
+            raise HostError(
+                f"The call to {self._address} failed: {said}\nCheck the address, and --tls-ca if the server has a "
+                "certificate of its own making. Then try again; `elevators status` shows what the server has."
+            ) from None
+
+    def close(self) -> None:
+        self._channel.close()

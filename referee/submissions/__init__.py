@@ -1,0 +1,1 @@
+"""Bots that entrants hand in: unpacking, checking and keeping them."""

@@ -1,0 +1,178 @@
+"""The entries, their versions and the entrants' tokens, in a folder beside the tournament file."""
+
+import hashlib
+import os
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from referee.config.terms import BotSpec, Tournament
+from referee.errors import BadInput
+from referee.store.sqlite import Format, connected, ensure_schema
+from referee.text import fold, nearest
+
+FILE_NAME = "submissions.sqlite"
+_FORMAT = Format(
+    application=b"ElSu",
+    version=1,
+    tables="""
+-- `key` is a name with its case folded. `version` is the one in play, or NULL for a withdrawn bot.
+CREATE TABLE entries (key TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT, version INTEGER);
+-- The content is at files/CONTENT_HASH: a folder of source, or a `docker save` archive.
+-- `origin_hash` is that of what was handed in, which differs for a Dockerfile.
+CREATE TABLE versions (
+    key TEXT NOT NULL, number INTEGER NOT NULL, kind TEXT NOT NULL, content_hash TEXT NOT NULL,
+    origin_hash TEXT NOT NULL, submitted REAL NOT NULL, PRIMARY KEY (key, number));
+-- `token_hash` is a SHA-256, or NULL once the token is revoked.
+CREATE TABLE entrants (key TEXT PRIMARY KEY, name TEXT NOT NULL, token_hash TEXT UNIQUE, issued REAL NOT NULL);
+CREATE TABLE attempts (entrant_key TEXT NOT NULL, time REAL NOT NULL);
+""",
+)
+Kind = Literal["source", "image"]
+
+
+class Entry(NamedTuple):
+    name: str
+    owner: str | None
+    version: int | None
+
+    def belongs_to(self, entrant: str) -> bool:
+        return self.owner is not None and fold(self.owner) == fold(entrant)
+
+
+class EntryVersion(NamedTuple):
+    number: int
+    kind: Kind
+    content_hash: str
+    origin_hash: str
+    submitted: float
+
+
+class Registry:
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+        self.db, self.folder = db, folder
+
+    def entries(self) -> list[Entry]:
+        return [Entry(*row) for row in self.db.execute("SELECT name, owner, version FROM entries ORDER BY key")]
+
+    def entry(self, name: str) -> Entry | None:
+        row = self.db.execute("SELECT name, owner, version FROM entries WHERE key = ?", (fold(name),)).fetchone()
+        return Entry(*row) if row else None
+
+    def versions(self, name: str) -> dict[int, EntryVersion]:
+        query = f"SELECT {', '.join(EntryVersion._fields)} FROM versions WHERE key = ? ORDER BY number"
+        return {row[0]: EntryVersion(*row) for row in self.db.execute(query, (fold(name),))}
+
+    def content_path(self, content_hash: str) -> Path:
+        return self.folder / "files" / content_hash.removeprefix("sha256:")
+
+    def spec(self, entry: Entry, version: EntryVersion) -> BotSpec:
+        kind: Literal["path", "image"] = "path" if version.kind == "source" else "image"
+        where = str(self.content_path(version.content_hash).resolve())
+        return BotSpec(entry.name, kind, where, entry.owner, submitted=version.content_hash)
+
+    def in_play(self) -> list[BotSpec]:
+        return [self.spec(entry, self.versions(entry.name)[entry.version]) for entry in self.entries() if entry.version]
+
+    def enter(self, name: str, owner: str | None, kind: Kind, content_hash: str, origin_hash: str) -> int:
+        """Put this content in play under the name, and return its version. The caller holds the transaction."""
+        versions = self.versions(name)
+        number = next((v.number for v in versions.values() if v.content_hash == content_hash), len(versions) + 1)
+        row = (fold(name), number, kind, content_hash, origin_hash, time.time())
+        self.db.execute("INSERT OR IGNORE INTO versions VALUES (?, ?, ?, ?, ?, ?)", row)
+        query = """INSERT INTO entries VALUES (?, ?, ?, ?)
+                   ON CONFLICT (key) DO UPDATE
+                   SET version = excluded.version, owner = coalesce(excluded.owner, owner)"""
+        self.db.execute(query, (fold(name), name, owner, number))
+        return number
+
+    def withdraw(self, name: str) -> Entry:
+        return self._put_in_play(self._known(name), None)
+
+    def revert(self, name: str, number: int | None) -> Entry:
+        """To the given version, or else to the one before that in play; for a withdrawn bot, to its latest."""
+        entry, versions = self._known(name), self.versions(name)
+        wanted = number or (entry.version - 1 if entry.version else len(versions))
+        if wanted not in versions:
+            lacks = f"no version {number}" if number else "no earlier version"
+            raise BadInput(f"{entry.name} has {lacks}. Its versions are {', '.join(map(str, versions))}.")
+        return self._put_in_play(entry, wanted)
+
+    def _put_in_play(self, entry: Entry, version: int | None) -> Entry:
+        self.db.execute("UPDATE entries SET version = ? WHERE key = ?", (version, fold(entry.name)))
+        return entry._replace(version=version)
+
+    def _known(self, name: str) -> Entry:
+        if entry := self.entry(name):
+            return entry
+        names = [entry.name for entry in self.entries()]
+        raise BadInput(
+            f"No bot was submitted as {name!r}. {nearest(name, names) if names else 'There are no entries.'}"
+        )
+
+    def issue_token(self, entrant: str) -> str:
+        """It replaces any that the entrant had."""
+        token = "elv_" + secrets.token_urlsafe(32)
+        query = """INSERT INTO entrants VALUES (?, ?, ?, ?)
+                   ON CONFLICT (key) DO UPDATE SET token_hash = excluded.token_hash, issued = excluded.issued"""
+        self.db.execute(query, (fold(entrant), entrant, _token_hash(token), time.time()))
+        return token
+
+    def revoke_token(self, entrant: str) -> None:
+        if not self.db.execute("UPDATE entrants SET token_hash = NULL WHERE key = ?", (fold(entrant),)).rowcount:
+            names = [name for name, _, _ in self.entrants()]
+            raise BadInput(
+                f"No token was issued to {entrant!r}. {nearest(entrant, names) if names else 'There are none.'}"
+            )
+
+    def entrants(self) -> list[tuple[str, bool, float]]:
+        """Each one's name, whether its token is valid, and when that was issued."""
+        return self.db.execute("SELECT name, token_hash IS NOT NULL, issued FROM entrants ORDER BY key").fetchall()
+
+    def holder(self, token: str) -> str | None:
+        row = self.db.execute("SELECT name FROM entrants WHERE token_hash = ?", (_token_hash(token),)).fetchone()
+        return row[0] if row else None
+
+    def attempts_since(self, entrant: str, since: float) -> list[float]:
+        query = "SELECT time FROM attempts WHERE entrant_key = ? AND time > ? ORDER BY time"
+        return [when for (when,) in self.db.execute(query, (fold(entrant), since))]
+
+    def count_attempt(self, entrant: str) -> None:
+        self.db.execute("INSERT INTO attempts VALUES (?, ?)", (fold(entrant), time.time()))
+
+
+def _token_hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()  # 256 random bits need no salt or stretching
+
+
+def registry_folder(tournament: Tournament) -> Path:
+    return tournament.file.with_suffix(".submissions")
+
+
+@contextmanager
+def open_registry(tournament: Tournament, create: bool = False) -> Iterator[Registry]:
+    """Unless it is to be created, a registry that does not exist reads as an empty one."""
+    folder = registry_folder(tournament)
+    path = folder / FILE_NAME
+    if create:
+        folder.mkdir(0o700, exist_ok=True)
+    with connected(path if create or os.path.exists(path) else None, "mode=rwc") as db:
+        ensure_schema(db, path, _FORMAT)
+        yield Registry(db, folder)
+
+
+def with_submissions(tournament: Tournament) -> Tournament:
+    with open_registry(tournament) as registry:
+        submitted = registry.in_play()
+    listed = {fold(bot.name): bot for bot in tournament.bots}
+    for bot in submitted:
+        if clash := listed.get(fold(bot.name)):
+            raise BadInput(
+                f"{clash.origin}: a submitted bot is also named {bot.name!r}. Rename this one, or withdraw that."
+            )
+    return replace(tournament, bots=(*tournament.bots, *submitted))

@@ -1,0 +1,242 @@
+"""A real server on loopback, with real containers."""
+
+import hashlib
+import json
+import os
+import re
+import signal
+import subprocess
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+import grpc
+import pytest
+
+from referee._proto import submissions_pb2 as pb
+from referee.bots.source import read_source
+from referee.config.tournament_file import load_tournament
+from referee.errors import BadInput, HostError
+from referee.service.client import Client
+from referee.submissions.registry import open_registry
+from referee.submissions.zips import write_zip
+from tests.certificates import make_certificates
+from tests.helpers import COMMAND, NO_ENGINE, elevators, export, samples, wait_until, write_bot, write_tournament
+from tests.rust import rust_image
+
+pytestmark = pytest.mark.docker
+
+
+class Server:
+    def __init__(self, folder, *options):
+        self.folder, self.log = folder, folder / "server.log"
+        with self.log.open("w") as log:
+            command = [*COMMAND, "serve", "--listen", "127.0.0.1:0", *options]
+            self.process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, start_new_session=True)
+
+    def token(self, entrant):
+        with open_registry(load_tournament(self.folder), create=True) as registry:
+            return registry.issue_token(entrant)
+
+    def call(self, token, *arguments, env=None, **options):
+        return elevators(*arguments, "--to", self.address, env={"ELEVATORS_TOKEN": token, **(env or {})}, **options)
+
+    def entries(self):
+        with open_registry(load_tournament(self.folder)) as registry:
+            return {entry.name: entry.version for entry in registry.entries()}
+
+    def settled(self):
+        """The standings by name, once they cover all the games of the versions in play."""
+
+        def current():
+            with open_registry(load_tournament(self.folder)) as registry:
+                hashes = {bot.submitted for bot in registry.in_play()}
+            table = json.loads((self.folder / "results/standings.json").read_text())
+            done = table["games"] == table["scheduled_games"] and hashes <= {
+                bot["content_hash"] for bot in table["bots"]
+            }
+            assert table["provisional"]
+            return done and {bot["name"]: bot for bot in table["bots"]}
+
+        return wait_until(current, "the standings")
+
+
+@contextmanager
+def serving(folder, *options):
+    server = Server(folder, *options)
+    try:
+
+        def address():
+            assert server.process.poll() is None, server.log.read_text()
+            return re.search(r"Listening on (\S+:\d+)", server.log.read_text())
+
+        server.address = wait_until(address, "the server")[1]
+        yield server
+    finally:
+        server.process.terminate()
+        server.process.wait(60)
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_from_three_laptops_to_the_standings(tmp_path):
+    write_tournament(tmp_path, [], sandbox="auto", games=12)
+    ann, bob, cyd = (elevators("tokens", "issue", name, cwd=tmp_path).stdout.strip() for name in ("ann", "bob", "cyd"))
+    assert ann.encode() not in (tmp_path / "tournament.submissions/submissions.sqlite").read_bytes()
+    script = write_bot(tmp_path / "laptops", "ann")["path"]
+    write_bot(folder := tmp_path / "laptops/bob", "bot", "print('private', six.PY3)", top="import six")
+    (folder / "requirements.txt").write_text("six==1.16.0\n")
+    with serving(tmp_path) as server:
+        assert "version 1" in server.call(ann, "submit", script, "--name", "ann", env=NO_ENGINE).stdout
+        server.call(bob, "submit", folder, "--name", "bob")
+        server.call(cyd, "submit", rust_image(), "--name", "crab")
+        first = server.settled()
+        assert {name: (bot["owner"], bot["games"], bot["forfeits"]) for name, bot in first.items()} == {
+            "crab": ("cyd", 24, {}),
+            "ann": ("ann", 24, {}),
+            "bob": ("bob", 24, {}),
+        }
+        assert first["crab"]["rank"] == 1
+        before = export(tmp_path / "results")
+
+        write_bot(folder, "bot", "raise KeyError('oops')")
+        assert re.search(
+            "(?s)KeyError.*Version 1 stays", server.call(bob, "submit", folder, "--name", "bob", expect=1).stdout
+        )
+        # This one passes the check, where no opponent is strong, and fails when it falls far behind.
+        write_bot(tmp_path / "laptops", "ann", "assert max(s := view.projected_scores) - s[view.seat] < 45, 'despair'")
+        assert "version 2" in server.call(ann, "submit", script, "--name", "ann").stdout
+        os.killpg(server.process.pid, signal.SIGKILL)
+
+    with serving(tmp_path) as server:
+        assert server.entries() == {"ann": 2, "bob": 1, "crab": 1}
+        second = server.settled()
+        assert second["ann"]["content_hash"] != first["ann"]["content_hash"]
+        assert [game for game in export(tmp_path / "results") if "ann" not in game["seats"]] == [
+            game for game in before if "ann" not in game["seats"]
+        ]
+        wait_until(lambda: "up to date" in server.log.read_text(), "the report")
+        assert "crab" in (tmp_path / "results/report/index.html").read_text()
+        own = server.call(ann, "status", "--log", "--fetch", tmp_path / "lost").stdout
+        others = server.call(bob, "status", "--log").stdout
+        assert re.search(r"Provisional(.|\n)*1 +crab", own)
+        assert ("despair" in own, "private" in own, "despair" in others, "private" in others) == (
+            True,
+            False,
+            False,
+            True,
+        )
+        game = re.search(r"error in game (\S+),", own)[1]
+        with pytest.raises(BadInput, match="Only a game that one of your own"):
+            Client(server.address, bob, None).fetch_game(game)
+    assert (
+        "It fails here too"
+        in elevators("debug", tmp_path / "lost", game, "--bot", script, input="q\n", expect=1).stdout
+    )
+
+
+def raw_submit(server, token, parts):
+    with grpc.insecure_channel(server.address) as channel:
+        call = channel.stream_unary(
+            "/elevators.v1.Submissions/Submit", pb.Upload.SerializeToString, pb.Verdict.FromString
+        )
+        with pytest.raises(grpc.RpcError) as refusal:
+            call(iter(parts), metadata=[("authorization", f"Bearer {token}")])
+    return refusal.value.details()
+
+
+def upload(content, name="bob", **changes):
+    header = {"name": name, "kind": "SOURCE_ZIP", "size": len(content), "sha256": hashlib.sha256(content).digest()}
+    return [pb.Upload(header=pb.Header(**header | changes)), pb.Upload(chunk=content)]
+
+
+def test_refusals_are_clear_and_change_nothing(tmp_path):
+    rules = {"upload_mb": 1, "per_hour": 2}
+    write_tournament(tmp_path, samples("random"), sandbox="auto", players=4, submissions=rules)
+    script = write_bot(tmp_path, "mine")["path"]
+    write_bot(tmp_path / "big", "bot")
+    (tmp_path / "big/weights").write_bytes(os.urandom(2 << 20))
+    write_bot(tmp_path / "steps", "bot")
+    (tmp_path / "steps/Dockerfile").write_text("FROM scratch")
+    write_zip(read_source(tmp_path / "steps"), tmp_path / "steps.zip")
+    with serving(tmp_path) as server:
+        ann, bob, gone = map(server.token, ("ann", "bob", "gone"))
+        elevators("tokens", "revoke", "gone", cwd=tmp_path)
+        server.call(ann, "submit", script, "--name", "ann")
+        kept = sorted((tmp_path / "tournament.submissions").rglob("*"))
+        for token, source, name, complaint in [
+            ("elv_wrong", script, "x", "wrong or has been revoked"),
+            (gone, script, "x", "wrong or has been revoked"),
+            (bob, script, "ANN", "somebody else's"),
+            (bob, script, "random", "somebody else's"),
+            (ann, script, "second", "may have 1 bot, and you have ann"),
+            (bob, tmp_path / "big", "bob", "3 MiB, over this server's limit of 1 MiB"),
+        ]:
+            assert complaint in server.call(token, "submit", source, "--name", name, expect=2).stderr
+        assert "broke off after 4 of 99 bytes" in raw_submit(server, bob, upload(b"half", size=99))
+        assert "longer than its header" in raw_submit(server, bob, upload(b"more", size=1))
+        assert "checksum" in raw_submit(server, bob, upload(b"data", sha256=b"0"))
+        assert "cannot be printed" in raw_submit(server, bob, upload(b"data", name="\x1b[2J"))
+        assert "start with a Header" in raw_submit(server, bob, [])
+        assert "builds no Dockerfile" in raw_submit(server, bob, upload((tmp_path / "steps.zip").read_bytes()))
+        assert "cannot be read" in raw_submit(server, bob, upload(b"not a zip"))
+        assert (
+            "2 submissions an hour. Try again in 60 minutes"
+            in server.call(bob, "submit", script, "--name", "bob", expect=3).stderr
+        )
+        assert "Another run is using" in elevators("serve", "--listen", "127.0.0.1:0", cwd=tmp_path, expect=2).stderr
+        assert sorted((tmp_path / "tournament.submissions").rglob("*")) == kept
+        assert server.entries() == {"ann": 1}
+
+
+def test_a_late_entry_over_tls(tmp_path):
+    write_tournament(tmp_path, [], sandbox="auto", submissions={"deadline": "2020-03-31 23:59+02:00"})
+    assert "TLS is required" in elevators("serve", "--listen", "0.0.0.0:0", cwd=tmp_path, expect=2).stderr
+    authority, certificate, key = make_certificates(tmp_path)
+    with serving(tmp_path, "--tls-cert", certificate, "--tls-key", key) as server:
+        (tmp_path / "token").write_text(server.token("ann") + "\r\n", encoding="utf-16")
+        arguments = ("submit", write_bot(tmp_path, "mine")["path"], "--name", "ann", "--token-file", tmp_path / "token")
+        assert (
+            "Entries closed at 2020-03-31 23:59:00+02:00"
+            in server.call("", *arguments, "--tls-ca", authority, expect=2).stderr
+        )
+        assert "--tls-ca" in server.call("", *arguments, expect=3).stderr
+        assert server.entries() == {}
+
+
+def test_twenty_at_once_are_handled_or_told_to_retry(tmp_path):
+    write_tournament(tmp_path, [], sandbox="auto", players=4, submissions={"uploads_at_once": 2})
+    write_zip(read_source(tmp_path.joinpath(write_bot(tmp_path, "mine")["path"])), tmp_path / "bot.zip")
+    with serving(tmp_path) as server:
+        tokens, together = [server.token(f"entrant {n}") for n in range(20)], threading.Barrier(20)
+
+        def submit(number):
+            client = Client(server.address, tokens[number], None)
+            together.wait()
+            try:
+                verdict = client.submit(f"bot {number}", tmp_path / "bot.zip", pb.Header.SOURCE_ZIP, lambda sent: None)
+            except HostError as error:
+                return str(error)
+            return pb.Verdict.Outcome.Name(verdict.outcome)
+
+        with ThreadPoolExecutor(20) as threads:
+            outcomes = Counter(threads.map(submit, range(20)))
+        assert set(outcomes) == {"ACCEPTED", "The server is busy. Try again in a minute."}
+        assert len(server.entries()) == outcomes["ACCEPTED"]
+
+
+def test_work_for_a_superseded_version_is_dropped(tmp_path):
+    write_tournament(tmp_path, samples("random"), sandbox="auto", games=100_000)
+    with serving(tmp_path, "--workers", "1") as server:
+        token = server.token("ann")
+        for move in (0, -1):
+            script = write_bot(tmp_path, "mine", f"return view.legal_moves[{move}]")["path"]
+            server.call(token, "submit", script, "--name", "ann")
+            wanted = read_source(tmp_path / "mine.py").content_hash
+
+            def playing(wanted=wanted):
+                with suppress(StopIteration):
+                    table = json.loads((tmp_path / "results/standings.json").read_text())
+                    return next(bot["games"] for bot in table["bots"] if bot["content_hash"] == wanted)
+
+            assert wait_until(playing, "games of the new version") < 100_000
