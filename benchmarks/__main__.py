@@ -1,9 +1,12 @@
+import compileall
 import os
 import platform
 import sys
 import tempfile
 from pathlib import Path
 
+import elevators
+import referee
 from benchmarks import clock, scale, speed, statistics
 
 PARTS = {
@@ -20,6 +23,8 @@ PARTS = {
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - PARTS.keys():
         sys.exit(f"There is no part {unknown.pop()!r}. The parts are: {', '.join(PARTS)}.")
+    for package in (elevators, referee):  # as pip does when it installs a wheel
+        compileall.compile_dir(package.__path__[0], quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     for name in sys.argv[1:] or PARTS:
         print(f"\n{name}", flush=True)

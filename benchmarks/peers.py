@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 
-SECONDS = 10
+SECONDS = 5
 
 
 def open_spiel() -> Callable[[], int]:

@@ -11,6 +11,7 @@ from benchmarks.harness import ELEVATORS, copies, run, warm_up
 from elevators import State
 
 GAMES = 10_000
+TRIALS = 3
 DECISIONS_A_GAME = 84
 _HERE = Path(__file__).parent
 _EMPTY_APP = "import typer\napp = typer.Typer()\n@app.command()\ndef main() -> None: pass\napp()\n"
@@ -24,7 +25,7 @@ def _peer(name: str) -> float:
 
 def _playouts() -> float:
     rng, moves, started = random.Random(0), 0, time.monotonic()
-    while time.monotonic() - started < 10:
+    while time.monotonic() - started < 5:
         state = State(4, seed=moves)
         while not state.is_over:
             state.play(rng.choice(state.legal_moves))
@@ -35,11 +36,19 @@ def _playouts() -> float:
 def against_peers(scratch: Path) -> Iterator[str]:
     bots = copies("random", 4)
     warm_up(scratch, bots)
-    spiel, kaggle = _peer("open_spiel"), _peer("kaggle")
+    # Shared cores change pace from one minute to the next, so the sides take turns and each keeps its best.
+    trials = [
+        (
+            _peer("open_spiel"),
+            _peer("kaggle"),
+            GAMES * DECISIONS_A_GAME / run(scratch / str(n), bots, games=GAMES).seconds,
+            _playouts(),
+        )
+        for n in range(TRIALS)
+    ]
+    spiel, kaggle, ours, playouts = map(max, zip(*trials, strict=True))
     yield f"OpenSpiel, hearts: {spiel:,.0f} decisions/s; kaggle-environments, connectx: {kaggle:,.0f}"
-    ours = GAMES * DECISIONS_A_GAME / run(scratch / "timed", bots, games=GAMES).seconds
     yield f"in containers: {ours:,.0f} decisions/s, {ours / spiel:.2f}x OpenSpiel, {ours / kaggle:.0f}x kaggle"
-    playouts = _playouts()
     yield f"random playouts: {playouts:,.0f} moves/s, {playouts / spiel:.1f}x OpenSpiel"
 
 

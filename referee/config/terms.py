@@ -9,7 +9,7 @@ from elevators import Ruleset
 
 SandboxKind = Literal["docker", "process"]
 SandboxChoice = Literal["auto", "docker", "process"]
-MAX_BATCH = 240
+MAX_BATCH = 480
 
 
 @dataclass(frozen=True)

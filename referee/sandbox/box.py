@@ -26,6 +26,8 @@ class SandboxSpec:
     kind: SandboxKind
     base_image: str = ""
     relay: bool = False  # the engine cannot mount this host's sockets
+    can_pin: bool = True  # bots can be held to one of this host's cores
+    core: int | None = None  # the one that they are held to
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ class Container:
         command: Sequence[str] | None = None,
         environment: Mapping[str, str] | None = None,
         stdin: bool = False,
+        core: int | None = None,
     ) -> None:
         self._engine = engine
         self._stream: Any = None
@@ -51,6 +52,7 @@ class Container:
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
             nano_cpus=10**9,
+            cpuset_cpus=None if core is None else str(core),
             mem_limit=memory_mb << 20,
             memswap_limit=memory_mb << 20,
             pids_limit=PROCESSES,

@@ -33,7 +33,14 @@ class DockerBox:
 
         def started(image: str, command: list[str] | None = None) -> Container:
             container = Container(
-                engine, yard, image, memory_mb, mounts=[mount], command=command, environment=environment
+                engine,
+                yard,
+                image,
+                memory_mb,
+                mounts=[mount],
+                command=command,
+                environment=environment,
+                core=sandbox.core,
             )
             try:
                 container.start()

@@ -120,4 +120,5 @@ def vet_engine(engine: Engine, yard: Yard, base_image: str, limits: Limits) -> S
             f"This Docker engine is no sandbox. It fails on: {'; '.join(dropped)}. "
             "Use an engine with the cpu, memory and pids cgroup controllers; `elevators doctor` shows more."
         )
-    return SandboxSpec("docker", base_image, relay)
+    can_pin = not relay and bool(engine.about.get("CPUSet")) and engine.about["NCPU"] == os.cpu_count()
+    return SandboxSpec("docker", base_image, relay, can_pin)

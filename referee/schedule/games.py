@@ -21,7 +21,7 @@ SEAT_CYCLES = {
     ),
 }
 _SMALL_UNIT = 24
-_UNIT_MOVE_MS = 12_000  # games × move_ms; at the limit of their clocks, bots need about 17 minutes for that
+_UNIT_MOVE_MS = 24_000  # games × move_ms; at the limit of their clocks, bots need about 35 minutes for that
 
 
 def seed_hash(secret: str) -> str:
@@ -41,10 +41,10 @@ def fixtures(secret: str, table: Table, numbers: range) -> Iterator[Fixture]:
 
 
 def unit_ranges(games: int, limits: Limits, largest: int = MAX_BATCH) -> Iterator[range]:
-    """Units start small, so that a broken bot is found early and a short table spreads over the workers."""
+    """Units are small at the start, to find a broken bot early, and at the end, so that workers finish together."""
     largest = max(1, min(largest, int(_UNIT_MOVE_MS / limits.move_ms)))
     first = 0
     while first < games:
-        size = min(largest, _SMALL_UNIT * max(1, first // (4 * _SMALL_UNIT)))
+        size = min(largest, _SMALL_UNIT * max(1, min(first, (games - first) // 2) // _SMALL_UNIT))
         yield range(first, min(games, first + size))
         first += size

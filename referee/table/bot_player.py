@@ -153,7 +153,7 @@ class BotPlayer:
 
 def _read_move(answer: pb.Answer) -> Move:
     card, queue, drag = answer.card, answer.queue, answer.drag
-    pile = answer.pile if answer.HasField("pile") else None
+    pile = answer.pile or (0 if answer.HasField("pile") else None)
     if card not in CARDS or (drag and drag not in CARDS):
         raise IllegalMove(f"there is no card {drag if card in CARDS else card}: cards run from 1 to 35")
     if 0 <= queue <= 2 and (pile is None or 0 <= pile <= 2):

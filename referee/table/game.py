@@ -8,9 +8,9 @@ from operator import sub
 from elevators import Move, State
 from elevators.ruleset import ROUNDS
 from elevators.setups import turns_a_round
-from elevators.state import deal_of, rank
+from elevators.state import deal_of, rank, sight_of
 from referee.config.terms import Terms
-from referee.table.records import Fault, Fixture, GameRecord, Reason, pack_move
+from referee.table.records import Fault, Fixture, GameRecord, Reason, pack_moves
 
 
 def turn_seeds(game_seed: bytes, players: int, purpose: bytes = b"turns") -> tuple[int, ...]:
@@ -25,21 +25,16 @@ class Game:
         self.handle = handle
         self.state = State(terms.players, seed=fixture.seed, ruleset=terms.ruleset)
         self.turn = 0
+        self.mover: int | None = fixture.seating[self.state.seat]  # the program to move; None when the game is over
         self.seeds = turn_seeds(fixture.seed, terms.players)
         self.faults: dict[int, Fault] = {}
         self._turns_a_round = turns_a_round(terms.players)
         self._stand_in_seeds: tuple[int, ...] = ()
         self.deals = deal_of(self.state)
-        self._moves = bytearray()
         self._notes: dict[int, str] = {}
         self._totals = [self.state.scores]
         for _ in range(fixture.prelude):
             self._apply(self.stand_in_move())
-
-    @property
-    def mover(self) -> int | None:
-        """The index of the program that is to move, or None when the game is over."""
-        return None if self.turn == len(self.seeds) else self.fixture.seating[self.state.seat]
 
     def play(self, move: Move, note: str = "") -> None:
         """Raises IllegalMove, with nothing changed, if the rules forbid the move."""
@@ -71,7 +66,7 @@ class Game:
             seats=tuple(names[index] for index in self.fixture.seating),
             seed=self.fixture.seed,
             deals=self.deals,
-            moves=bytes(self._moves),
+            moves=pack_moves(sight_of(self.state).history),
             notes=self._notes,
             round_scores=tuple(tuple(map(sub, totals[round + 1], totals[round])) for round in range(ROUNDS)),
             scores=self.state.scores,
@@ -85,9 +80,11 @@ class Game:
 
     def _apply(self, move: Move) -> None:
         self.state.play(move)
-        self._moves.extend(pack_move(move))
         self.turn += 1
+        self.mover = self.fixture.seating[self.state.seat]
         if not self.turn % self._turns_a_round:
             self._totals.append(self.state.scores)
-            if not self.state.is_over:
+            if self.state.is_over:
+                self.mover = None
+            else:
                 self.deals += deal_of(self.state)

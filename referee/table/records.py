@@ -1,11 +1,12 @@
 """What goes to a table and what comes back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 from elevators import Move, Ruleset, State
-from elevators.moves import NO_PILE, from_numbers
+from elevators.history import MOVE_BYTES, OPENING_BYTES
+from elevators.moves import from_numbers
 from referee.config.terms import MAX_BATCH, Terms
 from referee.sandbox.box import Program
 
@@ -61,7 +62,7 @@ class GameRecord:
     seats: tuple[str, ...]
     seed: bytes  # this game's own; the tournament's cannot be worked out from it
     deals: bytes  # for each round: the starter, the hands, the card that opens each queue, and the piles
-    moves: bytes  # see pack_move
+    moves: bytes  # see pack_moves
     notes: Mapping[int, str]  # by turn
     round_scores: tuple[tuple[int, ...], ...]
     scores: tuple[int, ...]
@@ -84,9 +85,15 @@ class GameRecord:
             state.play(move)
 
 
-def pack_move(move: Move) -> tuple[int, int]:
-    drag = move.drag.number if move.drag else 0
-    return move.card.number << 2 | move.queue, drag << 2 | (NO_PILE if move.pile is None else move.pile)
+def pack_moves(logs: Iterable[bytes]) -> bytes:
+    """From the rounds' histories, two bytes a move: 4 × card + queue, and 4 × drag + pile."""
+    moves = b"".join(log[OPENING_BYTES:] for log in logs)
+    cards, queues, drags, piles = (int.from_bytes(moves[start::MOVE_BYTES]) for start in range(4))
+    count = len(moves) // MOVE_BYTES
+    packed = bytearray(2 * count)
+    # Whole columns at once, as large numbers: no byte carries into the next.
+    packed[::2], packed[1::2] = (4 * cards + queues).to_bytes(count), (4 * drags + piles).to_bytes(count)
+    return bytes(packed)
 
 
 @dataclass

@@ -2,10 +2,11 @@
 
 import multiprocessing
 import os
+import random
 import signal
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -39,6 +40,7 @@ def fit_memory(workers: int, terms: Terms, budget_mb: int | None, most_stalls: i
 class _Worker:
     process: BaseProcess
     pipe: Connection
+    core: int | None
     ticket: int | None = None
 
 
@@ -86,8 +88,9 @@ class LocalCrew:
         context = multiprocessing.get_context("spawn")  # a fork would inherit live gRPC objects, and hang
         ours, theirs = context.Pipe()
         self._hired += 1
-        arguments = (theirs, self._sandbox, self._stalls, f"local-{self._hired}")
-        worker = _Worker(context.Process(target=work, args=arguments), ours)
+        core = self._free_core()
+        arguments = (theirs, replace(self._sandbox, core=core), self._stalls, f"local-{self._hired}")
+        worker = _Worker(context.Process(target=work, args=arguments), ours, core)
         # The worker inherits the mask, so Ctrl-C cannot break into its imports. Starting the tracker would lift it.
         resource_tracker.ensure_running()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
@@ -98,6 +101,12 @@ class LocalCrew:
             theirs.close()
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return worker
+
+    def _free_core(self) -> int | None:
+        """A worker and its bots take turns, and hand over faster on one core. A crew that leaves cores idle roams."""
+        if not (self._sandbox.can_pin and hasattr(os, "sched_setaffinity") and self._size == cores()):
+            return None
+        return random.choice(list(os.sched_getaffinity(0) - {worker.core for worker in self._workers}))
 
     def _dismiss(self, workers: list[_Worker]) -> None:
         deadline = time.monotonic() + _EXIT_SECONDS

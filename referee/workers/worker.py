@@ -1,5 +1,7 @@
 """The process that plays units on one core."""
 
+import gc
+import os
 import queue
 import signal
 import threading
@@ -74,6 +76,9 @@ def work(pipe: Connection, sandbox: SandboxSpec, stalls: int, name: str) -> None
     for number in stops:
         signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, stops)
+    if sandbox.core is not None:
+        os.sched_setaffinity(0, {sandbox.core})
+    gc.freeze()
     orders = _Orders(pipe)
     with suppress(OSError), Stable(sandbox, stalls, orders.check_in) as stable:
         while True:

@@ -68,7 +68,7 @@ def test_a_view_survives_text_and_pickling(players):
         view = state.view(turn)
         for twin in (eval(repr(view), {"View": View}), pickle.loads(pickle.dumps(view))):
             assert twin._sight == view._sight
-            assert twin.rng.random() == random.Random(turn).random()
+            assert twin.rng.random() == state.view(turn).rng.random()
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
@@ -127,3 +127,19 @@ def test_a_mistake_in_one_process_reaches_the_caller():
 def test_the_rules_need_neither_grpc_nor_the_referee():
     loaded = subprocess.check_output([sys.executable, "-c", "import sys, elevators; print(*sys.modules)"], text=True)
     assert not {name.split(".")[0] for name in loaded.split()} & {"grpc", "referee", "yaml", "numpy"}
+
+
+def test_a_turns_random_numbers_are_even_and_behave_like_any_random():
+    view = State(2, seed=1)
+    for size in (2, 7, 18):
+        rngs = [view.view(seed).rng for seed in range(500 * size)]
+        for _ in range(12):  # on through the change from the seed's own bits to the Mersenne Twister
+            counts = Counter(rng.randrange(size) for rng in rngs)
+            assert all(410 < counts[value] < 590 for value in range(size))  # four deviations
+    rng = view.view(1).rng
+    roll, bits = rng.random, rng.getrandbits
+    assert len({roll(), roll(), bits(64), bits(64)}) == 4
+    twin = pickle.loads(pickle.dumps(rng := view.view(2).rng))
+    assert (twin.gauss(), twin.choice(range(99))) == (rng.gauss(), rng.choice(range(99)))
+    (rng := view.view(3).rng).seed(5)
+    assert rng.choice(range(99)) == random.Random(5).choice(range(99))

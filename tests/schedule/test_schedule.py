@@ -70,8 +70,8 @@ def test_every_table_once_and_never_two_bots_of_one_owner(players):
 
 def test_units_cover_the_games_and_shrink_under_a_long_clock():
     assert [number for unit in unit_ranges(3000, Limits()) for number in unit] == list(range(3000))
-    assert max(map(len, unit_ranges(3000, Limits()))) == 240
-    assert max(map(len, unit_ranges(3000, Limits(move_ms=5000)))) == 2
+    assert max(map(len, unit_ranges(3000, Limits()))) == 480
+    assert max(map(len, unit_ranges(3000, Limits(move_ms=5000)))) == 4
 
 
 @pytest.mark.parametrize(

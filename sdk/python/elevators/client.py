@@ -1,5 +1,6 @@
 """The bot's end of the protocol: one stream, an instance for each game, and batches taken apart."""
 
+import gc
 import os
 import queue
 import sys
@@ -31,14 +32,17 @@ class Answerer:
         left = len(request.turns)
         share = request.share_ms / 1000 * _BUDGET_SHARE
         deadline = time.process_time() + share * left
-        for turn in request.turns:
+        budget, look_at, reply = share, 0.0, message.reply
+        for turn in request.turns[:]:
             # What earlier turns of the batch overspent comes out of the later ones.
-            budget = max(0.0, min(share, (deadline - time.process_time()) / left))
+            if time.monotonic() > look_at:  # the CPU clock is dear to read, and quick turns need not
+                budget = max(0.0, min(share, (deadline - time.process_time()) / left))
+                look_at = time.monotonic() + share / 10
             left -= 1
             try:
-                self._answer(turn, budget, message.reply)
+                self._answer(turn, budget, reply)
             except Exception as error:
-                message.reply.answers.add(turn=turn.id, error=_log(error))
+                reply.answers.add(turn=turn.id, error=_log(error))
         for ended in request.ended:
             if (bot := self._bots.pop(ended.game, None)) is not None:
                 try:
@@ -52,13 +56,9 @@ class Answerer:
         if bot is None:
             bot = self._bots[turn.game] = self._make_bot()
         move = require_move(bot.play(View(self._setup, wire.read_sight(turn), turn.seed, budget)))
-        note = _encodable(str(move.note)[: wire.MAX_NOTE]) if move.note else None
+        note = str(move.note)[: wire.MAX_NOTE].encode(errors="replace").decode() if move.note else None
         drag = move.drag.number if move.drag else 0
         reply.answers.add(turn=turn.id, card=move.card.number, queue=move.queue, drag=drag, pile=move.pile, note=note)
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def _log(error: Exception) -> str:
@@ -66,7 +66,8 @@ def _log(error: Exception) -> str:
     frames = error.__traceback__
     while frames is not None and frames.tb_frame.f_code.co_filename == __file__:
         frames = frames.tb_next
-    text = _encodable("".join(traceback.format_exception(type(error), error, frames))[-wire.MAX_ERROR :])
+    text = "".join(traceback.format_exception(type(error), error, frames))
+    text = text.encode(errors="replace")[-wire.MAX_ERROR :].decode(errors="ignore")  # a whole batch of them must fit
     print(text, file=sys.stderr)
     return text
 
@@ -92,6 +93,7 @@ def serve(make_bot: Callable[[], Bot]) -> None:
         except grpc.RpcError as error:
             sys.exit(f"No referee answers at {address}: {error}")
         answerer = Answerer(make_bot, welcome)
+        gc.freeze()  # or collections would walk through every imported module, on the bot's clock
         outbox.put(pb.BotMessage(ready=pb.Ready(protocol=wire.PROTOCOL)))
         try:
             for message in inbox:

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from elevators.cards import CARDS, FAMILY_OF, LOST_CHILD, PERSON_OF, Card, spell
+from elevators.cards import CARDS, FAMILY_OF, LOST_CHILD, OF_FAMILY, PERSON_OF, Card, spell, without
 
 NO_PILE = 3
+_OTHER_FAMILIES = {family: without(bytes(CARDS), members) for family, members in OF_FAMILY.items()}
 _TEXT = re.compile(r"(\S+)\s+(?:to\s+)?(\d)(?:\s+(?:drag\s+)?(\S+-\S+))?(?:\s+(?:draw\s+)?(\d))?", re.ASCII)
 
 
@@ -58,7 +59,7 @@ def require_move(move: object) -> Move:
     """What a bot returned, if it has the shape of a move. Whether it is legal is another question."""
     if not isinstance(move, Move):
         raise TypeError(f"play() must return a Move, such as one of view.legal_moves, not {type(move).__name__}")
-    if not isinstance(move.card, Card) or not isinstance(move.drag, Card | None):
+    if type(move.card) is not Card or (move.drag is not None and type(move.drag) is not Card):
         raise TypeError(f"a move's card and drag must be Card objects, such as Card('red-girl'): {move!r}")
     return move
 
@@ -80,16 +81,26 @@ def _in_any_queue(card: int, open_piles: int) -> tuple[Move, ...]:
     return tuple(move for queue in range(3) for move in _with_draws(card, queue, 0, open_piles))
 
 
+@cache
+def _without_drags(hand: bytes, open_piles: int) -> list[Move] | None:
+    """A hand's moves if it has no lost child, for then the queues do not matter."""
+    if LOST_CHILD in hand.translate(PERSON_OF):
+        return None
+    return [move for card in hand for move in _in_any_queue(card, open_piles)]
+
+
 def legal_moves(hand: bytes, queues: Sequence[bytes], piles: Sequence[object]) -> list[Move]:
     """Every legal move, by card, queue, drag and pile. An entry of `piles` is true if that pile has cards."""
     open_piles = (1 if piles[0] else 0) | (2 if piles[1] else 0) | (4 if piles[2] else 0)
+    if known := _without_drags(hand, open_piles):
+        return known[:]
     moves: list[Move] = []
     for card in hand:
         if PERSON_OF[card] != LOST_CHILD:
             moves += _in_any_queue(card, open_piles)
             continue
-        for index, queue in enumerate(queues):
-            for drag in _relatives(card, queue) or (0,):
+        for index in (0, 1, 2):
+            for drag in _relatives(card, queues[index]) or (0,):
                 moves += _with_draws(card, index, drag, open_piles)
     return moves
 
@@ -115,6 +126,5 @@ def check(move: Move, hand: bytes, queues: Sequence[bytes], piles: Sequence[obje
         raise IllegalMove(f"pile {pile} is empty")
 
 
-def _relatives(child: int, queue: bytes) -> list[int]:
-    family = FAMILY_OF[child]
-    return [card for card in queue if FAMILY_OF[card] == family]
+def _relatives(child: int, queue: bytes) -> bytes:
+    return queue.translate(None, _OTHER_FAMILIES[FAMILY_OF[child]])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 from operator import add
 
 from elevators import moves
@@ -201,6 +202,11 @@ class State:
         return f"<State: {stage}, scores {self._scores}>"
 
 
+@cache
+def _backs(hand: bytes) -> bytes:
+    return hand.translate(FAMILY_OF)
+
+
 def sight_of(state: State) -> Sight:
     """All that the seat to move may know, and nothing else."""
     first, second, third = state._piles
@@ -211,8 +217,8 @@ def sight_of(state: State) -> Sight:
         state._hands[state._seat],
         tuple(state._queues),
         bytes((len(first), len(second), len(third))),
-        ((first[:1] or b"\0") + (second[:1] or b"\0") + (third[:1] or b"\0")).translate(FAMILY_OF),
-        tuple([hand.translate(FAMILY_OF) for hand in state._hands]),
+        bytes((first[0] if first else 0, second[0] if second else 0, third[0] if third else 0)).translate(FAMILY_OF),
+        tuple(map(_backs, state._hands)),
         state._sets,
         state._scores,
         (*state._earlier_logs, state._log),

@@ -16,6 +16,7 @@ from elevators.queues import play_card
 from elevators.ruleset import DEFAULT_RULESET, Elevator, Ruleset
 from elevators.setups import Setup
 from elevators.sight import Sight
+from elevators.turn_random import TurnRandom
 
 if TYPE_CHECKING:
     from elevators.state import State
@@ -86,7 +87,7 @@ class View:
     def rng(self) -> random.Random:
         """Seeded for this turn. A bot that takes all its randomness from here plays repeatable games."""
         if self._rng is None:
-            self._rng = random.Random(self._seed)
+            self._rng = TurnRandom(self._seed)
         return self._rng
 
     @property
