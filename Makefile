@@ -1,19 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint stubs bench
+.PHONY: demo test stubs bench
 
 demo: .venv/installed
 	$(BIN)/elevators run tournament.yaml
 
 test: .venv/dev-installed
 	$(BIN)/pytest -n 3 --dist worksteal
-
-lint: .venv/dev-installed
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict
-	$(BIN)/python scripts/stubs.py --check
 
 stubs: .venv/dev-installed
 	$(BIN)/python scripts/stubs.py

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import elevators
 import referee
-from benchmarks import clock, scale, speed, statistics
+from benchmarks import clock, error_rates, scale, speed
 
 PARTS = {
     "speed": speed.against_peers,
@@ -17,7 +17,7 @@ PARTS = {
     "standings": scale.million_games,
     "field": scale.sixty_bots,
     "clock": clock.under_load,
-    "duel": statistics.duel_error_rates,
+    "duel": error_rates.duel_error_rates,
 }
 
 if __name__ == "__main__":

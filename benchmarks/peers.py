@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 
-SECONDS = 5
+SECONDS = 12
 
 
 def open_spiel() -> Callable[[], int]:

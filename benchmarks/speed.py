@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.harness import ELEVATORS, copies, run, warm_up
 from elevators import State
@@ -25,7 +26,7 @@ def _peer(name: str) -> float:
 
 def _playouts() -> float:
     rng, moves, started = random.Random(0), 0, time.monotonic()
-    while time.monotonic() - started < 5:
+    while time.monotonic() - started < 12:
         state = State(4, seed=moves)
         while not state.is_over:
             state.play(rng.choice(state.legal_moves))
@@ -36,7 +37,7 @@ def _playouts() -> float:
 def against_peers(scratch: Path) -> Iterator[str]:
     bots = copies("random", 4)
     warm_up(scratch, bots)
-    # Shared cores change pace from one minute to the next, so the sides take turns and each keeps its best.
+    # Shared cores change pace from one minute to the next, so the sides take turns, for about as long each.
     trials = [
         (
             _peer("open_spiel"),
@@ -46,7 +47,7 @@ def against_peers(scratch: Path) -> Iterator[str]:
         )
         for n in range(TRIALS)
     ]
-    spiel, kaggle, ours, playouts = map(max, zip(*trials, strict=True))
+    spiel, kaggle, ours, playouts = map(fmean, zip(*trials, strict=True))
     yield f"OpenSpiel, hearts: {spiel:,.0f} decisions/s; kaggle-environments, connectx: {kaggle:,.0f}"
     yield f"in containers: {ours:,.0f} decisions/s, {ours / spiel:.2f}x OpenSpiel, {ours / kaggle:.0f}x kaggle"
     yield f"random playouts: {playouts:,.0f} moves/s, {playouts / spiel:.1f}x OpenSpiel"

@@ -1,5 +1,6 @@
 """The image that Python bots sit on: an interpreter, grpcio, protobuf and the SDK."""
 
+import fcntl
 import hashlib
 import importlib.metadata
 import os
@@ -9,6 +10,7 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,8 +38,18 @@ class BaseImage:
 
 def ensure_base_image(engine: Engine, say: Callable[[str], None]) -> BaseImage:
     """Build it unless this SDK's is there. It is also tagged `elevators-base`, for Dockerfiles to start from."""
-    parent, target = _python_image(engine, say)
     sdk = Path(elevators.__file__).parent
+    lock = os.open(sdk, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # where the file system has no locks, two first runs at once each build it
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        return _build(engine, sdk, say)
+    finally:
+        os.close(lock)
+
+
+def _build(engine: Engine, sdk: Path, say: Callable[[str], None]) -> BaseImage:
+    parent, target = _python_image(engine, say)
     files = sorted(sdk.rglob("*.py"))
     digest = hashlib.sha256((parent + _SETTINGS + host_python.fingerprint()).encode())
     for file in files:

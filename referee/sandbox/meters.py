@@ -53,9 +53,10 @@ class StatsMeter:
         with engine_errors():
             stats: dict[str, Any] = self._engine.api.stats(self._container, stream=False, one_shot=True)
         self.slow |= time.monotonic() - asked > 0.3
-        memory = stats.get("memory_stats") or {}
+        # Both are empty once the container has exited.
+        memory, used = stats.get("memory_stats") or {}, (stats.get("cpu_stats") or {}).get("cpu_usage") or {}
         self._peak = max(self._peak, memory.get("max_usage", 0), memory.get("usage", 0))
-        self._seconds = max(self._seconds, stats["cpu_stats"]["cpu_usage"]["total_usage"] / 1e9)
+        self._seconds = max(self._seconds, used.get("total_usage", 0) / 1e9)
         return self._seconds
 
     def threads(self) -> None:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from referee.errors import BadInput
 from referee.ratings.elo import Ratings, rate
 from referee.schedule.games import seed_hash
 from referee.store.packing import SEAT_FIELDS
-from referee.store.reader import Reader, StoredBot, Usage
+from referee.store.reader import DAMAGE, Reader, StoredBot, Usage
 from referee.table.records import REASONS
 
 _CHUNK = 20_000
@@ -57,6 +58,15 @@ class Standings(Published):
 
 
 def compute_standings(store: Reader) -> Standings:
+    try:
+        return _compute(store)
+    except DAMAGE as error:
+        raise BadInput(
+            "The standings cannot be worked out from these games. `elevators verify` names the damaged ones."
+        ) from error
+
+
+def _compute(store: Reader) -> Standings:
     settings, bots, usage = store.settings, store.current_bots(), store.usage()
     seats = np.frombuffer(store.outcomes(), SEAT_FIELDS).reshape(-1, settings.terms.players)
     index_of = np.full(max(store.bots, default=0) + 1, -1, np.int16)

@@ -80,8 +80,11 @@ class FaultEntry(NamedTuple):
 class Reader:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
-        values = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM settings")}
-        self.settings = Settings(**{**values, "terms": unpack_terms(values["terms"])})
+        try:
+            values = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM settings")}
+            self.settings = Settings(**{**values, "terms": unpack_terms(values["terms"])})
+        except DAMAGE as error:
+            raise BadInput(f"The store's settings are damaged ({error!r}). Use a backup or a new folder.") from None
         self.bots = {row[0]: StoredBot(*row) for row in db.execute(f"SELECT {', '.join(StoredBot._fields)} FROM bots")}
         self._names = {bot.id: bot.name for bot in self.bots.values()}
 

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from elevators import IllegalMove, Move
 from elevators._proto import arena_pb2 as pb
 from elevators.cards import CARDS
-from elevators.moves import NO_PILE, from_numbers
 from elevators.wire import MAX_ERROR, MAX_NOTE
 from referee.sandbox.log import KEPT_BYTES
 from referee.table.clock import Clock
@@ -92,14 +92,16 @@ class BotPlayer:
     def _apply(self, game: Game, answer: pb.Answer) -> None:
         if answer.error:
             self._forfeit(game, "error", printable(answer.error[-MAX_ERROR:]).strip())
-        elif not answer.card:
-            self._forfeit(game, "protocol", "its answer has neither a card nor an error")
-        else:
-            try:
-                note = answer.note
-                game.play(_read_move(answer), note and one_line(note[:MAX_NOTE])[:MAX_NOTE])
-            except IllegalMove as error:
-                self._forfeit(game, "illegal_move", str(error))
+            return
+        note, pile = answer.note, answer.pile
+        try:
+            move = _read_move(answer.card, answer.queue, answer.drag, pile if pile or answer.HasField("pile") else None)
+            if move is None:
+                self._forfeit(game, "protocol", "its answer has neither a card nor an error")
+            else:
+                game.play(move, note and one_line(note[:MAX_NOTE])[:MAX_NOTE])
+        except IllegalMove as error:
+            self._forfeit(game, "illegal_move", str(error))
 
     def _start(self) -> RunningBot | None:
         for attempt in range(1, self._limits.failed_starts + 1):
@@ -151,11 +153,10 @@ class BotPlayer:
             self.conduct.log += text
 
 
-def _read_move(answer: pb.Answer) -> Move:
-    card, queue, drag = answer.card, answer.queue, answer.drag
-    pile = answer.pile or (0 if answer.HasField("pile") else None)
+@lru_cache(maxsize=4096)
+def _read_move(card: int, queue: int, drag: int, pile: int | None) -> Move | None:
+    if not card:
+        return None
     if card not in CARDS or (drag and drag not in CARDS):
         raise IllegalMove(f"there is no card {drag if card in CARDS else card}: cards run from 1 to 35")
-    if 0 <= queue <= 2 and (pile is None or 0 <= pile <= 2):
-        return from_numbers(card, queue, drag, NO_PILE if pile is None else pile)
-    return Move(CARDS[card], queue, CARDS.get(drag), pile)  # for the rules to refuse in their own words
+    return Move(CARDS[card], queue, CARDS.get(drag), pile)

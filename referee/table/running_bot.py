@@ -12,10 +12,10 @@ from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from elevators.cards import FAMILIES
 from elevators.setups import setup_for
-from elevators.state import sight_of
 from referee.config.terms import Terms
 from referee.sandbox.box import Box, Exit
 from referee.table.clock import Allowance, Usage, describe_timeout
+from referee.table.encoding import turn_request
 from referee.table.game import Game
 from referee.table.link import Hangup, Link
 from referee.table.records import Reason
@@ -32,7 +32,7 @@ class Failure(Exception):
         self.reason, self.detail, self.log = reason, detail, log
 
 
-def welcome(terms: Terms) -> pb.RefereeMessage:
+def welcome(terms: Terms) -> bytes:
     limits, owners = terms.limits, setup_for(terms.players, terms.ruleset).owners
     message = pb.Welcome(
         protocol=wire.PROTOCOL,
@@ -47,17 +47,7 @@ def welcome(terms: Terms) -> pb.RefereeMessage:
             wall_s=limits.wall_s,
         ),
     )
-    return pb.RefereeMessage(welcome=message)
-
-
-def turn_request(games: Sequence[Game], ids: Sequence[int], allowed: float, share: float) -> pb.RefereeMessage:
-    """The only place where a game's cards become bytes for a bot."""
-    message = pb.RefereeMessage()
-    request = message.request
-    request.allowed_ms, request.share_ms = allowed * 1000, share * 1000
-    for turn_id, game in zip(ids, games, strict=True):
-        wire.add_turn(request, turn_id, game.handle, game.seeds[game.turn], sight_of(game.state))
-    return message
+    return pb.RefereeMessage(welcome=message).SerializeToString()
 
 
 class RunningBot:
@@ -97,11 +87,9 @@ class RunningBot:
 
     def tell(self, ended: Sequence[pb.GameOver], allowance: Allowance) -> None:
         request = pb.Request(ended=ended, allowed_ms=allowance.cpu * 1000)
-        self._request(pb.RefereeMessage(request=request), [], allowance)
+        self._request(pb.RefereeMessage(request=request).SerializeToString(), [], allowance)
 
-    def _request(
-        self, request: pb.RefereeMessage, ids: list[int], allowance: Allowance
-    ) -> tuple[list[pb.Answer], Usage]:
+    def _request(self, request: bytes, ids: list[int], allowance: Allowance) -> tuple[list[pb.Answer], Usage]:
         def late(usage: Usage) -> str | None:
             return None if allowance.covers(usage) else describe_timeout(usage, allowance, len(ids))
 
@@ -119,11 +107,10 @@ class RunningBot:
             ) from None
 
     def _exchange(
-        self, message: pb.RefereeMessage, late: Callable[[Usage], str | None], earned: float = 0.0
+        self, message: bytes, late: Callable[[Usage], str | None], earned: float = 0.0
     ) -> tuple[pb.BotMessage, Usage]:
-        outgoing = message.SerializeToString()
         self.stopwatch.start(earned)
-        self._link.send(outgoing)
+        self._link.send(message)
         asked = time.monotonic()
         while True:
             self._check_in()

@@ -70,7 +70,7 @@ def verify_standings(store: Reader, folder: Path) -> Iterator[str]:
             yield f"the bot {bot.name} is marked disqualified, but its faults give no grounds"
     try:
         standings = compute_standings(store)
-    except DAMAGE:
+    except BadInput:
         yield "the standings cannot be worked out from these games"
         return
     for extension, render in FORMATS.items():

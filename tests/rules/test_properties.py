@@ -7,12 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from elevators import Card, Family, IllegalMove, Move, Person, Ruleset, State
+from elevators._proto import arena_pb2 as pb
 from elevators.cards import CARDS, FAMILY_OF
-from elevators.state import deal_of
+from elevators.state import deal_of, sight_of
+from elevators.wire import read_sight
 from referee.config.terms import Terms
+from referee.table.encoding import turn_request
 from referee.table.game import Game
 from referee.table.records import Fixture
-from referee.table.running_bot import turn_request
 
 pytestmark = pytest.mark.parametrize("players", [2, 3, 4])
 seeds = st.integers(0, 2**32)
@@ -24,6 +26,10 @@ def playthrough(state, seed):
     while not state.is_over:
         yield state
         state.play(rng.choice(state.legal_moves))
+
+
+def contents(state):
+    return repr([getattr(state, name) for name in State.__slots__])
 
 
 def cards_in(state):
@@ -62,7 +68,7 @@ def test_the_earliest_top_scorer_starts_the_next_round(players, seed):
 @given(seed=seeds, stop=st.integers(0, 62))
 def test_only_legal_moves_are_taken_and_an_illegal_one_changes_nothing(players, seed, stop):
     state = next(itertools.islice(playthrough(State(players, seed=seed), seed), stop, None))
-    before, legal = repr(vars(state)), set(state.legal_moves)
+    before, legal = contents(state), set(state.legal_moves)
     cards = [*state.hands[state.seat], state.hands[state.seat - 1][0]]
     drags = [None, cards[0], *itertools.chain(*state.queues)]
     tried = {Move(*parts) for parts in itertools.product(cards, range(-1, 4), drags, [None, -1, 0, 1, 2, 3])}
@@ -70,10 +76,10 @@ def test_only_legal_moves_are_taken_and_an_illegal_one_changes_nothing(players, 
     for move in tried - legal:
         with pytest.raises(IllegalMove):
             state.play(move)
-    assert repr(vars(state)) == before
+    assert contents(state) == before
     for move in legal:
         state.copy().play(move)
-    assert repr(vars(state)) == before
+    assert contents(state) == before
 
 
 def redealt(state, rng):
@@ -103,12 +109,14 @@ def test_redealing_the_hidden_cards_leaves_the_bytes_sent_unchanged(players, see
     game = Game(Fixture("id", rng.randbytes(32), tuple(range(players))), Terms(players), handle=1)
     changed = 0
     while game.mover is not None:
-        real, sent = game.state, turn_request([game], [1], 1, 1).SerializeToString()
+        real, sent = game.state, turn_request([game], [1], 1, 1)
         game.state = redealt(real, rng)
         changed += game.state.hands != real.hands
-        assert turn_request([game], [1], 1, 1).SerializeToString() == sent
+        assert turn_request([game], [1], 1, 1) == sent
         assert game.fixture.seed[:8] not in sent
         game.state = real
+        (turn,) = pb.RefereeMessage.FromString(sent).request.turns
+        assert (turn.id, turn.game, turn.seed, read_sight(turn)) == (1, 1, game.seeds[game.turn], sight_of(real))
         game.play(rng.choice(real.legal_moves))
     assert changed > 10
 
@@ -128,9 +136,9 @@ def test_the_deal(players):
 
 
 KNOWN_DEALS = {
-    2: ("00030c111a101f16071423080b1d13051b1c170620180f021922121e0e090a0d15042101", (50, 40)),
-    3: ("0001030b0d131519120c1a05021008070f181b0a0e04161406091711", (24, 22, 19)),
-    4: ("0001030b0d13151a1c1e1f230a220c09201d19060f1208020e100511181721071b041614", (7, 20, 19, 36)),
+    2: ("0001081417021b15220d231d1a0321111e0a0612160c181c05190920101f130b0f070e04", (35, 46)),
+    3: ("000103080d1115021b171a0a0612160c180519091410130b0f070e04", (23, 16, 11)),
+    4: ("000103080d1115171a021b22231d211e0a0612160c181c0519091420101f130b0f070e04", (18, 34, 13, 32)),
 }
 
 

@@ -79,6 +79,14 @@ def test_one_seed_gives_the_same_games_however_they_are_played(tmp_path):
     assert games("other", seed="another seed, as long as the first") != expected
 
 
+@pytest.mark.parametrize("games", [1, 10])
+def test_a_clean_sweep_is_strict_json_with_open_bounds(tmp_path, games):
+    table = standings(play(tmp_path, samples("greedy", "random"), games=games))
+    assert table["greedy"]["win_share"] == 1
+    assert (table["greedy"]["elo_high"], table["random"]["elo_low"]) == (None, None)
+    assert (table["greedy"]["elo_low"] > table["random"]["elo_high"]) == (games == 10)
+
+
 def test_a_replaced_ruleset_reaches_the_referee_and_the_bots(tmp_path):
     (tmp_path / "rich.yaml").write_text((ROOT / "ruleset.yaml").read_text().replace("family: 1", "family: 1000"))
     bot = write_bot(tmp_path, "reader", "assert view.ruleset.family_set_points == 1000")

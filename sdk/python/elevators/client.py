@@ -7,17 +7,38 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from elevators.bot import Bot, Result
-from elevators.moves import require_move
-from elevators.setups import setup_for
+from elevators.moves import Move, legal_moves, require_move
+from elevators.setups import Setup, setup_for
+from elevators.sight import Sight
 from elevators.view import View
 
 # Of a turn's share of the clock, the part offered to the bot. The rest covers gRPC and a last step that overshoots.
 _BUDGET_SHARE = 0.85
+
+
+class _TurnView(View):
+    """Unpacks the message only if the bot looks at more than its legal moves."""
+
+    def __init__(self, setup: Setup, turn: pb.Turn, cpu_budget: float) -> None:
+        self._setup, self._turn, self._seed, self._rng, self.cpu_budget = setup, turn, turn.seed, None, cpu_budget
+
+    @cached_property
+    def _sight(self) -> Sight:  # type: ignore[override]
+        return wire.read_sight(self._turn)
+
+    @property
+    def legal_moves(self) -> list[Move]:
+        turn = self._turn
+        return legal_moves(turn.hand, turn.queues, turn.pile_sizes)
+
+    def __reduce__(self) -> tuple[type[View], tuple[Setup, Sight, int, float]]:
+        return View, (self._setup, self._sight, self._seed, self.cpu_budget)
 
 
 class Answerer:
@@ -32,17 +53,19 @@ class Answerer:
         left = len(request.turns)
         share = request.share_ms / 1000 * _BUDGET_SHARE
         deadline = time.process_time() + share * left
-        budget, look_at, reply = share, 0.0, message.reply
+        budget, look_at, answers = share, 0.0, message.reply.answers
         for turn in request.turns[:]:
             # What earlier turns of the batch overspent comes out of the later ones.
             if time.monotonic() > look_at:  # the CPU clock is dear to read, and quick turns need not
                 budget = max(0.0, min(share, (deadline - time.process_time()) / left))
                 look_at = time.monotonic() + share / 10
             left -= 1
+            answer = answers.add()
+            answer.turn = turn.id
             try:
-                self._answer(turn, budget, reply)
+                self._answer(turn, budget, answer)
             except Exception as error:
-                reply.answers.add(turn=turn.id, error=_log(error))
+                answer.error = _log(error)
         for ended in request.ended:
             if (bot := self._bots.pop(ended.game, None)) is not None:
                 try:
@@ -51,14 +74,18 @@ class Answerer:
                     _log(error)
         return message
 
-    def _answer(self, turn: pb.Turn, budget: float, reply: pb.Reply) -> None:
+    def _answer(self, turn: pb.Turn, budget: float, answer: pb.Answer) -> None:
         bot = self._bots.get(turn.game)
         if bot is None:
             bot = self._bots[turn.game] = self._make_bot()
-        move = require_move(bot.play(View(self._setup, wire.read_sight(turn), turn.seed, budget)))
-        note = str(move.note)[: wire.MAX_NOTE].encode(errors="replace").decode() if move.note else None
-        drag = move.drag.number if move.drag else 0
-        reply.answers.add(turn=turn.id, card=move.card.number, queue=move.queue, drag=drag, pile=move.pile, note=note)
+        move = require_move(bot.play(_TurnView(self._setup, turn, budget)))
+        answer.card, answer.queue = move.card.number, move.queue
+        if move.pile is not None:
+            answer.pile = move.pile
+        if move.drag:
+            answer.drag = move.drag.number
+        if move.note:
+            answer.note = str(move.note)[: wire.MAX_NOTE].encode(errors="replace").decode()
 
 
 def _log(error: Exception) -> str:

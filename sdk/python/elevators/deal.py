@@ -1,59 +1,58 @@
 """Deals from a seed. The shuffle is our own, since `random.shuffle` may change between Pythons."""
 
 import hashlib
+import struct
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from elevators.cards import BYTE, LOST_CHILD, OF_FAMILY, OF_PERSON, PERSON_OF, without
 from elevators.setups import Setup
 
+# One for each card's number, to sort by, and then some for the hands. At 32 bits, ties and remainders bias a
+# deal by under one part in a million.
+_NUMBERS = struct.Struct(">52I")
+_FOR_HANDS = 36
+
 
 class Deal(NamedTuple):
-    hands: tuple[bytes, ...]
+    hands: list[bytes]
     openers: bytes  # the card that starts each queue
-    piles: tuple[bytes, ...]  # top first
+    piles: list[bytes]  # top first
 
 
-class Draws:
-    """Choices read off one 320-bit number as mixed-radix digits. A deal uses under 150 bits, so none is biased."""
+def _numbers(seed: bytes, purpose: bytes) -> tuple[int, ...]:
+    return _NUMBERS.unpack(hashlib.shake_256(purpose + b"\0" + seed).digest(_NUMBERS.size))
 
-    def __init__(self, seed: bytes, purpose: bytes) -> None:
-        self._number = int.from_bytes(hashlib.shake_256(purpose + b"\0" + seed).digest(40))
 
-    def pick(self, cards: bytes) -> int:
-        self._number, index = divmod(self._number, len(cards))
-        return cards[index]
-
-    def shuffled(self, cards: bytes) -> bytes:
-        number, left, order = self._number, list(cards), []
-        for size in range(len(left), 0, -1):
-            number, index = divmod(number, size)
-            order.append(left.pop(index))
-        self._number = number
-        return bytes(order)
+def _shuffled(cards: bytes, numbers: Sequence[int]) -> bytes:
+    return bytes(sorted(cards, key=list(numbers).__getitem__))
 
 
 def boxed_card(setup: Setup, seed: bytes) -> bytes:
     """The card that stays out of a three-player game; empty otherwise."""
-    return BYTE[Draws(seed, b"box").pick(setup.boxable)] if setup.boxable else b""
+    return _shuffled(setup.boxable, _numbers(seed, b"box"))[:1] if setup.boxable else b""
 
 
 def deal_round(setup: Setup, seed: bytes, round: int, boxed: bytes) -> Deal:
-    draws = Draws(seed, b"round %d" % round)
-    hands = tuple(_deal_hand(draws, families) for families in setup.families)
-    rest = without(setup.deck, b"".join(hands) + boxed)
-    may_open = rest if setup.ruleset.lost_child_may_start_queue else without(rest, OF_PERSON[LOST_CHILD])
-    openers = b""
-    for _ in range(3):
-        openers += BYTE[draws.pick(without(may_open, openers))]
-    stock = draws.shuffled(without(rest, openers))
+    numbers = _numbers(seed, b"round %d" % round)
+    hands = [_deal_hand(families, numbers, _FOR_HANDS + 4 * seat) for seat, families in enumerate(setup.families)]
+    stock = _shuffled(without(setup.deck, b"".join(hands) + boxed), numbers)
+    if setup.ruleset.lost_child_may_start_queue:
+        openers, stock = stock[:3], stock[3:]
+    else:  # the children that were passed over must not be left on top
+        openers = without(stock, OF_PERSON[LOST_CHILD])[:3]
+        stock = _shuffled(without(stock, openers), _numbers(seed, b"round %d again" % round))
     first, second, _ = setup.pile_sizes
-    return Deal(hands, openers, (stock[:first], stock[first : first + second], stock[first + second :]))
+    return Deal(hands, openers, [stock[:first], stock[first : first + second], stock[first + second :]])
 
 
-def _deal_hand(draws: Draws, families: tuple[int, ...]) -> bytes:
-    first = draws.pick(OF_FAMILY[families[0]])
-    hand = [first, draws.pick(without(OF_FAMILY[families[-1]], BYTE[first]))]
+def _deal_hand(families: tuple[int, ...], numbers: Sequence[int], at: int) -> bytes:
+    """It uses the four numbers from `at` on."""
+    one = OF_FAMILY[families[0]][numbers[at] % 7]
+    choices = OF_FAMILY[families[-1]].replace(BYTE[one], b"")
+    hand = [one, choices[numbers[at + 1] % len(choices)]]
     if PERSON_OF[hand[0]] == PERSON_OF[hand[1]] == LOST_CHILD:
-        returned = draws.pick(b"\0\1")
-        hand[returned] = draws.pick(without(OF_FAMILY[families[returned]], bytes(hand)))
-    return bytes(sorted(hand))
+        returned = numbers[at + 2] % 2
+        hand[returned] = without(OF_FAMILY[families[returned]], bytes(hand))[numbers[at + 3] % 6]
+    hand.sort()
+    return bytes(hand)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 from elevators.cards import CARDS, FAMILY_OF, LOST_CHILD, OF_FAMILY, PERSON_OF, Card, spell, without
 
@@ -76,6 +76,11 @@ def _with_draws(card: int, queue: int, drag: int, open_piles: int) -> tuple[Move
     return tuple(from_numbers(card, queue, drag, pile) for pile in piles)
 
 
+@lru_cache(maxsize=8192)
+def _with_drags(child: int, queue: int, relatives: bytes, open_piles: int) -> tuple[Move, ...]:
+    return tuple(move for drag in relatives or (0,) for move in _with_draws(child, queue, drag, open_piles))
+
+
 @cache
 def _in_any_queue(card: int, open_piles: int) -> tuple[Move, ...]:
     return tuple(move for queue in range(3) for move in _with_draws(card, queue, 0, open_piles))
@@ -99,9 +104,9 @@ def legal_moves(hand: bytes, queues: Sequence[bytes], piles: Sequence[object]) -
         if PERSON_OF[card] != LOST_CHILD:
             moves += _in_any_queue(card, open_piles)
             continue
+        strangers = _OTHER_FAMILIES[FAMILY_OF[card]]
         for index in (0, 1, 2):
-            for drag in _relatives(card, queues[index]) or (0,):
-                moves += _with_draws(card, index, drag, open_piles)
+            moves += _with_drags(card, index, queues[index].translate(None, strangers), open_piles)
     return moves
 
 

@@ -6,17 +6,22 @@ from elevators.cards import BYTE, OF_PERSON, PERSON_OF
 _CUTS_BEFORE = (0, 2, 3, 4, 5, 6, 1, 0)
 
 
-def join(queue: bytes, card: int, drag: int) -> bytes:
+def play_card(queue: bytes, card: int, drag: int, take_set: bool = True) -> tuple[bytes, bytes]:
+    """The queue after the card is played, and the set that left it."""
+    person, people = PERSON_OF[card], queue.translate(PERSON_OF)
     if drag:
-        return queue.replace(BYTE[drag], b"") + BYTE[card] + BYTE[drag]
-    place = queue.translate(PERSON_OF).find(_CUTS_BEFORE[PERSON_OF[card]])
-    return queue + BYTE[card] if place < 0 else queue[:place] + BYTE[card] + queue[place:]
-
-
-def play_card(queue: bytes, card: int, drag: int) -> tuple[bytes, bytes]:
-    """The queue after the card is played, and the set that left it, if any."""
-    queue, person = join(queue, card, drag), PERSON_OF[card]
-    if queue.translate(PERSON_OF).count(person) < 3:
+        queue = queue.replace(BYTE[drag], b"") + BYTE[card] + BYTE[drag]
+    elif _CUTS_BEFORE[person] in people:
+        place = people.index(_CUTS_BEFORE[person])
+        queue = queue[:place] + BYTE[card] + queue[place:]
+    else:
+        queue += BYTE[card]
+    if person not in people or people.count(person) < 2 or not take_set:
         return queue, b""
     rest = queue.translate(None, OF_PERSON[person])
     return rest, queue.translate(None, rest)
+
+
+def join(queue: bytes, card: int, drag: int) -> bytes:
+    """The queue with the card in its place, before any set leaves."""
+    return play_card(queue, card, drag, take_set=False)[0]

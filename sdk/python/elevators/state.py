@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import struct
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import add
 
 from elevators import moves
-from elevators.cards import BYTE, FAMILY_OF, Card, unpack
+from elevators.cards import BYTE, FAMILY_OF, LOST_CHILD, PERSON_OF, Card, unpack
 from elevators.deal import boxed_card, deal_round
 from elevators.history import CardSet, unpack_sets
 from elevators.moves import NO_PILE, IllegalMove, Move
@@ -18,6 +19,9 @@ from elevators.ruleset import DEFAULT_RULESET, ROUNDS, Elevator, Ruleset
 from elevators.setups import Setup, setup_for
 from elevators.sight import Sight
 from elevators.view import View
+
+_HANDS = [[bytes(sorted((one, other))) for other in range(36)] for one in range(36)]
+_pack_move, _pack_three = struct.Struct("5B").pack, struct.Struct("3B").pack
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +41,10 @@ def rank(scores: Sequence[int], forfeited: Collection[int] = ()) -> tuple[int, .
 class State:
     """A game from its first deal. The same `seed` gives the same deals on every machine."""
 
+    __slots__ = (
+        *("_setup", "_seed", "_boxed", "_round", "_seat", "_turns_left", "_hands", "_queues", "_piles", "_sets"),
+        *("_scores", "_log", "_earlier_logs", "_kept"),
+    )
     _setup: Setup
     _seed: bytes
     _boxed: bytes
@@ -140,7 +148,10 @@ class State:
     def copy(self) -> State:
         """An independent game with the same hidden cards and the same deals to come."""
         twin = object.__new__(State)
-        twin.__dict__.update(self.__dict__)
+        twin._setup, twin._seed, twin._boxed = self._setup, self._seed, self._boxed
+        twin._round, twin._seat, twin._turns_left = self._round, self._seat, self._turns_left
+        twin._sets, twin._scores, twin._kept = self._sets, self._scores, self._kept
+        twin._log, twin._earlier_logs = self._log, self._earlier_logs
         twin._hands, twin._queues, twin._piles = self._hands[:], self._queues[:], self._piles[:]
         return twin
 
@@ -152,9 +163,11 @@ class State:
             raise IllegalMove("the game is over")
         seat, queues, piles = self._seat, self._queues, self._piles
         hand = self._hands[seat]
-        moves.check(move, hand, queues, piles)
         card, queue, pile = move.card.number, move.queue, move.pile
-        drag = move.drag.number if move.drag else 0
+        drag = 0 if move.drag is None else move.drag.number
+        plain = not drag and card in hand and PERSON_OF[card] != LOST_CHILD and 0 <= queue <= 2
+        if not (plain and pile is not None and 0 <= pile <= 2 and piles[pile]):  # most moves need no closer look
+            moves.check(move, hand, queues, piles)
 
         # Cut in or drag, and take a set.
         queues[queue], taken = play_card(queues[queue], card, drag)
@@ -168,11 +181,11 @@ class State:
             self._hands[seat] = BYTE[other]
         else:
             drawn, piles[pile] = piles[pile][0], piles[pile][1:]
-            self._hands[seat] = BYTE[other] + BYTE[drawn] if other < drawn else BYTE[drawn] + BYTE[other]
+            self._hands[seat] = _HANDS[other][drawn]
 
         # Pass the turn.
         if self._log:
-            self._log += bytes((card, queue, drag, pile, FAMILY_OF[drawn]))
+            self._log += _pack_move(card, queue, drag, pile, FAMILY_OF[drawn])
         self._seat = (seat + 1) % self._setup.players
         self._turns_left -= 1
         if not self._turns_left:
@@ -181,7 +194,7 @@ class State:
     def _begin_round(self, round: int, starter: int) -> None:
         deal = deal_round(self._setup, self._seed, round, self._boxed)
         self._round, self._seat, self._turns_left = round, starter, self._setup.turns
-        self._hands, self._piles = list(deal.hands), list(deal.piles)
+        self._hands, self._piles = deal.hands, deal.piles
         self._queues = [BYTE[card] for card in deal.openers]
         self._sets = b""
         self._log = BYTE[starter] + deal.openers
@@ -210,20 +223,23 @@ def _backs(hand: bytes) -> bytes:
 def sight_of(state: State) -> Sight:
     """All that the seat to move may know, and nothing else."""
     first, second, third = state._piles
-    return Sight(
+    fields = (
         state._seat,
         state._round,
         state._turns_left,
         state._hands[state._seat],
         tuple(state._queues),
-        bytes((len(first), len(second), len(third))),
-        bytes((first[0] if first else 0, second[0] if second else 0, third[0] if third else 0)).translate(FAMILY_OF),
+        _pack_three(len(first), len(second), len(third)),
+        _pack_three(first[0] if first else 0, second[0] if second else 0, third[0] if third else 0).translate(
+            FAMILY_OF
+        ),
         tuple(map(_backs, state._hands)),
         state._sets,
         state._scores,
         (*state._earlier_logs, state._log),
         state._kept[state._seat],
     )
+    return tuple.__new__(Sight, fields)  # the named tuple's own constructor takes three times as long
 
 
 def deal_of(state: State) -> bytes:

@@ -12,11 +12,11 @@ class TurnRandom(Random):
     So the first bits come from the seed itself. When more are wanted, this turns into an ordinary `Random`.
     """
 
+    gauss_next = None
+
     def __init__(self, seed: int) -> None:
-        self.gauss_next = None
         self._seed, self._left = seed, 32
-        mixed = (seed + 1) * _ODD % 2**64  # so that small seeds in tests differ too
-        self._bits = (mixed ^ mixed >> 32) * _ODD % 2**64 >> 32
+        self._bits = (seed + 1) * _ODD >> 32  # the product spreads the small seeds of tests too
 
     def getrandbits(self, count: int, /) -> int:
         if not 0 <= count <= self._left:

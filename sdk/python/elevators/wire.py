@@ -43,27 +43,6 @@ def read_ruleset(message: pb.Ruleset) -> Ruleset:
     )
 
 
-def add_turn(request: pb.Request, turn_id: int, game: int, seed: int, sight: Sight) -> None:
-    seat, round, turns_left, hand, queues, pile_sizes, pile_backs, hand_backs, sets, scores, history, kept = sight
-    request.turns.add(
-        id=turn_id,
-        game=game,
-        seed=seed,
-        seat=seat,
-        round=round,
-        turns_left=turns_left,
-        hand=hand,
-        queues=queues,
-        pile_sizes=pile_sizes,
-        pile_backs=pile_backs,
-        hand_backs=hand_backs,
-        sets=sets,
-        scores=scores,
-        history=history,
-        kept=kept,
-    )
-
-
 def read_sight(turn: pb.Turn) -> Sight:
     # A slice copies a repeated field several times faster than iterating over it does.
     return Sight(
@@ -71,12 +50,12 @@ def read_sight(turn: pb.Turn) -> Sight:
         turn.round,
         turn.turns_left,
         turn.hand,
-        turn.queues[:],
+        tuple(turn.queues[:]),
         turn.pile_sizes,
         turn.pile_backs,
-        turn.hand_backs[:],
+        tuple(turn.hand_backs[:]),
         turn.sets,
-        turn.scores[:],
-        turn.history[:],
+        tuple(turn.scores[:]),
+        tuple(turn.history[:]),
         turn.kept,
     )

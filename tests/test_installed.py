@@ -1,0 +1,123 @@
+"""The project as users get it: installed outside the checkout, with the manual's examples run as written."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+
+from referee.config.tournament_file import load_tournament
+from tests.helpers import ROOT, standings
+
+DOCS = ROOT / "docs"
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"))
+
+
+def install(folder, source):
+    """A new environment that borrows only the dependencies. Returns a function that runs a script in it."""
+    venv.create(folder / "env")
+    (packages,) = (folder / "env").glob("lib/*/site-packages")
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        folder / "env/bin/python",
+        "install",
+        "--quiet",
+        "--no-deps",
+        source,
+    ]
+    subprocess.run(pip, check=True)
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (folder / "work").mkdir()
+
+    def shell(script):
+        env = {**os.environ, "PATH": f"{folder}/env/bin{os.pathsep}{os.environ['PATH']}"}
+        done = subprocess.run(["sh", "-ec", script], cwd=folder / "work", env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    assert shell("python -c 'import elevators, referee; print(elevators, referee)'").count(str(packages)) == 2
+    return shell
+
+
+def plays_the_starter_tournament(shell, folder):
+    shell("elevators init league; sed -i.bak 's/^games: 48/games: 2/' league/tournament.yaml; elevators run league")
+    assert [bot["games"] for bot in standings(folder / "work/league/results").values()] == [8] * 5
+    assert (folder / "work/league/results/report/index.html").exists()
+
+
+def test_from_a_wheel_the_tournament_and_the_tutorial_work(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True
+    )
+    shell = install(tmp_path, *tmp_path.glob("*.whl"))
+    plays_the_starter_tournament(shell, tmp_path)
+    said = ""
+    for language, code in blocks(DOCS / "tutorial.md"):
+        if language == "python":
+            (tmp_path / "work" / code.split()[1]).write_text(code)
+        else:
+            said += shell(code)
+    assert re.search("(?m)^better: mybot is better than old", said)
+    assert "All checks passed" in said
+    assert "2 passed" in shell("cd mybot; python -m pytest -q -p no:cacheprovider")
+    assert {".dockerignore", "Cargo.toml", "proto", "src"} <= set(
+        shell("elevators new crab --lang rust; ls -A crab").split()
+    )
+    assert list(tmp_path.glob("env/lib/*/site-packages/elevators/py.typed"))
+
+
+def test_from_a_git_url_the_tournament_works(tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    plays_the_starter_tournament(install(tmp_path, f"git+{ROOT.as_uri()}"), tmp_path)
+
+
+@pytest.mark.parametrize("page", [DOCS / "sdk.md", ROOT / "README.md"], ids=lambda page: page.name)
+def test_the_python_examples_run(page):
+    names = {"__name__": "example"}
+    for language, code in blocks(page):
+        if language == "python":
+            exec(code, names)
+    examples = doctest.DocTestParser().get_doctest(page.read_text(encoding="utf-8"), names, page.name, str(page), 0)
+    assert doctest.DocTestRunner().run(examples).failed == 0
+    view = names["View"].from_text("hand: red-boy red-girl")
+    assert names["Dice"]().play(view) in view.legal_moves
+
+
+def test_the_reference_names_the_whole_sdk():
+    import elevators
+
+    text = (DOCS / "sdk.md").read_text(encoding="utf-8")
+    members = [
+        name for kind in (elevators.View, elevators.State, elevators.Move) for name in vars(kind) if name[0] != "_"
+    ]
+    assert [name for name in [*elevators.__all__, *members] if not re.search(rf"\b{name}\b", text)] == []
+
+
+def test_the_manuals_tournament_file_loads(tmp_path):
+    (tmp_path / "bots/mine").mkdir(parents=True)
+    (tmp_path / "tournament.yaml").write_text(dict(blocks(DOCS / "tournament-file.md"))["yaml"])
+    assert [bot.kind for bot in load_tournament(tmp_path).bots] == ["sample", "path", "image"]
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+                assert anchor in [re.sub(r"[^\w -]", "", line.lower()).replace(" ", "-") for line in headings], (
+                    page,
+                    anchor,
+                )
