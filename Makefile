@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/elevators run tournament.yaml
 
+# Compiled first, as the tests start the command hundreds of times and Python may be told to keep no bytecode.
 test: .venv/dev-installed
+	$(BIN)/python -m compileall -q referee sdk/python
 	$(BIN)/pytest -n 3 --dist worksteal
 
 stubs: .venv/dev-installed

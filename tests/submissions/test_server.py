@@ -84,7 +84,12 @@ def test_from_three_laptops_to_the_standings(tmp_path):
     ann, bob, cyd = (elevators("tokens", "issue", name, cwd=tmp_path).stdout.strip() for name in ("ann", "bob", "cyd"))
     assert ann.encode() not in (tmp_path / "tournament.submissions/submissions.sqlite").read_bytes()
     script = write_bot(tmp_path / "laptops", "ann")["path"]
-    write_bot(folder := tmp_path / "laptops/bob", "bot", "print('private', six.PY3)", top="import six")
+    write_bot(
+        folder := tmp_path / "laptops/bob",
+        "bot",
+        "print('private', six.PY3); return view.legal_moves[0]",
+        top="import six",
+    )
     (folder / "requirements.txt").write_text("six==1.16.0\n")
     with serving(tmp_path) as server:
         assert "version 1" in server.call(ann, "submit", script, "--name", "ann", env=NO_ENGINE).stdout
@@ -103,8 +108,12 @@ def test_from_three_laptops_to_the_standings(tmp_path):
         assert re.search(
             "(?s)KeyError.*Version 1 stays", server.call(bob, "submit", folder, "--name", "bob", expect=1).stdout
         )
-        # This one passes the check, where no opponent is strong, and fails when it falls far behind.
-        write_bot(tmp_path / "laptops", "ann", "assert max(s := view.projected_scores) - s[view.seat] < 45, 'despair'")
+        # This one passes the check, whose opponents are random, and fails against bob, who keeps to one queue.
+        despair = """
+            theirs = [played.move.queue for played in view.history[0].moves if played.seat == 1]
+            assert view.seat or len(theirs) < 12 or any(theirs), 'despair'
+        """
+        write_bot(tmp_path / "laptops", "ann", despair)
         assert "version 2" in server.call(ann, "submit", script, "--name", "ann").stdout
         os.killpg(server.process.pid, signal.SIGKILL)
 

@@ -68,14 +68,14 @@ def test_verify_names_each_altered_game(tmp_path):
     assert "Verified 8 games" in elevators("verify", results).stdout
     with closing(sqlite3.connect(results / "tournament.sqlite")) as db, db:
 
-        def alter(number, column, offset):
+        def alter(number, column, offset, change=lambda byte: byte ^ 4):
             (blob,) = db.execute(f"SELECT {column} FROM games WHERE number = ?", (number,)).fetchone()
             changed = bytearray(blob)
-            changed[offset] ^= 4
+            changed[offset] = change(changed[offset])
             db.execute(f"UPDATE games SET {column} = ? WHERE number = ?", (changed, number))
 
         alter(0, "record", 9)
-        alter(1, "record", 108)
+        alter(1, "record", 108, lambda byte: byte | 3)
         alter(2, "outcome", 4)
         alter(3, "record", -3)
         alter(4, "seal", 0)
