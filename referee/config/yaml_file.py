@@ -117,6 +117,8 @@ def _syntax_error(document: Document, text: str, error: yaml.YAMLError) -> BadIn
     line = min(mark.line if mark else 0, len(lines) - 1)
     if "nesting depth" in str(error):  # libyaml reads ahead, and so can meet its own limit before we meet ours
         _check_size(document, line + 1, MAX_DEPTH + 1, 0)
+    if lines[line].startswith("```"):
+        return document.error(line + 1, "this is a Markdown fence, not YAML. Remove the lines with ```.")
     if "\t" in lines[line]:
         return document.error(line + 1, "YAML does not allow a tab here. Use spaces.")
     cause = " ".join(filter(None, (getattr(error, "context", None), getattr(error, "problem", None)))) or str(error)

@@ -1,7 +1,7 @@
 """`elevators run`, stage by stage."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -63,33 +63,23 @@ def run_tournament(
     tournament, entrants, stage = _field(tournament, out, final)
     sandbox = _sandbox(tournament, out, machines, screen.say)
     owners = {entrant.version: entrant.spec.owner for entrant in entrants}
-    with database.writing(out) as db:
-        with ExitStack() as stack:
-            with transaction(db):  # so that a bot that does not build changes nothing
-                store = settle(db, out, tournament, sandbox, owners, screen.say, stage)
-                done, total, _ = store.progress()
-                workshop = stack.enter_context(Workshop(sandbox, tournament.terms.limits, screen.say))
-                programs = {e.spec.name: workshop.program(e) for e in entrants} if done < total else {}
-            if done < total:
-                crew = stack.enter_context(
-                    closing(hire_crew(workshop.sandbox, programs, tournament.terms, machines, screen.say))
-                )
-                tables = count(total // tournament.games, "table")
-                screen.say(f"{count(len(entrants), 'bot')}, {tables}, {count(total - done, 'game')} to play.")
-                with screen.progress(done, total) as progress:
-                    work = missing_work(store)
-                    play_work(
-                        store,
-                        work,
-                        programs,
-                        crew,
-                        batch_size=tournament.batch_size,
-                        out=out,
-                        say=screen.say,
-                        progress=progress,
-                    )
-            else:
-                screen.say(f"Nothing to play: {out} already holds every game.")
+    with database.writing(out) as db, ExitStack() as stack:
+        with transaction(db):  # so that a bot that does not build changes nothing
+            store = settle(db, out, tournament, sandbox, owners, screen.say, stage)
+            done, total, _ = store.progress()
+            workshop = stack.enter_context(Workshop(sandbox, tournament.terms.limits, screen.say))
+            programs = {e.spec.name: workshop.program(e) for e in entrants} if done < total else {}
+        if done == total:
+            screen.say(f"Nothing to play: {out} already holds every game.")
+            return publish(store, out)
+        crew = hire_crew(workshop.sandbox, programs, tournament.terms, machines, screen.say)
+        stack.callback(crew.close)
+        tables = count(total // tournament.games, "table")
+        screen.say(f"{count(len(entrants), 'bot')}, {tables}, {count(total - done, 'game')} to play.")
+        with screen.progress(done, total) as progress:
+            work, batch = missing_work(store), tournament.batch_size
+            play_work(store, work, programs, crew, batch_size=batch, out=out, say=screen.say, progress=progress)
+        crew.release()
         return publish(Reader(db), out)
 
 

@@ -66,6 +66,7 @@ class ClusterCrew:
         self._ready: dict[str, str] = {}  # names by address
         self._tasks: dict[int, tuple[str, Any]] = {}  # by ticket, the worker and the future
         self._cancelled: list[int] = []
+        self._leaving: list[Any] = []
         self._played: dict[int, float] = {}
         self._surveyed, self._staffed, self._waiting = float("-inf"), time.monotonic(), False
         try:
@@ -108,15 +109,19 @@ class ClusterCrew:
                 reports.append((ticket, error))
         return reports
 
+    def release(self) -> None:
+        if not self._closing.is_set():
+            self._closing.set()
+            with suppress(Exception):  # workers that this does not reach clear up when the heartbeat stops
+                self._leaving = [self._start(worker, remote.dismiss, self._run) for worker in self._workers()]
+                self._client.run(remote.call_in, self._run, list(self._tasks), on_error="ignore", callback_timeout=5)
+
     def close(self) -> None:
-        self._closing.set()
-        with suppress(Exception):  # workers that this does not reach clear up when the heartbeat stops
-            leaving = [self._start(worker, remote.dismiss, self._run) for worker in self._workers()]
-            self._client.run(remote.call_in, self._run, list(self._tasks), on_error="ignore", callback_timeout=5)
-            deadline = time.monotonic() + 15
-            while time.monotonic() < deadline and not all(future.done() for future in leaving):
-                time.sleep(0.05)
+        self.release()
         with suppress(Exception):
+            deadline = time.monotonic() + 15
+            while time.monotonic() < deadline and not all(future.done() for future in self._leaving):
+                time.sleep(0.05)
             self._client.close(timeout=5)
 
     def _free_worker(self) -> str | None:

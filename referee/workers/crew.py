@@ -31,6 +31,9 @@ class Crew(Protocol):
 
     def reports(self, timeout: float) -> list[Report]: ...
 
+    def release(self) -> None:
+        """There is no more work: start clearing up. `close` waits for that."""
+
     def close(self) -> None: ...
 
 

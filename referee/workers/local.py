@@ -120,5 +120,9 @@ class LocalCrew:
         if any(worker.process.exitcode for worker in workers):
             sweep_up(self._sandbox)
 
+    def release(self) -> None:
+        for worker in self._workers:
+            worker.pipe.close()
+
     def close(self) -> None:
         self._dismiss(list(self._workers))

@@ -94,6 +94,8 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n 
         (PLAIN.replace("name: b", f"name: {'b' * 65}"), 8, "1 to 64 characters"),
         (PLAIN.replace("{move_ms: 20}", "{move_ms: 20"), 6, "not valid YAML"),
         (PLAIN.encode("cp1252"), 1, "Save the file as UTF-8"),
+        (f"```yaml\n{PLAIN}```\n", 1, "Markdown fence"),
+        (PLAIN + "submissions: {deadline: 2027-03-31}", 10, "a date, a time and a zone"),
         ("", 1, "too few bots"),
         ("just text", 1, "keys and values"),
         pytest.param("bots: " + "[" * 100_000, 1, "limit of 16 levels", id="deep"),

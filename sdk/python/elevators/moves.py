@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 
 from elevators.cards import CARDS, FAMILY_OF, LOST_CHILD, OF_FAMILY, PERSON_OF, Card, spell, without
 
@@ -76,37 +76,33 @@ def _with_draws(card: int, queue: int, drag: int, open_piles: int) -> tuple[Move
     return tuple(from_numbers(card, queue, drag, pile) for pile in piles)
 
 
-@lru_cache(maxsize=8192)
-def _with_drags(child: int, queue: int, relatives: bytes, open_piles: int) -> tuple[Move, ...]:
-    return tuple(move for drag in relatives or (0,) for move in _with_draws(child, queue, drag, open_piles))
-
-
 @cache
 def _in_any_queue(card: int, open_piles: int) -> tuple[Move, ...]:
     return tuple(move for queue in range(3) for move in _with_draws(card, queue, 0, open_piles))
 
 
-@cache
-def _without_drags(hand: bytes, open_piles: int) -> list[Move] | None:
-    """A hand's moves if it has no lost child, for then the queues do not matter."""
-    if LOST_CHILD in hand.translate(PERSON_OF):
-        return None
-    return [move for card in hand for move in _in_any_queue(card, open_piles)]
+# By open piles and then by hand, the moves of hands with no lost child, for which the queues do not matter.
+_KNOWN: list[dict[bytes, list[Move]]] = [{} for _ in range(8)]
 
 
 def legal_moves(hand: bytes, queues: Sequence[bytes], piles: Sequence[object]) -> list[Move]:
     """Every legal move, by card, queue, drag and pile. An entry of `piles` is true if that pile has cards."""
-    open_piles = (1 if piles[0] else 0) | (2 if piles[1] else 0) | (4 if piles[2] else 0)
-    if known := _without_drags(hand, open_piles):
-        return known[:]
+    open_piles = (1 if piles[0] else 0) + (2 if piles[1] else 0) + (4 if piles[2] else 0)
+    known = _KNOWN[open_piles]
+    if hand in known:
+        return known[hand].copy()
     moves: list[Move] = []
+    drags = False
     for card in hand:
         if PERSON_OF[card] != LOST_CHILD:
             moves += _in_any_queue(card, open_piles)
             continue
-        strangers = _OTHER_FAMILIES[FAMILY_OF[card]]
+        drags, strangers = True, _OTHER_FAMILIES[FAMILY_OF[card]]
         for index in (0, 1, 2):
-            moves += _with_drags(card, index, queues[index].translate(None, strangers), open_piles)
+            for drag in queues[index].translate(None, strangers) or (0,):
+                moves += _with_draws(card, index, drag, open_piles)
+    if not drags:
+        known[hand] = moves.copy()
     return moves
 
 

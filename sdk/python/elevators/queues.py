@@ -12,8 +12,8 @@ def play_card(queue: bytes, card: int, drag: int, take_set: bool = True) -> tupl
     if drag:
         queue = queue.replace(BYTE[drag], b"") + BYTE[card] + BYTE[drag]
     elif _CUTS_BEFORE[person] in people:
-        place = people.index(_CUTS_BEFORE[person])
-        queue = queue[:place] + BYTE[card] + queue[place:]
+        passed = BYTE[queue[people.index(_CUTS_BEFORE[person])]]
+        queue = queue.replace(passed, BYTE[card] + passed)
     else:
         queue += BYTE[card]
     if person not in people or people.count(person) < 2 or not take_set:

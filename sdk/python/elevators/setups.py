@@ -32,15 +32,18 @@ class Setup:
         self.pile_sizes = _PILES[players]
         self.turns = turns_a_round(players)
         self.elevators = [ruleset.elevators_in(round, players) for round in range(ROUNDS)]
-        self._scorers = [[self._scorers_at(elevator) for elevator in elevators] for elevators in self.elevators]
+        self._worths = [[self._worths_at(elevator) for elevator in elevators] for elevators in self.elevators]
 
-    def _scorers_at(self, elevator: Elevator) -> dict[int, tuple[int, int]]:
-        """For each card that scores here, its owner's seat and its factor."""
-        return {
-            number: (self.owners[FAMILY_OF[number]], 2 if card.person in elevator.doubles else 1)
-            for number, card in CARDS.items()
-            if FAMILY_OF[number] in self.owners and PERSON_OF[number] != LOST_CHILD
-        }
+    def _worths_at(self, elevator: Elevator) -> list[dict[int, tuple[int, int]]]:
+        """For each place, and each card that scores there, its owner's seat and its points."""
+        return [
+            {
+                number: (self.owners[FAMILY_OF[number]], points * (2 if card.person in elevator.doubles else 1))
+                for number, card in CARDS.items()
+                if FAMILY_OF[number] in self.owners and PERSON_OF[number] != LOST_CHILD
+            }
+            for points in elevator.points
+        ]
 
     def set_points(self, card: int) -> int:
         lost = PERSON_OF[card] == LOST_CHILD
@@ -49,11 +52,11 @@ class Setup:
     def round_scores(self, round: int, queues: Sequence[bytes], sets: bytes) -> list[int]:
         """Each seat's points if the round ended now. `sets` has four bytes a set: the taker and the cards."""
         scores = [0] * self.players
-        for queue, elevator, scorers in zip(queues, self.elevators[round], self._scorers[round], strict=True):
-            for card, points in zip(queue, elevator.points, strict=False):
-                if card in scorers:
-                    seat, factor = scorers[card]
-                    scores[seat] += points * factor
+        for index, places in enumerate(self._worths[round]):
+            for card, worths in zip(queues[index], places):  # noqa: B905 (either may be the longer)
+                if card in worths:
+                    seat, points = worths[card]
+                    scores[seat] += points
         for start in range(0, len(sets), 4):
             scores[sets[start]] += self.set_points(sets[start + 1])
         return scores

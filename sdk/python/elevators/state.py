@@ -165,7 +165,8 @@ class State:
         hand = self._hands[seat]
         card, queue, pile = move.card.number, move.queue, move.pile
         drag = 0 if move.drag is None else move.drag.number
-        plain = not drag and card in hand and PERSON_OF[card] != LOST_CHILD and 0 <= queue <= 2
+        other = hand[1] if hand[0] == card else hand[0]
+        plain = not drag and _HANDS[card][other] == hand and PERSON_OF[card] != LOST_CHILD and 0 <= queue <= 2
         if not (plain and pile is not None and 0 <= pile <= 2 and piles[pile]):  # most moves need no closer look
             moves.check(move, hand, queues, piles)
 
@@ -175,7 +176,6 @@ class State:
             self._sets += BYTE[seat] + taken
 
         # Draw. Hands stay sorted, or their backs would tell which card is the older.
-        other = hand[1] if hand[0] == card else hand[0]
         if pile is None:
             drawn, pile = 0, NO_PILE
             self._hands[seat] = BYTE[other]
