@@ -33,8 +33,8 @@ _BOTS = {
     "70% of move_ms": ("spin(0.7)", ""),
     "triple on first moves": ("spin(3 if view.turns_left > 28 else 0.1)", ""),
     "130% of move_ms": ("spin(1.3)", ""),
-    "burns in a thread": ("pass", "threading.Thread(target=spin, args=[1e9], daemon=True).start()"),
-    "burns in a child": ("pass", "os.fork() or spin(1e9)"),
+    "70%, and burns in a thread": ("spin(0.7)", "threading.Thread(target=spin, args=[1e9], daemon=True).start()"),
+    "70%, and burns in a child": ("spin(0.7)", "os.fork() or spin(1e9)"),
     "sleeps": ("time.sleep(1e6)", ""),
 }
 
@@ -53,5 +53,6 @@ def under_load(scratch: Path) -> Iterator[str]:
         done = run(scratch / "timed", bots, games=6, **keys)
     table = done.bots()
     for bot in (table[entry["name"]] for entry in bots):
-        yield f"{bot['name']}: forfeited {sum(bot['forfeits'].values())} of {bot['games']} {bot['forfeits'] or ''}"
+        billed = f"billed {bot['cpu_ms_per_move'] or 0:.1f} ms a move"
+        yield f"{bot['name']}: {billed}, forfeited {bot['forfeits'] or 0} of {bot['games']}"
     yield f"the whole run took {done.seconds:.0f} s"

@@ -22,8 +22,6 @@ def find_bot(text: str) -> BotSpec:
     is_sample = text.lower() in shipped.SAMPLES
     if text and os.path.exists(path) and (not is_sample or (path / "bot.py").exists()):
         path = path.resolve()
-        if path.name == "bot.py" and (path.parent / "requirements.txt").exists():
-            path = path.parent
         name = path.parent.name if path.name == "bot.py" else path.name.removesuffix(".py")
         return BotSpec(one_line(name) or "bot", "path", str(path))
     if is_sample:

@@ -27,9 +27,9 @@ _NAME = re.compile(r"elevators-yard-(\d+)-\w+")
 
 
 def _parent() -> Path:
-    """Short, as a socket's whole path must fit in 103 bytes."""
+    """Short and plain, as a socket's whole path must fit in 103 bytes and be read as a URI."""
     folder = tempfile.gettempdir()
-    return Path(folder if len(os.fsencode(folder)) <= 55 and folder.isascii() and "%" not in folder else "/tmp")
+    return Path(folder if re.fullmatch(r"[\w./-]{1,55}", folder, re.ASCII) else "/tmp")
 
 
 class Yard:

@@ -67,7 +67,8 @@ class League:
         while True:
             try:
                 self._play()
-                while self._submitted() == self._planned:
+                done, total, _ = Reader(self._db).progress()  # a change that was undone at once leaves games to play
+                while done == total and self._submitted() == self._planned:
                     time.sleep(_LOOK_SECONDS)
                 self._planned = self._plan(lambda notice: None)
             except (HostError, BadInput, OSError, sqlite3.OperationalError) as error:
@@ -102,13 +103,13 @@ class League:
 
             def wanted(work: Work) -> bool:
                 current = {*map(_version, self._submitted()), *(entrant.version for entrant in self._listed)}
-                return all(bot in current and bot.name in programs for bot in work.table.bots)
+                return current.issuperset(work.table.bots)
 
             unchanged = takewhile(lambda _: self._submitted() == self._planned, in_turn(store))
             with closing(hire_crew(workshop.sandbox, programs, terms, self._machines, self._say)) as crew:
                 play_work(
                     store,
-                    filter(wanted, unchanged),
+                    (work for work in unchanged if all(bot.name in programs for bot in work.table.bots)),
                     programs,
                     crew,
                     batch_size=self._tournament.batch_size,

@@ -141,7 +141,7 @@ def test_text_stays_text(tmp_path):
     )
     bots = [{**write_bot(tmp_path / "my böts", "loud", loud), "name": name} for name in names[:2]]
     bots += [{"name": name, "sample": "random"} for name in names[2:]]
-    ascii_only = {"LC_ALL": "C", "LANG": "C"}
+    ascii_only = {"LC_ALL": "C", "LANG": "C", "TMPDIR": str(tmp_path / "my böts")}
     done = elevators("run", write_tournament(tmp_path / "ö ö", bots, players=4, games=2), env=ascii_only)
     results = tmp_path / "ö ö" / "results"
     faults = elevators("faults", results, env=ascii_only).stdout
