@@ -31,7 +31,7 @@ def serve(
     workers: Workers = None,
     memory_mb: MemoryBudget = None,
 ) -> None:
-    """Take submissions, and keep the standings and the report current.
+    """Take submissions, and keep the standings current.
 
     \b
     Examples:
@@ -84,7 +84,7 @@ def _when(seconds: float) -> str:
 
 @bots.callback(invoke_without_command=True)
 def list_bots(context: typer.Context, tournament: Which = None, as_json: AsJson = False) -> None:
-    """List submitted bots and their versions, withdraw one, or go back.
+    """List, withdraw and revert submitted bots.
 
     \b
     Examples:

@@ -88,7 +88,7 @@ def run(
 
 
 def doctor() -> None:
-    """Check the Docker engine, and prove that the sandbox's limits hold.
+    """Check Docker, and prove that the sandbox's limits hold.
 
     \b
     Example:

@@ -77,7 +77,7 @@ def faults(
     bot: Annotated[str | None, typer.Argument(metavar="[BOT]", help="Only this bot's.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List each fault with its game, turn, reason and traceback or log.
+    """List each fault with its game, turn, reason and log.
 
     \b
     Examples:
