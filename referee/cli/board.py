@@ -23,7 +23,7 @@ _STYLES = {
 
 
 def show(*parts: str | Text | tuple[str, str]) -> None:
-    console().print(Text.assemble(*parts), soft_wrap=True)
+    console().print(Text.assemble(*parts))
 
 
 def cards_text(cards: Iterable[Card]) -> Text:
@@ -54,14 +54,14 @@ def print_board(view: View, names: Sequence[str]) -> None:
     )
     _print_queues(view.queues, view.elevators)
     piles = [
-        f"{index}: {pile.size} cards, {pile.back} on top" if pile.size else f"{index}: empty"
+        f"{index}: {pile.size} left, {pile.back} on top" if pile.size else f"{index}: empty"
         for index, pile in enumerate(view.piles)
     ]
     show(("  piles  ", "bold"), " | ".join(piles))
     for seat, name in enumerate(names):
         families = " and ".join(family for family in Family if view.owner(family) == seat)
         holds = "" if seat == view.seat else f", holds {' and '.join(view.hand_backs[seat])}"
-        points = f"{view.scores[seat]} points, {view.projected_scores[seat]} if the elevators left now"
+        points = f"{view.scores[seat]} points, heading for {view.projected_scores[seat]}"
         show((f"  {one_line(name)}", "bold"), f" ({families}): {points}{holds}")
     show(("  your hand  ", "bold"), "a: ", cards_text(view.hand[:1]), "   b: ", cards_text(view.hand[1:]))
 

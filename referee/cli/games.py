@@ -88,7 +88,8 @@ def play(
         programs.insert(seat, Program("Player", ""))
         human = Human([p.name for p in programs], State(terms.players, seed=game_seed(seed), ruleset=terms.ruleset))
         print(f"You are Player, in seat {seat}. Get your family into the elevators.")
-        print("Each cuts in before the next: girl, boy, mother, father, grandma, grandpa, girl. Three alike are a set.")
+        print("Each cuts in before the next: girl, boy, mother, father, grandma, grandpa, girl.")
+        print("Three of a kind in a queue are a set, for whoever plays the third.")
         print(HELP)
         try:
             result = play_match(box, programs, terms, seed, guests={seat: human})

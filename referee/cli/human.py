@@ -8,7 +8,8 @@ from referee.table.game import Game
 from referee.table.records import Conduct
 
 HELP = """Type a card (a, b or its name), a queue and a pile to draw from, as in `a 0 2`.
-A lost child that must drag names that card too, as in `b 1 red-boy 2`. Type `quit` to stop."""
+A lost child that must drag names that card too, as in `b 1 red-boy 2`.
+Type `quit` to stop."""
 
 
 class Quit(Exception):

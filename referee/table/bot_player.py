@@ -70,6 +70,7 @@ class BotPlayer:
             self._note(failure, "it failed on being told that its games had ended")
             self._drop()
         else:
+            bot.box.log.wait_for_quiet()
             self._collect(bot)
 
     def _try(self, games: Sequence[Game]) -> Failure | None:

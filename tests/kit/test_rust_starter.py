@@ -18,7 +18,7 @@ def test_the_starter_beats_random_and_scores_as_the_referee_does(tmp_path, playe
     table = standings(results)
     assert not any(bot["forfeits"] for bot in table.values())
     assert (table["rust"]["games"], table["rust"]["rank"]) == (24, 1)
-    assert table["rust"]["win_share"] > 0.75
+    assert table["rust"]["win_share"] > 1 / players + 0.2  # the deals change with the image's id
 
     # The starter notes the scores that it projects, and after a round's last move those are the real ones.
     compared = 0

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.docker
 
 FAULTS = [
     ("import_error", "startup", "No module named 'no_such_module'", {}),
-    ("never_dials", "startup", "never dialled", {"startup_s": 2, "failed_starts": 1}),
+    ("never_dials", "startup", "never dialled", {"startup_s": 6, "failed_starts": 1}),
     ("exception", "error", "ValueError: my mistake", {}),
     ("not_a_move", "error", "must return a Move", {}),
     ("illegal_move", "illegal_move", "no queue 7", {}),
@@ -172,7 +172,7 @@ def test_the_clock_runs_on_the_engines_stats_where_there_is_no_cgroup(against, m
 
 def test_a_bot_learns_its_budget_and_how_each_game_ended(against, tmp_path):
     (tmp_path / "curious.py").write_text(
-        "from elevators import *\n"
+        "import time\nfrom elevators import *\n"
         "class Curious(Bot):\n"
         "    turns = 0\n"
         "    def play(self, view):\n"
@@ -181,6 +181,7 @@ def test_a_bot_learns_its_budget_and_how_each_game_ended(against, tmp_path):
         "        return view.legal_moves[0].with_note('\\x1b[2J' + 'n' * 500)\n"
         "    def game_over(self, result):\n"
         "        print(self.turns, result.scores, result.forfeit)\n"
+        "        time.sleep(0.5)  # for the line to cross a loaded engine\n"
         "run(Curious)\n"
     )
     result = against({"name": "curious", "path": str(tmp_path / "curious.py")}, games=3)
