@@ -56,8 +56,12 @@ def against_peers(scratch: Path) -> Iterator[str]:
 def two_workers(scratch: Path) -> Iterator[str]:
     bots = copies("search", 4)
     warm_up(scratch, bots)
-    one, two = (run(scratch / n, bots, "--workers", n, games=192).seconds for n in ("1", "2"))
-    yield f"192 games of four search bots: {one:.0f} s with one worker, {two:.0f} s with two, {one / two:.2f}x"
+    one, two = (run(scratch / n, bots, "--workers", n, games=288) for n in ("1", "2"))
+    ratio = one.seconds / two.seconds
+    yield f"288 games of search bots: {one.seconds:.0f} s with one worker, {two.seconds:.0f} s with two, {ratio:.2f}x"
+    # The bots do the same work in both runs, so any change in its CPU time is the machine's change of pace.
+    first, second = (fmean(bot["cpu_ms_per_move"] for bot in done.bots().values()) for done in (one, two))
+    yield f"the same moves took {first:.1f} and {second:.1f} ms of CPU; at one pace, {ratio * second / first:.2f}x"
 
 
 def help_time(scratch: Path) -> Iterator[str]:
