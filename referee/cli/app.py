@@ -10,6 +10,7 @@ import typer
 
 from referee.cli import author, duel, games, host, organise, results, show, submit
 from referee.errors import BadInput, HostError
+from referee.signals import STOP_SIGNALS
 
 BAD_INPUT, HOST_FAILURE = 2, 3
 
@@ -59,7 +60,7 @@ class Stopped(BaseException):
 
 
 def _stop(number: int, _: FrameType | None) -> None:
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for stop in STOP_SIGNALS:
         signal.signal(stop, lambda *_: None)  # a second Ctrl-C must not break off the clearing up
     raise Stopped(number)
 
@@ -68,7 +69,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the bots' cores
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for stop in STOP_SIGNALS:
         if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # respect nohup
             signal.signal(stop, _stop)
     try:

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from rich.text import Text
 
 from elevators import Card, Elevator, Family, Move, Ruleset, State, View
-from elevators.cards import unpack
-from elevators.queues import play_card
 from referee.cli.screen import console
 from referee.kit.narration import tell_move
 from referee.standings.faults import describe
@@ -69,18 +67,14 @@ def print_board(view: View, names: Sequence[str]) -> None:
 def print_move(names: Sequence[str], turn: int, before: State, move: Move) -> None:
     """With the boarding, if it ends a round."""
     show((f"{turn:>3}  ", "dim"), tell_move(one_line(names[before.seat]), before, move))
-    queues = list(before.queues)
-    row, _ = play_card(
-        bytes(card.number for card in queues[move.queue]), move.card.number, move.drag.number if move.drag else 0
-    )
-    queues[move.queue] = unpack(row)
-    show(f"     queue {move.queue}  ", _queue_text(queues[move.queue], before.elevators[move.queue]))
+    after = before.view().preview(move)
+    show(f"     queue {move.queue}  ", _queue_text(after.queues[move.queue], before.elevators[move.queue]))
     if move.note:
         show((f"     note: {one_line(move.note)}", "italic"))
     if before.turns_left == 1:
-        totals = before.view().preview(move).scores
-        show((f"\nThe elevators leave. Totals after round {before.round + 1}: {_by_seat(names, totals)}.", "bold"))
-        _print_queues(queues, before.elevators)
+        totals = _by_seat(names, after.scores)
+        show((f"\nThe elevators leave. Totals after round {before.round + 1}: {totals}.", "bold"))
+        _print_queues(after.queues, before.elevators)
 
 
 def print_game(game: GameRecord, ruleset: Ruleset, seat: int | None = None) -> None:

@@ -11,6 +11,7 @@ from unittest import mock
 
 from elevators import Bot, IllegalMove, View
 from elevators.moves import require_move
+from elevators.ruleset import DEFAULT_RULESET
 from referee.bots.entrants import Entrant
 from referee.bots.requirements import read_requirements, unpacked_wheels
 from referee.errors import BadInput
@@ -90,7 +91,7 @@ def write_test(path: Path, record: SeatRecord, stop: SeatTurn, bot: LocalBot) ->
     name = getattr(bot.make, "__name__", "")
     if not name.isidentifier():
         raise BadInput("A test needs a name to call the bot by. Pass run() a class or a named function.")
-    imports = "View" if record.ruleset == type(record.ruleset)() else "ElevatorRules, Person, Ruleset, View"
+    imports = "View" if record.ruleset == DEFAULT_RULESET else "ElevatorRules, Person, Ruleset, View"
     game = "".join(c for c in record.game if c.isalnum() or c == "-")
     text = _TEST.format(
         game=game,

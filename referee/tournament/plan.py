@@ -1,6 +1,5 @@
 """Bring a store's settings and schedule into line with the tournament file, keeping every game that still counts."""
 
-import json
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterable
@@ -124,4 +123,4 @@ def _refuse_changes(stored: Settings, tournament: Tournament, sandbox: SandboxKi
 
 
 def _plain(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else json.dumps(value).strip('"')
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -16,6 +16,7 @@ import psutil
 from referee.config.terms import Terms
 from referee.errors import HostError
 from referee.sandbox.box import SandboxSpec
+from referee.signals import STOP_SIGNALS
 from referee.table.records import Unit
 from referee.table.stable import STALLS, sweep_up
 from referee.workers.crew import Report
@@ -93,7 +94,7 @@ class LocalCrew:
         worker = _Worker(context.Process(target=work, args=arguments), ours, core)
         # The worker inherits the mask, so Ctrl-C cannot break into its imports. Starting the tracker would lift it.
         resource_tracker.ensure_running()
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         try:
             worker.process.start()
             self._workers.append(worker)

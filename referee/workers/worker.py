@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection
 
 from referee.errors import HostError
 from referee.sandbox.box import SandboxSpec
+from referee.signals import STOP_SIGNALS
 from referee.table.play import play_unit
 from referee.table.records import Unit, UnitResult
 from referee.table.stable import Stable
@@ -72,10 +73,9 @@ class _Orders:
 
 def work(pipe: Connection, sandbox: SandboxSpec, stalls: int, name: str) -> None:
     # A signal to the whole group is the coordinator's to act on. Handlers, unlike SIG_IGN, are not passed to bots.
-    stops = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-    for number in stops:
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: None)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, stops)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     if sandbox.core is not None:
         os.sched_setaffinity(0, {sandbox.core})
     gc.freeze()
