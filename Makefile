@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test stubs bench
+.PHONY: demo test quick stubs surface bench
 
 demo: .venv/installed
 	$(BIN)/elevators run tournament.yaml
@@ -13,6 +13,10 @@ test: .venv/dev-installed
 
 stubs: .venv/dev-installed
 	$(BIN)/python scripts/stubs.py
+
+# Lists new public names, flags, keys and fields. It never removes one.
+surface: .venv/dev-installed
+	$(BIN)/python -m tests.released.surface
 
 # The peers get an environment of their own.
 bench: .venv/installed .venv-bench/installed

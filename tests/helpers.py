@@ -1,5 +1,7 @@
 """Drive the real command as a user does."""
 
+import contextlib
+import io
 import json
 import os
 import subprocess
@@ -7,9 +9,12 @@ import sys
 import textwrap
 import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import yaml
+
+from referee.cli.app import invoke
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = [sys.executable, "-m", "referee"]
@@ -17,18 +22,28 @@ SEED = "a seed that is long enough to pass"
 NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
 
 
-def elevators(*arguments, expect=0, env=None, cwd=None, input=None, timeout=240):
-    """Run the command. `expect=None` takes any exit code. No outcome may show a traceback of the referee's."""
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
-        env={**os.environ, **(env or {})},
-        cwd=cwd,
-        input=input or "",
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        timeout=timeout,
-    )
+# A process reads these once, as it starts.
+READ_AT_START = ("TMPDIR", "TZ", "LC_", "LANG", "PYTHON", "DASK_", "BROWSER")
+
+
+def elevators(*arguments, expect=0, env=None, cwd=None, input="", separate=False):
+    """Run the command. `expect=None` takes any exit code. No outcome may show a traceback of the referee's.
+
+    It runs in this process, which saves its imports, unless it is `separate` or needs a process of its own.
+    """
+    words, env = list(map(str, arguments)), env or {}
+    if separate or words[0] == "debug" or any(name.startswith(READ_AT_START) for name in env):
+        options = {"capture_output": True, "encoding": "utf-8", "errors": "replace", "timeout": 240}
+        done = subprocess.run([*COMMAND, *words], env={**os.environ, **env}, cwd=cwd, input=input, **options)
+    else:
+        with (
+            mock.patch.dict(os.environ, env),
+            mock.patch.object(sys, "stdin", io.StringIO(input)),
+            contextlib.chdir(cwd or "."),
+            contextlib.redirect_stdout(io.StringIO()) as out,
+            contextlib.redirect_stderr(io.StringIO()) as err,
+        ):
+            done = subprocess.CompletedProcess(words, invoke(words), out.getvalue(), err.getvalue())
     assert expect in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     assert "/referee/cli/" not in done.stderr, done.stderr
     return done

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from types import FrameType
 from typing import Annotated
 
@@ -72,18 +73,26 @@ def main() -> None:
     for stop in STOP_SIGNALS:
         if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # respect nohup
             signal.signal(stop, _stop)
+    sys.exit(invoke(sys.argv[1:]))
+
+
+def invoke(arguments: Sequence[str]) -> int:
+    """Run a command in this process, and return its exit code."""
     try:
-        app(prog_name="elevators")
+        app(arguments, prog_name="elevators")
+    except SystemExit as ended:
+        return int(ended.code or 0)
     except BadInput as error:
-        _fail(error, f"Error: {error}", BAD_INPUT)
+        return _report(error, f"Error: {error}", BAD_INPUT)
     except (HostError, OSError) as error:
-        _fail(error, f"Error: {error}", HOST_FAILURE)
+        return _report(error, f"Error: {error}", HOST_FAILURE)
     except Stopped as stopped:
-        _fail(stopped, "Stopped.", 128 + stopped.number)
+        return _report(stopped, "Stopped.", 128 + stopped.number)
+    return 0
 
 
-def _fail(error: BaseException, message: str, code: int) -> None:
+def _report(error: BaseException, message: str, code: int) -> int:
     from referee.text import printable
 
     print(printable("\n".join([message, *getattr(error, "__notes__", ())])), file=sys.stderr)
-    sys.exit(code)
+    return code

@@ -138,7 +138,7 @@ class League:
 
     def _publish(self) -> None:
         started = time.monotonic()
-        publish(Reader(self._db), self._out)
+        publish(Reader(self._db), self._out, self._say)
         self._publish_at = time.monotonic() + max(_PUBLISH_SECONDS, 10 * (time.monotonic() - started))
 
 

@@ -71,7 +71,7 @@ def run_tournament(
             programs = {e.spec.name: workshop.program(e) for e in entrants} if done < total else {}
         if done == total:
             screen.say(f"Nothing to play: {out} already holds every game.")
-            return publish(store, out)
+            return publish(store, out, screen.say)
         crew = hire_crew(workshop.sandbox, programs, tournament.terms, machines, screen.say)
         stack.callback(crew.close)
         tables = count(total // tournament.games, "table")
@@ -80,7 +80,7 @@ def run_tournament(
             work, batch = missing_work(store), tournament.batch_size
             play_work(store, work, programs, crew, batch_size=batch, out=out, say=screen.say, progress=progress)
         crew.release()
-        return publish(Reader(db), out)
+        return publish(Reader(db), out, screen.say)
 
 
 def _field(tournament: Tournament, out: Path, final: bool) -> tuple[Tournament, list[Entrant], Stage]:

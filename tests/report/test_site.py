@@ -64,7 +64,7 @@ def test_the_order_of_play_changes_nothing(league):
 def test_reports_at_the_same_time_take_turns(league):
     before = site_files(league)
     with ThreadPoolExecutor() as pool:
-        list(pool.map(elevators, ["report"] * 3, [league] * 3))
+        list(pool.map(lambda _: elevators("report", league, separate=True), range(3)))
     assert site_files(league) == before
     assert [path.name for path in league.glob(".report*")] == [".report.lock"]
 

@@ -1,0 +1,3 @@
+"""Never starts."""
+
+raise SystemExit("no model file")

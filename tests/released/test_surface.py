@@ -1,0 +1,17 @@
+import pytest
+
+from tests.released.surface import current_surface, listed_surface
+
+
+@pytest.fixture(scope="module")
+def surface():
+    return current_surface()
+
+
+def test_nothing_that_was_released_has_gone(surface):
+    assert sorted(listed_surface() - surface) == []
+
+
+def test_whatever_is_public_is_listed(surface):
+    """An entry is a promise for every later release. If it is meant, add it with `make surface`."""
+    assert sorted(surface - listed_surface()) == []
