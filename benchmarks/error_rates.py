@@ -24,12 +24,12 @@ def duel_error_rates(_: Path) -> Iterator[str]:
     for players in (2, 3, 4):
         for elo in (0, 20, 100):
             samples = _samples(np.random.default_rng([players, elo]), players, elo)
-            verdicts, games = Counter[str](), 0
+            decisions, games = Counter[str](), 0
             for _trial in range(TRIALS):
                 test = SequentialTest(0, 20)
-                while test.verdict == "inconclusive" and test.samples < MAX_GAMES // players:
+                while test.decision == "inconclusive" and test.samples < MAX_GAMES // players:
                     test.add(next(samples))
-                verdicts[test.verdict] += 1
+                decisions[test.decision] += 1
                 games += test.samples * players
-            shares = ", ".join(f"{verdict} {times / TRIALS:.1%}" for verdict, times in sorted(verdicts.items()))
+            shares = ", ".join(f"{decision} {times / TRIALS:.1%}" for decision, times in sorted(decisions.items()))
             yield f"{players} seats, truly {elo:+} Elo: {shares}; {games / TRIALS:,.0f} games on average"

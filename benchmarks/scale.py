@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import ELEVATORS, copies, run, warm_up
-from referee.config.terms import Terms, Tournament
+from referee.model.programs import BotVersion
+from referee.model.settings import GameSettings, Tournament
 from referee.sandbox.engine import Engine
-from referee.schedule.tables import Version
 from referee.store import database
 from referee.store.packing import SEAT_FIELDS
 from referee.store.sqlite import transaction
-from referee.tournament.plan import settle
+from referee.store.writer import Writer
+from referee.tournament.plan import sync_schedule
 
 
 def ten_times_the_games(scratch: Path) -> Iterator[str]:
@@ -28,13 +29,13 @@ def ten_times_the_games(scratch: Path) -> Iterator[str]:
 
 
 def million_games(scratch: Path) -> Iterator[str]:
-    """The games are simulated, in rows of the real size."""
+    """Time the standings of a million simulated games, in rows of the real size."""
     rng, games = np.random.default_rng(0), 200
-    tournament = Tournament(scratch, "Simulated", Terms(), (), games=games, tables_per_bot=100)
-    owners = {Version(f"bot {number}", "hash"): None for number in range(200)}
+    tournament = Tournament(scratch, "Simulated", GameSettings(), (), games=games, tables_per_bot=100)
+    owners = {BotVersion(f"bot {number}", "hash"): None for number in range(200)}
     strengths = rng.normal(size=201)
     with database.writing(scratch) as db, transaction(db):
-        store = settle(db, scratch, tournament, "docker", owners, print)
+        store = sync_schedule(Writer(db, scratch), tournament, "docker", owners, print)
         ids = {bot.name: bot.id for bot in store.current_bots()}
         for table in list(store.tables()):
             seats = np.zeros((games, 4), SEAT_FIELDS)

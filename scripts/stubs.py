@@ -7,12 +7,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # Each protocol file, with the source root and the package that its stubs go to.
-TARGETS = {"arena.proto": ("sdk/python", "elevators/_proto"), "submissions.proto": (".", "referee/_proto")}
+TARGETS = {"arena.proto": ("sdk/python", "elevators/_proto"), "submissions.proto": (".", "referee/server/_proto")}
 
 
 def generate(proto: str, package: str) -> dict[Path, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
-        options = [f"-I{package}=proto", f"--python_out={scratch}", f"--pyi_out={scratch}"]
+        options = [f"-I{package}=proto", *(f"--{kind}_out={scratch}" for kind in ("python", "pyi", "grpc_python"))]
         subprocess.run([sys.executable, "-m", "grpc_tools.protoc", *options, f"proto/{proto}"], cwd=ROOT, check=True)
         return {path.relative_to(scratch): path.read_bytes() for path in Path(scratch).rglob("*.py*")}
 

@@ -4,8 +4,8 @@ import os
 import pytest
 from hypothesis import settings
 
-from referee.errors import HostError
 from referee.sandbox.engine import Engine
+from referee.util.errors import HostError
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")

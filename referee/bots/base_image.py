@@ -18,8 +18,8 @@ import elevators
 from referee.bots import host_python
 from referee.bots.builds import add_layer
 from referee.bots.requirements import linux_target, unpacked_wheels
-from referee.errors import HostError
 from referee.sandbox.engine import Engine, engine_errors
+from referee.util.errors import HostError
 
 NAME = "elevators-base"
 PARENT_VARIABLE = "ELEVATORS_PYTHON_IMAGE"
@@ -37,7 +37,7 @@ class BaseImage:
 
 
 def ensure_base_image(engine: Engine, say: Callable[[str], None]) -> BaseImage:
-    """Build it unless this SDK's is there. It is also tagged `elevators-base`, for Dockerfiles to start from."""
+    """Find or build this SDK's base image. It is also tagged `elevators-base`, for Dockerfiles to start from."""
     sdk = Path(elevators.__file__).parent
     lock = os.open(sdk, os.O_RDONLY)
     try:

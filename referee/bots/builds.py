@@ -14,8 +14,8 @@ from typing import IO, Any
 
 from docker.utils import tar as context_tar
 
-from referee.errors import BadInput, HostError
 from referee.sandbox.engine import Engine, engine_errors
+from referee.util.errors import BadInput, HostError
 
 BUILD_SECONDS = 600
 # The classic builder takes a heredoc for an empty file and calls that a success.
@@ -47,7 +47,7 @@ def add_layer(engine: Engine, tag: str, parent: str, folders: Mapping[str, Path]
 
 
 def build_dockerfile(engine: Engine, tag: str, folder: Path) -> str:
-    """The steps run outside the sandbox, bounded in time only."""
+    """Build a user's Dockerfile. The steps run outside the sandbox, bounded in time only."""
     if _has_buildx():
         failure = _buildx_build(folder, tag)
     else:
@@ -84,7 +84,7 @@ def _buildx_build(folder: Path, tag: str) -> str:
 
 
 def _classic_build(engine: Engine, context: IO[bytes], tag: str) -> str:
-    """What went wrong, or nothing."""
+    """Build with the classic builder, and return what went wrong, or nothing."""
     tail: deque[str] = deque(maxlen=12)
     responses: list[Any] = []
     late = threading.Event()

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from referee.errors import HostError
+from referee.util.errors import HostError
 
 PREFIX = "/usr/local"
 RUNTIME_PACKAGES = ("grpcio", "protobuf", "typing_extensions")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from referee.bots.source import Source
 from referee.config.yaml_file import decode
-from referee.errors import BadInput, HostError
+from referee.util.errors import BadInput, HostError
 
 MAX_REQUIREMENTS = 100
 _PIP_SECONDS = 600

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from referee.errors import BadInput
+from referee.util.errors import BadInput
 
 MAX_FILES = 10_000
 MAX_BYTES = 512 << 20
@@ -41,7 +41,10 @@ class Source:
 
 
 def read_source(path: Path, leave_out: frozenset[Path] = frozenset()) -> Source:
-    """`path` is a .py file, which becomes bot.py, or a folder. `leave_out` holds resolved paths."""
+    """List and hash a bot's files.
+
+    `path` is a .py file, which becomes bot.py, or a folder. `leave_out` holds resolved paths.
+    """
     path = path.resolve()
     try:
         if path.is_dir():

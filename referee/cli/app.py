@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from referee.cli import author, duel, games, host, organise, results, show, submit
-from referee.errors import BadInput, HostError
-from referee.signals import STOP_SIGNALS
+from referee.cli import author, contest, duel, games, organise, results, show, submit
+from referee.util.errors import BadInput, HostError
+from referee.util.signals import STOP_SIGNALS
 
 BAD_INPUT, HOST_FAILURE = 2, 3
 
@@ -22,10 +22,10 @@ app = typer.Typer(
     rich_markup_mode=None,  # plain help starts three times as fast, and keeps examples as they are written
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (organise, results, show, author, games, duel, submit, host):
+for module in (organise, results, show, author, games, duel, submit, contest):
     for command in module.COMMANDS:
         app.command()(command)
-for group in host.GROUPS:
+for group in contest.GROUPS:
     app.add_typer(group)
 
 
@@ -92,7 +92,7 @@ def invoke(arguments: Sequence[str]) -> int:
 
 
 def _report(error: BaseException, message: str, code: int) -> int:
-    from referee.text import printable
+    from referee.util.text import printable
 
     print(printable("\n".join([message, *getattr(error, "__notes__", ())])), file=sys.stderr)
     return code

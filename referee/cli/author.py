@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import BOT_HELP, GameId, Sandbox, UnderTournament, terms_from
-from referee.errors import BadInput, HostError
+from referee.cli.options import BOT_HELP, GameId, SandboxOption, UnderTournament, game_settings_from
+from referee.util.errors import BadInput, HostError
 
 
 class Language(StrEnum):
@@ -29,7 +29,7 @@ def new(
       elevators new mybot
       elevators new fastbot --lang rust
     """
-    from referee.kit.new import write_bot
+    from referee.authoring.new import write_bot
 
     print(f"Wrote {', '.join(write_bot(folder, lang))}.")
     where = shlex.quote(str(folder))
@@ -40,8 +40,8 @@ def check(
     bot: Annotated[str, typer.Argument(metavar="BOT", help=BOT_HELP)],
     tournament: UnderTournament = None,
     sandbox: Annotated[
-        Sandbox, typer.Option(case_sensitive=False, help="auto is a container if there is an engine.")
-    ] = Sandbox.auto,
+        SandboxOption, typer.Option(case_sensitive=False, help="auto is a container if there is an engine.")
+    ] = SandboxOption.auto,
 ) -> None:
     """Test whether a bot is fit for a tournament.
 
@@ -52,26 +52,28 @@ def check(
       elevators check mybot
       elevators check mybot --tournament league/tournament.yaml
     """
+    from referee.authoring.find_bots import built_bots, find_bots
     from referee.cli.screen import print_checklist, say
-    from referee.kit.check import run_checks
-    from referee.kit.lineup import find_bots, lined_up
     from referee.sandbox.engine import Engine
+    from referee.submissions.check import run_checks
 
-    terms, entrants = terms_from(tournament, 4), find_bots([bot])
-    if sandbox is Sandbox.auto and not entrants[0].needs_docker:
+    game_settings, pinned_bots = game_settings_from(tournament, 4), find_bots([bot])
+    if sandbox is SandboxOption.auto and not pinned_bots[0].needs_docker:
         try:
             Engine().close()
         except HostError as error:
             say(f"{error} The bot is checked as a plain process, with no sandbox.")
-            sandbox = Sandbox.process
-    with lined_up(entrants, "process" if sandbox is Sandbox.process else "docker", terms.limits, say) as (
-        box,
+            sandbox = SandboxOption.process
+    with built_bots(
+        pinned_bots, "process" if sandbox is SandboxOption.process else "docker", game_settings.limits, say
+    ) as (
+        spec,
         programs,
     ):
         print(
-            f"Checking {programs[0].name} {'in a container' if box.kind == 'docker' else 'as a process'}.", flush=True
+            f"Checking {programs[0].name} {'in a container' if spec.kind == 'docker' else 'as a process'}.", flush=True
         )
-        passed = print_checklist(run_checks(box, programs[0], terms))
+        passed = print_checklist(run_checks(spec, programs[0], game_settings))
     print("\nAll checks passed." if passed else "\nThe check failed.")
     raise typer.Exit(0 if passed else 1)
 
@@ -103,18 +105,18 @@ def debug(
             [sys.executable, "-P", "-m", "referee", *sys.argv[1:]],
             {**os.environ, "PYTHONHASHSEED": "0"},
         )
-    from referee.kit.debug import load_bot, replay_seat, stopping_turn, write_test
-    from referee.kit.lineup import find_bots
-    from referee.kit.seat_record import load_seat
+    from referee.authoring.debug import load_bot, replay_seat, stopping_turn, write_test
+    from referee.authoring.find_bots import find_bots
+    from referee.authoring.find_seat import load_seat
 
-    (entrant,) = find_bots([bot])
-    record = load_seat(folder, game, entrant.spec.name, seat, turn)
+    (pinned,) = find_bots([bot])
+    record = load_seat(folder, game, pinned.spec.name, seat, turn)
     stop = stopping_turn(record, turn)
     if test is None:
-        raise typer.Exit(0 if replay_seat(record, load_bot(entrant), stop, chosen=turn is not None) else 1)
+        raise typer.Exit(0 if replay_seat(record, load_bot(pinned), stop, chosen=turn is not None) else 1)
     if stop is None:
         raise BadInput(f"Seat {record.seat} has no fault in this game. Choose a position with --turn.")
-    write_test(test.resolve(), record, stop, load_bot(entrant))
+    write_test(test.resolve(), record, stop, load_bot(pinned))
     print(f"Wrote the position at turn {stop.turn}. Run it with: python -m pytest {shlex.quote(str(test))}")
 
 

@@ -6,10 +6,10 @@ from rich.text import Text
 
 from elevators import Card, Elevator, Family, Move, Ruleset, State, View
 from referee.cli.screen import console
-from referee.kit.narration import tell_move
+from referee.model.games import GameRecord
+from referee.report.narration import tell_move
 from referee.standings.faults import describe
-from referee.table.records import GameRecord
-from referee.text import one_line
+from referee.util.text import one_line
 
 _STYLES = {
     Family.RED: "red",
@@ -29,7 +29,7 @@ def cards_text(cards: Iterable[Card]) -> Text:
 
 
 def _queue_text(queue: Sequence[Card], elevator: Elevator) -> Text:
-    """Those who would board stand in brackets."""
+    """A queue as text. Those who would board stand in brackets."""
     places = len(elevator.points)
     return Text.assemble("[", cards_text(queue[:places]), "] ", cards_text(queue[places:]))
 
@@ -65,7 +65,7 @@ def print_board(view: View, names: Sequence[str]) -> None:
 
 
 def print_move(names: Sequence[str], turn: int, before: State, move: Move) -> None:
-    """With the boarding, if it ends a round."""
+    """Print a move, with the boarding if it ends a round."""
     show((f"{turn:>3}  ", "dim"), tell_move(one_line(names[before.seat]), before, move))
     after = before.view().preview(move)
     show(f"     queue {move.queue}  ", _queue_text(after.queues[move.queue], before.elevators[move.queue]))
@@ -78,7 +78,7 @@ def print_move(names: Sequence[str], turn: int, before: State, move: Move) -> No
 
 
 def print_game(game: GameRecord, ruleset: Ruleset, seat: int | None = None) -> None:
-    """With all hands open, or as `seat` saw it."""
+    """Print a whole game, with all hands open or as `seat` saw it."""
     round = -1
     for turn, (state, move) in enumerate(game.replay(ruleset)):
         if state.round != round:

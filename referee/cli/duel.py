@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from referee.cli.options import BOT_HELP, AsJson, AuthorSandbox, Seed, UnderTournament, Workers, terms_from
-from referee.errors import BadInput
+from referee.cli.options import BOT_HELP, AsJson, AuthorSandbox, Seed, UnderTournament, Workers, game_settings_from
+from referee.util.errors import BadInput
 
 if TYPE_CHECKING:
-    from referee.kit.duel import Duel
+    from referee.authoring.duel import Duel
 
 
 def duel(
@@ -38,26 +38,28 @@ def duel(
     """
     from contextlib import closing
 
+    from referee.authoring.duel import Duel, TooManyFaults
+    from referee.authoring.find_bots import built_bots, find_bots
     from referee.cli.screen import live_line, say
-    from referee.kit.duel import Broken, Duel
-    from referee.kit.lineup import find_bots, lined_up
     from referee.ratings.sequential import BOUND, SequentialTest
     from referee.standings.faults import describe
-    from referee.workers.local import LocalCrew, cores, fit_memory
+    from referee.workers.local import LocalWorkerPool, cores, fit_memory
 
     if not elo0 < elo1:
         raise BadInput(f"--elo1 ({elo1:g}) must be above --elo0 ({elo0:g}).")
-    terms, test = terms_from(tournament, players), SequentialTest(elo0, elo1)
-    with lined_up(find_bots([new, old]), sandbox.value if sandbox else None, terms.limits, say) as (
-        box,
+    game_settings, test = game_settings_from(tournament, players), SequentialTest(elo0, elo1)
+    with built_bots(find_bots([new, old]), sandbox.value if sandbox else None, game_settings.limits, say) as (
+        spec,
         (ours, theirs),
     ):
-        contest = Duel(ours, theirs, terms, seed or os.urandom(4).hex(), test, max_games)
-        crew = LocalCrew(box, *fit_memory(workers or cores(), terms, None, most_stalls=players**2))
+        contest = Duel(ours, theirs, game_settings, seed or os.urandom(4).hex(), test, max_games)
+        worker_pool = LocalWorkerPool(
+            spec, *fit_memory(workers or cores(), game_settings, None, most_live_bots=players**2)
+        )
         try:
-            with closing(crew), live_line(BOUND) as show:
-                contest.play(crew, lambda: show(min(abs(test.llr), BOUND * 0.99), _caption(contest)))
-        except Broken as broken:
+            with closing(worker_pool), live_line(BOUND) as show:
+                contest.play(worker_pool, lambda: show(min(abs(test.llr), BOUND * 0.99), _caption(contest)))
+        except TooManyFaults as broken:
             say(f"{broken.name} faults too much to be measured. Its first fault: {broken.fault.reason}")
             say(describe(broken.fault.detail, broken.fault.log))
             raise typer.Exit(1) from None
@@ -86,8 +88,9 @@ def _in_words(contest: "Duel") -> str:
         "inconclusive": "the games ran out before the test could tell. Raise --max-games.",
     }
     return (
-        f"{test.verdict}: {meaning[test.verdict]}\n"
-        f"{_gain(contest)}, scoring {test.mean:.1%} over {contest.games:,} games at {contest.terms.players} seats.\n"
+        f"{test.decision}: {meaning[test.decision]}\n"
+        f"{_gain(contest)}, scoring {test.mean:.1%} over {contest.games:,} games "
+        f"at {contest.game_settings.players} seats.\n"
         f"Tested {test.elo0:g} against {test.elo1:g} Elo: LLR {test.llr:+.2f}, seed {contest.seed}."
     )
 
@@ -99,8 +102,8 @@ def _json(contest: "Duel") -> str:
     elo, low, high = (None if value is None else round(value, 1) for value in test.elo())
     names = {"new": contest.new.name, "old": contest.old.name}
     return json.dumps(
-        {"format": 1, "verdict": test.verdict, "elo": elo, "elo_low": low, "elo_high": high, **names}
-        | {"players": contest.terms.players, "games": contest.games, "score": round(test.mean, 4)}
+        {"format": 1, "verdict": test.decision, "elo": elo, "elo_low": low, "elo_high": high, **names}
+        | {"players": contest.game_settings.players, "games": contest.games, "score": round(test.mean, 4)}
         | {"llr": round(test.llr, 2), "elo0": test.elo0, "elo1": test.elo1, "seed": contest.seed}
         | {"forfeits": {role: contest.forfeits[name] for role, name in names.items()}}
     )

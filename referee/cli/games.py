@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from referee.cli.options import BOT_HELP, AuthorSandbox, Seed, UnderTournament, terms_from
-from referee.errors import BadInput
+from referee.cli.options import BOT_HELP, AuthorSandbox, Seed, UnderTournament, game_settings_from
+from referee.util.errors import BadInput
 
 if TYPE_CHECKING:
     from elevators import Ruleset
-    from referee.table.records import UnitResult
+    from referee.model.units import UnitResult
 
 Html = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also save the replay as a web page.")]
 
@@ -31,21 +31,21 @@ def match(
       elevators match mybot greedy
       elevators match mybot.py search greedy random --seed 7 --html game.html
     """
+    from referee.authoring.find_bots import built_bots, find_bots
+    from referee.authoring.match import play_match
     from referee.cli.board import print_game
     from referee.cli.screen import say
-    from referee.kit.lineup import find_bots, lined_up
-    from referee.kit.match import play_match
 
     if not 2 <= len(bots) <= 4:
         raise BadInput(
             f"A game seats 2, 3 or 4 bots, not {len(bots)}. For example: elevators match {shlex.quote(bots[0])} greedy"
         )
     _check_folder(html)
-    terms, seed = terms_from(tournament, len(bots)), seed or os.urandom(4).hex()
-    with lined_up(find_bots(bots), sandbox.value if sandbox else None, terms.limits, say) as (box, programs):
-        result = play_match(box, programs, terms, seed)
-    print_game(result.games[0], terms.ruleset)
-    _wind_up(result, terms.ruleset, seed, html)
+    game_settings, seed = game_settings_from(tournament, len(bots)), seed or os.urandom(4).hex()
+    with built_bots(find_bots(bots), sandbox.value if sandbox else None, game_settings.limits, say) as (spec, programs):
+        result = play_match(spec, programs, game_settings, seed)
+    print_game(result.games[0], game_settings.ruleset)
+    _print_afterword(result, game_settings.ruleset, seed, html)
 
 
 def play(
@@ -67,12 +67,13 @@ def play(
       elevators play search mybot --seat 2
     """
     from elevators import State
+    from referee.authoring.find_bots import built_bots, find_bots
+    from referee.authoring.match import play_match
     from referee.cli.board import print_result
     from referee.cli.human import HELP, Human, Quit
     from referee.cli.screen import say
-    from referee.kit.lineup import find_bots, lined_up
-    from referee.kit.match import game_seed, play_match
-    from referee.sandbox.box import Program
+    from referee.model.programs import Program
+    from referee.model.seeds import game_seed
 
     bots = bots or ["greedy"]
     if len(bots) > 3:
@@ -80,25 +81,30 @@ def play(
     if seat > len(bots):
         raise BadInput(f"This table has seats 0 to {len(bots)}, and no seat {seat}.")
     _check_folder(html)
-    terms, seed = terms_from(tournament, len(bots) + 1), seed or os.urandom(4).hex()
-    with lined_up(find_bots(bots, taken=["Player"]), sandbox.value if sandbox else None, terms.limits, say) as (
-        box,
+    game_settings, seed = game_settings_from(tournament, len(bots) + 1), seed or os.urandom(4).hex()
+    with built_bots(
+        find_bots(bots, taken=["Player"]), sandbox.value if sandbox else None, game_settings.limits, say
+    ) as (
+        spec,
         programs,
     ):
         programs.insert(seat, Program("Player", ""))
-        human = Human([p.name for p in programs], State(terms.players, seed=game_seed(seed), ruleset=terms.ruleset))
+        human = Human(
+            [p.name for p in programs],
+            State(game_settings.players, seed=game_seed(seed), ruleset=game_settings.ruleset),
+        )
         print(f"You are Player, in seat {seat}. Get your family into the elevators.")
         print("Each cuts in before the next: girl, boy, mother, father, grandma, grandpa, girl.")
         print("Three of a kind in a queue are a set, for whoever plays the third.")
         print(HELP)
         try:
-            result = play_match(box, programs, terms, seed, guests={seat: human})
+            result = play_match(spec, programs, game_settings, seed, local_players={seat: human})
         except Quit:
             print("\nYou left the game.")
             return
     human.catch_up(result.games[0].played())
     print_result(result.games[0])
-    _wind_up(result, terms.ruleset, seed, html)
+    _print_afterword(result, game_settings.ruleset, seed, html)
 
 
 def _check_folder(html: Path | None) -> None:
@@ -106,15 +112,15 @@ def _check_folder(html: Path | None) -> None:
         raise BadInput(f"There is no folder {html.parent} for the replay. Make it first.")
 
 
-def _wind_up(result: "UnitResult", ruleset: "Ruleset", seed: str, html: Path | None) -> None:
+def _print_afterword(result: "UnitResult", ruleset: "Ruleset", seed: str, html: Path | None) -> None:
     import textwrap
 
-    from referee.text import printable
+    from referee.util.text import printable
 
     (game,) = result.games
-    for name, conduct in zip(game.seats, result.conduct, strict=True):
-        if conduct.log.strip() and not any(game.seats[fault.seat] == name for fault in game.faults):
-            print(printable(f"\n{name} printed:\n{textwrap.indent(conduct.log.rstrip(), '  | ')}"))
+    for name, stats in zip(game.seats, result.stats, strict=True):
+        if stats.log.strip() and not any(game.seats[fault.seat] == name for fault in game.faults):
+            print(printable(f"\n{name} printed:\n{textwrap.indent(stats.log.rstrip(), '  | ')}"))
     print(printable(f"\nFor the same deals again, add --seed {shlex.quote(seed)}"))
     if html:
         from referee.report.replay_page import write_replay_page

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from elevators import Card, IllegalMove, Move, State, View
 from referee.cli.board import print_board, print_move
-from referee.table.game import Game
-from referee.table.records import Conduct
+from referee.model.units import BotStats
+from referee.play.game import Game
 
 HELP = """Type a card (a, b or its name), a queue and a pile to draw from, as in `a 0 2`.
 A lost child that must drag names that card too, as in `b 1 red-boy 2`.
@@ -17,7 +17,10 @@ class Quit(Exception):
 
 
 def read_move(text: str, view: View) -> Move:
-    """A drag or a pile may be left out where there is only one. Raises ValueError with the reason."""
+    """Read the move that a person typed, or raise ValueError with the reason.
+
+    A drag or a pile may be left out where there is only one.
+    """
     words = text.lower().replace(",", " ").split()
     if len(words) < 2:
         raise ValueError("a move needs a card and a queue")
@@ -38,7 +41,7 @@ def read_move(text: str, view: View) -> Move:
 
 class Human:
     def __init__(self, names: Sequence[str], start: State) -> None:
-        self.conduct = Conduct()
+        self.stats = BotStats()
         self._names, self._shown, self._turn = names, start, 0
 
     def move(self, games: Sequence[Game]) -> None:

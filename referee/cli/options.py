@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from referee.config.terms import Terms
+    from referee.model.settings import GameSettings
 
 
-class Sandbox(StrEnum):
+class SandboxOption(StrEnum):
     auto = "auto"
     docker = "docker"
     process = "process"
@@ -30,7 +30,7 @@ MemoryBudget = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 BOT_HELP = "A sample's name, a .py file, a folder or an image."
 AuthorSandbox = Annotated[
-    Sandbox | None, typer.Option(case_sensitive=False, help="[default: process, unless a bot needs Docker]")
+    SandboxOption | None, typer.Option(case_sensitive=False, help="[default: process, unless a bot needs Docker]")
 ]
 UnderTournament = Annotated[
     Path | None, typer.Option("--tournament", metavar="FILE", help="Take the limits and the ruleset from this file.")
@@ -38,21 +38,21 @@ UnderTournament = Annotated[
 Seed = Annotated[str | None, typer.Option(metavar="TEXT", help="Repeat the same deals. [default: a new one]")]
 
 
-def terms_from(file: Path | None, players: int) -> "Terms":
+def game_settings_from(file: Path | None, players: int) -> "GameSettings":
     from dataclasses import replace
 
-    from referee.config.terms import Terms
+    from referee.model.settings import GameSettings
 
     if file is None:
-        return Terms(players)
+        return GameSettings(players)
     from referee.config.tournament_file import load_tournament
 
-    return replace(load_tournament(file).terms, players=players)
+    return replace(load_tournament(file).game_settings, players=players)
 
 
 def checked_name(name: str) -> str:
     from referee.config.tournament_file import clean_name
-    from referee.errors import BadInput
+    from referee.util.errors import BadInput
 
     try:
         return clean_name(name)

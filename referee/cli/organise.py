@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import MemoryBudget, Out, Sandbox, TournamentFile, Workers
+from referee.cli.options import MemoryBudget, Out, SandboxOption, TournamentFile, Workers
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")]) -> None:
@@ -16,7 +16,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to wr
     Example:
       elevators init league && elevators run league
     """
-    from referee.tournament.starter import write_tournament
+    from referee.tournament.init import write_tournament
 
     write_tournament(folder)
     print(f"Wrote tournament.yaml and ruleset.yaml. Next: elevators run {shlex.quote(str(folder / 'tournament.yaml'))}")
@@ -27,7 +27,7 @@ def run(
     out: Out = None,
     workers: Workers = None,
     sandbox: Annotated[
-        Sandbox | None, typer.Option(case_sensitive=False, help="In place of the file's choice.")
+        SandboxOption | None, typer.Option(case_sensitive=False, help="In place of the file's choice.")
     ] = None,
     memory_mb: MemoryBudget = None,
     cluster: Annotated[
@@ -54,10 +54,12 @@ def run(
     from referee.cli import screen
     from referee.cli.results import print_standings
     from referee.config.tournament_file import load_tournament
-    from referee.errors import BadInput
     from referee.store.database import FILE_NAME
-    from referee.text import count, duration, printable
-    from referee.tournament.run import Machines, forecast, run_tournament
+    from referee.tournament.forecast import forecast
+    from referee.tournament.run import run_tournament
+    from referee.util.errors import BadInput
+    from referee.util.text import count, duration, printable
+    from referee.workers.start import Machines
 
     tournament = load_tournament(file)
     if sandbox:
@@ -74,7 +76,7 @@ def run(
         print("Start-ups, faults and the referee's own work come on top.")
         return
     try:
-        standings = run_tournament(tournament, out, machines, screen, final)
+        standings = run_tournament(tournament, out, machines, screen.say, screen.progress, final)
     except BaseException as error:
         if not isinstance(error, BadInput) and (out / FILE_NAME).exists():
             error.add_note(f"Finished games are saved in {out}. The same command carries on from there.")
@@ -95,9 +97,9 @@ def doctor() -> None:
       elevators doctor
     """
     from referee.cli import screen
-    from referee.tournament.doctor import examine
+    from referee.tournament.doctor import run_doctor
 
-    sound = screen.print_checklist(examine(screen.say))
+    sound = screen.print_checklist(run_doctor(screen.say))
     print("\nThe sandbox holds." if sound else "\nThis machine cannot sandbox bots.")
     raise typer.Exit(0 if sound else 1)
 

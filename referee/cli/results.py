@@ -21,7 +21,7 @@ class Format(StrEnum):
 def print_standings(standings: "Published") -> None:
     from referee.cli.screen import print_table
     from referee.standings.formats import HEADINGS, cells, footnotes, summary
-    from referee.text import one_line
+    from referee.util.text import one_line
 
     print(f"\n{one_line(standings.name)}\n{one_line(summary(standings))}\n")
     print_table(HEADINGS, map(cells, standings.bots), left=(1, 8))
@@ -103,8 +103,8 @@ def verify(folder: Results) -> None:
 
     from referee.cli.screen import live_line
     from referee.store.reader import open_results
-    from referee.text import count, one_line
     from referee.tournament.verify import verify_games, verify_standings
+    from referee.util.text import count, one_line
 
     with open_results(folder) as store:
         current, _, superseded = store.progress()

@@ -11,13 +11,13 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from referee.text import duration, one_line, printable
+from referee.util.text import duration, one_line, printable
 
 _PLAIN_SECONDS = 5
 
 
 def console(stderr: bool = False) -> Console:
-    """A pipe has no width, so nothing is folded for one."""
+    """A console that prints text as it is. A pipe has no width, so nothing is folded for one."""
     is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=None if is_terminal else 1000)
 
@@ -27,7 +27,7 @@ def say(text: str) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = ()) -> None:
-    """Columns are set to the right, except those whose index is in `left`."""
+    """Print a table. Columns are set to the right, except those whose index is in `left`."""
     screen = console()
     narrow = screen.width < 100
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0 if narrow else 1, 0, 1))
@@ -40,7 +40,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: Se
 
 
 def print_checklist(findings: Iterable[tuple[str, bool, str]]) -> bool:
-    """Each line is a subject, whether it holds, and what was seen. Returns whether all hold."""
+    """Print findings, and return whether all hold. Each is a subject, whether it holds, and what was seen."""
     passed = True
     for subject, holds, seen in findings:
         mark = ("ok  ", "green") if holds else ("FAIL", "bold red")

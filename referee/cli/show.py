@@ -28,7 +28,7 @@ def report(
     from referee.report.site import write_report
     from referee.standings.compute import compute_standings
     from referee.store.reader import open_results
-    from referee.text import printable
+    from referee.util.text import printable
 
     with open_results(folder) as store:
         page = write_report(store, compute_standings(store), folder if folder.is_dir() else folder.parent)
@@ -56,18 +56,18 @@ def replay(
       elevators replay results 3fa9-12 --html game.html
     """
     from referee.cli.board import print_game
-    from referee.errors import BadInput
-    from referee.report.choice import replaying
     from referee.report.replay_page import write_replay_page
+    from referee.report.replay_selection import replaying
     from referee.store.reader import open_results
-    from referee.text import printable
+    from referee.util.errors import BadInput
+    from referee.util.text import printable
 
     if html is not None and seat is not None:
         raise BadInput(
             f"--seat is for the terminal: a page holds every hand. Leave it out, and open {html.name}#seat={seat}."
         )
     with open_results(folder) as store:
-        record, ruleset = store.game(game), store.settings.terms.ruleset
+        record, ruleset = store.game(game), store.settings.game_settings.ruleset
     if seat is not None and not 0 <= seat < len(record.seats):
         seats = ", ".join(f"{number} ({name})" for number, name in enumerate(record.seats))
         raise BadInput(f"Game {record.id} has no seat {seat}. Choose from: {seats}.")

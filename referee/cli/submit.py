@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from referee.cli.options import checked_name
-from referee.errors import BadInput
+from referee.util.errors import BadInput
 
 if TYPE_CHECKING:
-    from referee.service.client import Client
-    from referee.submissions.intake import Verdict
-    from referee.submissions.parcel import Parcel
+    from referee.server.grpc_client import Client
+    from referee.submissions.intake import SubmissionResult
+    from referee.submissions.uploads import Upload
 
 TokenFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Holds your token. [default: $ELEVATORS_TOKEN]")]
 Authority = Annotated[
@@ -56,9 +56,9 @@ def submit(
 
     from referee.cli.screen import print_checklist, say
     from referee.config.tournament_file import load_tournament
-    from referee.sandbox.yard import scratch_folder
+    from referee.sandbox.run_directory import scratch_folder
     from referee.submissions.intake import Intake
-    from referee.submissions.parcel import open_parcel
+    from referee.submissions.uploads import open_upload
 
     name, owner = checked_name(name), owner and checked_name(owner)
     if to is not None and (tournament or owner):
@@ -68,37 +68,37 @@ def submit(
             intake = Intake(
                 load_tournament(tournament or Path("tournament.yaml")), name, owner, scratch, say, allow_build
             )
-            verdict = intake.take(open_parcel(source, scratch))
+            result = intake.take(open_upload(source, scratch))
         else:
             with closing(_client(to, token_file, tls_ca)) as client:
-                verdict = _send(client, open_parcel(source, scratch), name, scratch)
-    print_checklist(verdict.checks)
-    if verdict.outcome == "failed":
+                result = _send(client, open_upload(source, scratch), name, scratch)
+    print_checklist(result.checks)
+    if result.outcome == "failed":
         print(
             f"\n{name} failed the check."
-            + (f" Version {verdict.version} stays in play." if verdict.version else " It was not entered.")
+            + (f" Version {result.version} stays in play." if result.version else " It was not entered.")
         )
         raise typer.Exit(1)
-    if verdict.outcome == "unchanged":
-        print(f"This is identical to version {verdict.version} of {name}, which is in play. Nothing changed.")
+    if result.outcome == "unchanged":
+        print(f"This is identical to version {result.version} of {name}, which is in play. Nothing changed.")
     else:
-        print(f"\nAccepted: {name} is in play as version {verdict.version}.")
+        print(f"\nAccepted: {name} is in play as version {result.version}.")
 
 
 def _client(to: str, token_file: Path | None, authority: Path | None) -> "Client":
-    from referee.service.client import Client, read_token
+    from referee.server.grpc_client import Client, read_token
 
     return Client(to, read_token(token_file), authority)
 
 
-def _send(client: "Client", parcel: "Parcel", name: str, scratch: Path) -> "Verdict":
+def _send(client: "Client", upload: "Upload", name: str, scratch: Path) -> "SubmissionResult":
     from referee.cli.screen import live_line, say
-    from referee.sandbox.probe import Finding
-    from referee.service.client import pack
-    from referee.submissions.intake import Verdict
+    from referee.model.findings import Finding
+    from referee.server.grpc_client import pack
+    from referee.submissions.intake import SubmissionResult
 
     client.status()  # so that a wrong address or token shows before a long build
-    path, kind = pack(parcel, name, scratch, say)
+    path, kind = pack(upload, name, scratch, say)
     size = path.stat().st_size
     with live_line(size) as show:
 
@@ -110,8 +110,8 @@ def _send(client: "Client", parcel: "Parcel", name: str, scratch: Path) -> "Verd
         reply = client.submit(name, path, kind, progress)
     checks = tuple(Finding(check.subject, check.passed, check.seen) for check in reply.checks)
     if reply.outcome == reply.ACCEPTED:
-        return Verdict("accepted", reply.version, checks)
-    return Verdict("unchanged" if reply.outcome == reply.UNCHANGED else "failed", reply.version, checks)
+        return SubmissionResult("accepted", reply.version, checks)
+    return SubmissionResult("unchanged" if reply.outcome == reply.UNCHANGED else "failed", reply.version, checks)
 
 
 def status(
@@ -136,7 +136,7 @@ def status(
     from referee.cli.results import print_standings
     from referee.standings.faults import describe, heading
     from referee.standings.formats import from_json
-    from referee.text import count, file_stem, one_line
+    from referee.util.text import count, file_stem, one_line
 
     with closing(_client(to, token_file, tls_ca)) as client:
         reply = client.status()

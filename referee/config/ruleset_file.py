@@ -1,4 +1,4 @@
-"""A ruleset file, shaped like the shipped ruleset.yaml."""
+"""Read a ruleset file, shaped like the shipped ruleset.yaml."""
 
 from pathlib import Path
 from typing import Annotated

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from pydantic_core import PydanticCustomError
 
 from referee.config.yaml_file import Document, keyword
-from referee.text import nearest
+from referee.util.text import nearest
 
 
 class Section(BaseModel):

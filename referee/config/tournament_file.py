@@ -1,4 +1,4 @@
-"""tournament.yaml. docs/tournament-file.md describes its keys."""
+"""Read tournament.yaml. docs/tournament-file.md describes its keys."""
 
 import os
 import re
@@ -10,14 +10,14 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from referee import shipped
 from referee.config import yaml_file
 from referee.config.ruleset_file import load_ruleset
 from referee.config.schema import Keyword, Section, Whole, validate
-from referee.config.terms import MAX_BATCH, BotSpec, Limits, SandboxChoice, SubmissionRules, Terms, Tournament
 from referee.config.yaml_file import Document, Place
-from referee.errors import BadInput
-from referee.text import fold, nearest, one_line
+from referee.model.settings import MAX_BATCH, BotSpec, GameSettings, Limits, SandboxChoice, SubmissionRules, Tournament
+from referee.util import shipped
+from referee.util.errors import BadInput
+from referee.util.text import fold, nearest, one_line
 
 MAX_BOTS = 1000
 MAX_GAMES = 10_000_000  # at a table
@@ -95,7 +95,10 @@ class _TournamentFile(Section):
 
 
 def load_tournament(path: Path) -> Tournament:
-    """Whether there are bots enough for a table is the schedule's question, as submissions may add some."""
+    """Read and check a tournament file.
+
+    Whether there are bots enough for a table is the schedule's question, as submissions may add some.
+    """
     if os.path.isdir(path):
         path /= "tournament.yaml"
     if not os.path.exists(path):
@@ -108,7 +111,7 @@ def load_tournament(path: Path) -> Tournament:
     return Tournament(
         file=path,
         name=one_line(file.name) or "Tournament",
-        terms=Terms(file.players, load_ruleset(ruleset), Limits(**file.limits.model_dump())),
+        game_settings=GameSettings(file.players, load_ruleset(ruleset), Limits(**file.limits.model_dump())),
         bots=_bots(document, file.bots),
         games=file.games,
         tables_per_bot=file.tables_per_bot,
@@ -121,7 +124,10 @@ def load_tournament(path: Path) -> Tournament:
 
 
 def _is_null(text: str | None) -> bool:
-    """`null` is a fine name for a bot, but as a seed, a ruleset or an owner it means that there is none."""
+    """Whether a value stands for none.
+
+    `null` is a fine name for a bot, but as a seed, a ruleset or an owner it means that there is none.
+    """
     return text is None or text.lower() in ("null", "~")
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from referee.errors import BadInput
+from referee.util.errors import BadInput
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 16
@@ -45,7 +45,7 @@ class Document:
 
 
 def decode(raw: bytes) -> str:
-    """UTF-8, or UTF-16 or -32 as Windows editors and shells write them."""
+    """Decode a text file: UTF-8, or UTF-16 or -32 as Windows editors and shells write them."""
     for bom, encoding in _BOMS:
         if raw.startswith(bom):
             return raw.decode(encoding)
@@ -55,7 +55,7 @@ def decode(raw: bytes) -> str:
 
 
 def keyword(text: str) -> str:
-    """`Move-MS` and `lost child` mean `move_ms` and `lost_child`."""
+    """Normalise a key or a choice. `Move-MS` and `lost child` mean `move_ms` and `lost_child`."""
     return re.sub(r"[\s-]+", "_", text.strip().lower())
 
 
@@ -94,7 +94,7 @@ def _text_of(document: Document) -> str:
 
 
 def _refuse_excess(document: Document, events: Iterator[Any]) -> None:
-    """Before any tree is built, as building one recurses."""
+    """Refuse a file that is too deep or too long, before any tree is built, as building one recurses."""
     depth = aliases = 0
     for number, event in enumerate(events):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

@@ -1,1 +1,1 @@
-"""The statistics."""
+"""The statistics: Elo ratings, and the duel's sequential test."""

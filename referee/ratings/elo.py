@@ -24,7 +24,7 @@ _CHUNK = 20_000
 
 @dataclass(frozen=True)
 class Ratings:
-    """By bot. `elo` is NaN for a bot that met no rated opponent, and an open bound is infinite."""
+    """The fitted ratings, by bot. `elo` is NaN for a bot that met no rated opponent, and an open bound is infinite."""
 
     elo: Floats
     low: Floats
@@ -47,7 +47,10 @@ class Ratings:
 
 
 def rate(bots: Integers, ranks: Integers, count: int) -> Ratings:
-    """`bots` and `ranks` have a row a game and a column a seat. A bot of -1 is left out of its game's pairs."""
+    """Fit ratings and their intervals to games.
+
+    `bots` and `ranks` have a row a game and a column a seat. A bot of -1 is left out of its game's pairs.
+    """
     points = np.zeros(count * count)
     for chunk in _chunks(bots, ranks):
         for _, _, one, other, counted, score in _pairs(*chunk):
@@ -101,7 +104,7 @@ def _information(met: Floats, strength: Floats) -> Floats:
 
 
 def _fit(points: Floats) -> Floats:
-    """Newton's method, halving a step that does not help. The prior keeps the mean at zero."""
+    """Fit the strengths by Newton's method, halving a step that does not help. The prior keeps the mean at zero."""
 
     def loss(strength: Floats) -> float:
         return float((points * np.logaddexp(0, strength - strength[:, None])).sum() + PRIOR / 2 * strength @ strength)
@@ -137,7 +140,7 @@ def _core(group: Integers, rated: Flags) -> Flags:
 def _covariance(
     bots: Integers, ranks: Integers, points: Floats, strength: Floats, group: Integers, dependence: float
 ) -> Floats:
-    """Of each bot about its own group's mean, so that a bot that never loses does not blur the others."""
+    """The covariance of each bot about its own group's mean, so that one that never loses does not blur the others."""
     count = len(points)
     together = group[:, None] == group
     centre = np.eye(count) - together / together.sum(axis=1, keepdims=True)

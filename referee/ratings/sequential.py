@@ -1,11 +1,14 @@
-"""A sequential probability ratio test on paired samples, in the short form that fishtest uses. See docs/duel.md."""
+"""A sequential probability ratio test on paired samples, in the short form that fishtest uses.
+
+docs/authoring.md#duel gives the formula.
+"""
 
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal
 
-Verdict = Literal["better", "not_better", "inconclusive"]
+Decision = Literal["better", "not_better", "inconclusive"]
 
 BOUND = math.log(0.95 / 0.05)  # for 5% errors either way
 MIN_SAMPLES = 48
@@ -24,7 +27,7 @@ def _elo(score: float) -> float | None:
 
 @dataclass
 class SequentialTest:
-    """Is the gain `elo1` rather than `elo0`? A sample is a score from 0 to 1."""
+    """Tests whether the gain is `elo1` rather than `elo0`. A sample is a score from 0 to 1."""
 
     elo0: float
     elo1: float
@@ -51,7 +54,7 @@ class SequentialTest:
         return self.samples / 2 * math.log((self._variance + off0**2) / (self._variance + off1**2))
 
     @property
-    def verdict(self) -> Verdict:
+    def decision(self) -> Decision:
         if self.samples < MIN_SAMPLES or abs(self.llr) < BOUND:
             return "inconclusive"
         return "better" if self.llr > 0 else "not_better"

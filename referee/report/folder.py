@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from referee.errors import BadInput
+from referee.util.errors import BadInput
 
 _MARK = ".elevators-report"
 
@@ -29,7 +29,7 @@ def replacing(site: Path) -> Iterator[Path]:
                 f"{site} is not a report that elevators wrote, so it is left alone. "
                 "Move it away, then write the report with `elevators report`."
             )
-        _retire(old, site)
+        _finish_swap(old, site)
         shutil.rmtree(draft, ignore_errors=True)
         try:
             draft.mkdir()
@@ -40,14 +40,14 @@ def replacing(site: Path) -> Iterator[Path]:
             draft.rename(site)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-            _retire(old, site)
+            _finish_swap(old, site)
 
 
 def _is_ours(site: Path) -> bool:
     return site.is_dir() and not site.is_symlink() and ((site / _MARK).exists() or not any(site.iterdir()))
 
 
-def _retire(old: Path, site: Path) -> None:
+def _finish_swap(old: Path, site: Path) -> None:
     """Finish a swap, or undo one that broke off. Hidden files, such as a publisher's .git, are carried over."""
     if not old.exists():
         return

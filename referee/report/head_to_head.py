@@ -26,7 +26,7 @@ class Meetings(NamedTuple):
 
 
 def meetings(tally: Tally, bot: int) -> list[Meetings]:
-    """With each bot that it met, best first."""
+    """A bot's results against each bot that it met, best opponent first."""
     counts = np.stack([np.arange(len(tally.ahead)), tally.ahead[bot], tally.level[bot], tally.ahead[:, bot]], axis=1)
     return [Meetings(*row) for row in counts[counts[:, 1:].any(axis=1)].tolist()]
 

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from referee.text import count, one_line
+from referee.util.text import count, one_line
 
 _HERE = Path(__file__).parent
 _BUNDLES = {
@@ -22,7 +22,7 @@ BUNDLES = tuple(_BUNDLES)
 
 @cache
 def bundle(name: str) -> Markup:
-    """Scripts are joined, because a browser will not import modules from file://."""
+    """A style sheet or a script, joined from its parts, because a browser will not import modules from file://."""
     text = "\n".join(_asset(part) for part in _BUNDLES[name])
     if name == "viewer.js":
         # In the script, the markup is stored once for all the games of a site.
@@ -35,12 +35,15 @@ def _asset(name: str) -> str:
 
 
 def script_json(value: Any) -> Markup:
-    """With no `<` in it, JSON cannot end its script element or open a comment there."""
+    """Write JSON for a script element.
+
+    With no `<` in it, JSON cannot end its script element or open a comment there.
+    """
     return Markup(json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"))
 
 
 def chance(value: float) -> str:
-    """A chance is never shown as a certainty."""
+    """Format a chance, never as a certainty."""
     return ">99.9%" if value > 0.999 else f"{value:.1%}" if value > 0.95 else f"{value:.0%}"
 
 

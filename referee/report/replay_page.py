@@ -3,15 +3,20 @@
 from pathlib import Path
 
 from elevators import Ruleset
-from referee.errors import BadInput
-from referee.report.film import film
+from referee.model.games import GameRecord
 from referee.report.rendering import render
-from referee.table.records import GameRecord
+from referee.report.replay_data import replay_data
+from referee.util.errors import BadInput
 
 
 def replay_page(game: GameRecord, ruleset: Ruleset, tournament: str | None = None) -> str:
-    """With a tournament's name, a page of its site, which shares the site's assets. Without, it stands alone."""
-    return render("replay.html", game_id=game.id, names=game.seats, film=film(game, ruleset), tournament=tournament)
+    """Render a game's page.
+
+    With a tournament's name, a page of its site, which shares the site's assets. Without, it stands alone.
+    """
+    return render(
+        "replay.html", game_id=game.id, names=game.seats, replay_data=replay_data(game, ruleset), tournament=tournament
+    )
 
 
 def write_replay_page(path: Path, game: GameRecord, ruleset: Ruleset) -> None:

@@ -3,17 +3,18 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from referee.report import choice, head_to_head, ladder
+from referee.model.faults import Reason
+from referee.report import head_to_head, rank_confidence, replay_selection
+from referee.report.elo_axis import EloAxis
 from referee.report.folder import replacing
+from referee.report.point_sources import Sources
 from referee.report.rendering import BUNDLES, bundle, render
 from referee.report.replay_page import replay_page
-from referee.report.scoring import Sources
 from referee.report.tally import GameKey, Tally, tally_games
 from referee.standings.compute import Standings
 from referee.standings.formats import footnotes, summary
 from referee.store.reader import Reader
-from referee.table.records import Reason
-from referee.text import file_stem, one_line
+from referee.util.text import file_stem, one_line
 
 
 class Label(NamedTuple):
@@ -36,26 +37,26 @@ class Listed(NamedTuple):
 
 
 def write_report(store: Reader, standings: Standings, out: Path) -> Path:
-    """Returns the front page."""
+    """Write the site, and return its front page."""
     bots = len(standings.bots)
     with replacing(out / "report") as draft:
         for part in ("assets", "bots", "games"):
             (draft / part).mkdir()
         for name in BUNDLES:
             _write(draft / "assets" / name, bundle(name))
-        tally = tally_games(store, standings, choice.games_listed(bots), choice.games_sampled(bots))
+        tally = tally_games(store, standings, replay_selection.games_listed(bots), replay_selection.games_sampled(bots))
         shared = {
             "standings": standings,
             "labels": [Label(bot.rank, one_line(bot.name), f"{file_stem(bot.name)}.html") for bot in standings.bots],
-            "gaps": ladder.gaps(standings),
+            "gaps": rank_confidence.gaps(standings),
         }
         _write(draft / "index.html", _front_page(store, standings, tally, shared))
         games = _write_replays(store, standings, tally, draft / "games")
-        sources = choice.sample_sources(store, standings, tally)
+        sources = replay_selection.sample_sources(store, standings, tally)
         field = Sources()
         for sampled in sources.values():
             field.add(sampled)
-        shared |= {"field": field, "terms": store.settings.terms}
+        shared |= {"field": field, "game_settings": store.settings.game_settings}
         for place, bot in enumerate(standings.bots):
             page = render("bot.html", **shared, **_about(tally, place, games), bot=bot, sources=sources[bot.name])
             _write(draft / "bots" / f"{file_stem(bot.name)}.html", page)
@@ -78,9 +79,9 @@ def _front_page(store: Reader, standings: Standings, tally: Tally, shared: dict[
         **shared,
         summary=summary(standings),
         footnotes=footnotes(standings),
-        axis=ladder.Axis(standings.bots),
+        axis=EloAxis(standings.bots),
         games_a_table=store.settings.games,
-        round_up=ladder.round_up,
+        round_up=rank_confidence.round_up,
         mapped=mapped,
         grid=grid,
         picture=picture,
@@ -88,12 +89,14 @@ def _front_page(store: Reader, standings: Standings, tally: Tally, shared: dict[
 
 
 def _write_replays(store: Reader, standings: Standings, tally: Tally, folder: Path) -> dict[GameKey, Listed]:
-    keys = choice.listed_games(tally, len(standings.bots))
-    replayed, games = set(keys[: choice.MAX_REPLAYS]), {}
-    for key, game in choice.load_games(store, keys):
+    keys = replay_selection.listed_games(tally, len(standings.bots))
+    replayed, games = set(keys[: replay_selection.MAX_REPLAYS]), {}
+    for key, game in replay_selection.load_games(store, keys):
         if key in replayed:
-            with choice.replaying(game):
-                _write(folder / f"{game.id}.html", replay_page(game, store.settings.terms.ruleset, standings.name))
+            with replay_selection.replaying(game):
+                _write(
+                    folder / f"{game.id}.html", replay_page(game, store.settings.game_settings.ruleset, standings.name)
+                )
         faults = {fault.seat: (fault.reason, fault.turn) for fault in game.faults}
         games[key] = Listed(game.id, game.seats, game.scores, game.ranks, faults, key in replayed)
     return games

@@ -34,7 +34,7 @@ class Shortlist:
         self._bar = np.full(bots, np.iinfo(np.int64).max)
 
     def offer(self, games: Integers, costs: Integers, bots: Integers, eligible: NDArray[np.bool_]) -> None:
-        """A row a game and a column a seat."""
+        """Consider these games, given with a row a game and a column a seat."""
         wanted = eligible & (costs <= self._bar[bots])
         offered = [np.broadcast_to(values, bots.shape)[wanted] for values in (games, costs, bots)]
         rows = np.concatenate([self._kept, offered], axis=1)
@@ -50,7 +50,7 @@ class Shortlist:
 
 
 class Tally:
-    """Bots are numbered by their place in the standings."""
+    """Totals and shortlists over all games. Bots are numbered by their place in the standings."""
 
     def __init__(self, bots: int, players: int, listed: int, sampled: int) -> None:
         self.ahead = np.zeros((bots, bots), np.int32)  # [i, j]: the games in which i ranked above j
@@ -96,14 +96,11 @@ def tally_games(store: Reader, standings: Standings, listed: int, sampled: int) 
 
 
 def _chunks(store: Reader) -> Iterator[tuple[Integers, NDArray[Any]]]:
-    players = store.settings.terms.players
-    query = f"""SELECT (position << {_NUMBER_BITS}) + number, outcome
-                FROM games CROSS JOIN tables ON tables.id = table_id
-                WHERE position IS NOT NULL AND number < ?"""
-    rows = store.db.execute(query, (store.settings.games,))
-    while chunk := rows.fetchmany(_CHUNK):
-        keys, outcomes = zip(*chunk, strict=True)
-        yield np.array(keys, np.int64)[:, None], np.frombuffer(b"".join(outcomes), SEAT_FIELDS).reshape(-1, players)
+    players = store.settings.game_settings.players
+    for chunk in store.placed_outcomes(_CHUNK):
+        positions, numbers, outcomes = zip(*chunk, strict=True)
+        keys = (np.array(positions, np.int64) << _NUMBER_BITS) + np.array(numbers, np.int64)
+        yield keys[:, None], np.frombuffer(b"".join(outcomes), SEAT_FIELDS).reshape(-1, players)
 
 
 def _scrambled(games: Integers) -> Integers:

@@ -9,10 +9,10 @@ from typing import Any
 from docker.types import LogConfig, Mount, Ulimit
 from docker.utils.socket import frames_iter
 
-from referee.errors import HostError
-from referee.sandbox.box import ENVIRONMENT, CannotStart
 from referee.sandbox.engine import Engine, engine_errors
-from referee.sandbox.yard import Yard
+from referee.sandbox.interface import ENVIRONMENT, CannotStart
+from referee.sandbox.run_directory import RunDirectory
+from referee.util.errors import HostError
 
 USER = "65534:65534"
 TMP_MB = 64
@@ -24,12 +24,12 @@ SOCKET_FOLDER = "/run/elevators"
 
 
 class Container:
-    """Created but not started. `close` removes it and its volumes."""
+    """A container that is created but not started. `close` removes it and its volumes."""
 
     def __init__(
         self,
         engine: Engine,
-        yard: Yard,
+        run_dir: RunDirectory,
         image: str,
         memory_mb: int,
         *,
@@ -41,7 +41,7 @@ class Container:
     ) -> None:
         self._engine = engine
         self._stream: Any = None
-        self._volumes = _image_volumes(engine, yard, image)
+        self._volumes = _image_volumes(engine, run_dir, image)
         self.id = ""
         host = engine.api.create_host_config(
             network_mode="none",
@@ -69,7 +69,7 @@ class Container:
                     user=USER,
                     stdin_open=stdin,
                     environment={**ENVIRONMENT, "HOME": "/tmp", **(environment or {})},
-                    labels=yard.labels,
+                    labels=run_dir.labels,
                     healthcheck={"test": ["NONE"]},
                     host_config=host,
                     use_config_proxy=False,  # it would copy the organiser's proxy passwords in
@@ -98,7 +98,7 @@ class Container:
             return dict(self._engine.api.inspect_container(self.id)["State"])
 
     def close(self) -> None:
-        """If the engine is away, the next sweep does this."""
+        """Remove the container and its volumes. If the engine is away, `remove_orphans` does so later."""
         with suppress(HostError), engine_errors():
             if self.id:
                 self._engine.api.remove_container(self.id, force=True, v=True)
@@ -114,8 +114,8 @@ def volume_name() -> str:
     return f"elevators-{secrets.token_hex(8)}"
 
 
-def _image_volumes(engine: Engine, yard: Yard, image: str) -> list[Mount]:
-    """An image's VOLUME would be writable host disk. Mount each read-only instead, with the image's files in it."""
+def _image_volumes(engine: Engine, run_dir: RunDirectory, image: str) -> list[Mount]:
+    """Mount each of an image's VOLUMEs read-only, with its files in it. It would be writable host disk otherwise."""
     details = engine.image(image)
     if details is None:
         raise HostError(f"The image {image[:19]} has gone from Docker.")
@@ -125,7 +125,7 @@ def _image_volumes(engine: Engine, yard: Yard, image: str) -> list[Mount]:
         path != posixpath.normpath(path) or path[0] != "/" for path in map(_bare, declared)
     ):
         raise CannotStart(f"its image may declare at most {MAX_VOLUMES} volumes, each by a plain absolute path")
-    return [Mount(path, volume_name(), read_only=True, labels=yard.labels) for path in sorted(paths)]
+    return [Mount(path, volume_name(), read_only=True, labels=run_dir.labels) for path in sorted(paths)]
 
 
 def _bare(path: str) -> str:

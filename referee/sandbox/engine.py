@@ -11,7 +11,7 @@ import docker
 import urllib3
 from docker.errors import APIError, DockerException, NotFound
 
-from referee.errors import HostError
+from referee.util.errors import HostError
 
 _FAILURES = (DockerException, OSError, urllib3.exceptions.HTTPError)  # requests' errors are OSErrors
 _IMAGE_NAME = re.compile(r"[A-Za-z0-9][\w./:@-]*", re.ASCII)
@@ -44,7 +44,7 @@ class Engine:
 
     @property
     def architecture(self) -> str:
-        """As images name it, such as amd64."""
+        """The engine's CPU architecture as images name it, such as amd64."""
         return str(self.about["Arch"])
 
     def runs_this_machines_programs(self) -> bool:
@@ -78,6 +78,10 @@ class Engine:
         with engine_errors():
             return list(self.api.images(all=True, quiet=True))
 
+    def remove_image(self, image: str) -> None:
+        with engine_errors():
+            self.api.remove_image(image)
+
     def saved_images(self, ids: Sequence[str]) -> Iterator[bytes]:
         """One `docker save` archive, so that shared layers are in it once. Saved by id, it carries no tags."""
         url = f"{self.api.base_url}/v{self.api.api_version}/images/get"
@@ -86,7 +90,7 @@ class Engine:
             yield from iter(lambda: response.raw.read(8 << 20), b"")
 
     def load_images(self, archive: IO[bytes]) -> list[str]:
-        """The ids of the images in an archive that has no tags."""
+        """Load an archive that has no tags, and return the ids of its images."""
         with engine_errors():
             events = list(self.api.load_image(archive))
         ids = re.findall(r"Loaded image ID: (sha256:\w+)", "".join(event.get("stream", "") for event in events))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from referee.text import printable
+from referee.util.text import printable
 
 KEPT_BYTES = 64 << 10  # between one take() and the next
 TAIL_BYTES = 2000
@@ -35,7 +35,10 @@ class Log:
         self._reader.join(3)
 
     def wait_for_quiet(self) -> None:
-        """Output takes a longer way than replies do. A bot that has been silent so far is waited for only once."""
+        """Wait for output that is still on its way.
+
+        Output takes a longer way than replies do. A bot that has been silent so far is waited for only once.
+        """
         if self._tail or not self._waited:
             self._waited = True
             for _ in range(10):

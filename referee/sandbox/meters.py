@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from referee.sandbox.box import Meter
 from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.interface import Meter
 
 
 class CgroupMeter:
@@ -41,7 +41,7 @@ class CgroupMeter:
 
 
 class StatsMeter:
-    """About 12 ms a reading, but an older engine, such as 20.10, gives only one a second."""
+    """Reads the engine's stats: in about 12 ms, but an older engine, such as 20.10, gives only one a second."""
 
     def __init__(self, engine: Engine, container: str) -> None:
         self._engine, self._container = engine, container
@@ -67,7 +67,10 @@ class StatsMeter:
 
 
 def cgroup_meter(membership: str, container: str, root: Path = Path("/sys/fs/cgroup")) -> CgroupMeter | None:
-    """`membership` is a /proc/PID/cgroup. With a remote engine that PID is a stranger's, and the id is not in it."""
+    """A meter on the container's cgroup, if that can be read.
+
+    `membership` is a /proc/PID/cgroup. With a remote engine that PID is a stranger's, and the id is not in it.
+    """
     groups: dict[str, Path] = {}
     for line in membership.splitlines():
         _, controllers, path = line.split(":", 2)

@@ -5,37 +5,32 @@ import os
 import socket
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from docker.errors import APIError
 from docker.types import Mount
 
-from referee.config.terms import Limits
-from referee.errors import HostError
+from referee.model.findings import Finding
+from referee.model.programs import SandboxSpec
+from referee.model.settings import Limits
 from referee.sandbox import container as sandbox
-from referee.sandbox.box import SandboxSpec
 from referee.sandbox.engine import Engine, engine_errors
-from referee.sandbox.yard import Yard
+from referee.sandbox.run_directory import RunDirectory
+from referee.util.errors import HostError
 
 ROUTE_VARIABLE = "ELEVATORS_DOCKER_ROUTE"
 
 
-class Finding(NamedTuple):
-    subject: str
-    holds: bool
-    seen: str
-
-
 class Probe:
-    def __init__(self, engine: Engine, yard: Yard, base_image: str, memory_mb: int) -> None:
-        self._engine, self._yard, self._image, self._memory_mb = engine, yard, base_image, memory_mb
+    def __init__(self, engine: Engine, run_dir: RunDirectory, base_image: str, memory_mb: int) -> None:
+        self._engine, self._run_dir, self._image, self._memory_mb = engine, run_dir, base_image, memory_mb
         self.warnings: list[str] = []
 
     def run(self, *arguments: object, mounts: Sequence[Mount] = ()) -> Any:
-        """What a function of inside.py returned, or None if the kernel killed it."""
-        command = ["python3", "-S", "-c", Path(__file__).with_name("inside.py").read_text(), *map(str, arguments)]
+        """Run a function of probe_script.py in a container. Returns its result, or None if the kernel killed it."""
+        command = ["python3", "-S", "-c", Path(__file__).with_name("probe_script.py").read_text(), *map(str, arguments)]
         container = sandbox.Container(
-            self._engine, self._yard, self._image, self._memory_mb, mounts=mounts, command=command
+            self._engine, self._run_dir, self._image, self._memory_mb, mounts=mounts, command=command
         )
         try:
             self.warnings = container.warnings
@@ -49,9 +44,9 @@ class Probe:
             raise HostError(f"The base image does not run (exit {code}): {output.decode(errors='replace')[-1000:]}")
         return None if code else json.loads(output)
 
-    def look(self) -> tuple[list[Finding], bool]:
+    def read_limits(self) -> tuple[list[Finding], bool]:
         """The limits as the kernel reports them, and whether bots need the relay."""
-        folder = self._yard.new_folder()
+        folder = self._run_dir.new_folder()
         address = f"{sandbox.SOCKET_FOLDER}/probe.sock"
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(str(folder / "probe.sock"))
@@ -59,19 +54,19 @@ class Probe:
             (folder / "probe.sock").chmod(0o666)
             try:
                 seen = self.run(
-                    "look", address, mounts=[Mount(sandbox.SOCKET_FOLDER, str(folder), "bind", read_only=True)]
+                    "read_limits", address, mounts=[Mount(sandbox.SOCKET_FOLDER, str(folder), "bind", read_only=True)]
                 )
             except HostError as error:
                 if not isinstance(error.__cause__, APIError):
                     raise
-                seen = self.run("look", address)  # a remote engine has no such folder
+                seen = self.run("read_limits", address)  # a remote engine has no such folder
         if seen is None:
             raise HostError("The container that checks the engine was killed.")
-        return judge(seen, self.warnings, self._memory_mb), not seen["socket"] or os.environ.get(
+        return limit_findings(seen, self.warnings, self._memory_mb), not seen["socket"] or os.environ.get(
             ROUTE_VARIABLE
         ) == "relay"
 
-    def push(self) -> list[Finding]:
+    def exceed_limits(self) -> list[Finding]:
         """Run into each limit for real."""
         root, tmp = self.run("write", "/probe", 1), self.run("write", "/tmp/probe", 2 * sandbox.TMP_MB)
         survived = self.run("allocate", self._memory_mb + 64) is not None
@@ -92,7 +87,7 @@ class Probe:
         ]
 
 
-def judge(seen: dict[str, Any], warnings: list[str], memory_mb: int) -> list[Finding]:
+def limit_findings(seen: dict[str, Any], warnings: list[str], memory_mb: int) -> list[Finding]:
     memory = str(memory_mb << 20)
     return [
         Finding("engine warnings", not warnings, " ".join(warnings) or "none"),
@@ -113,8 +108,8 @@ def judge(seen: dict[str, Any], warnings: list[str], memory_mb: int) -> list[Fin
     ]
 
 
-def vet_engine(engine: Engine, yard: Yard, base_image: str, limits: Limits) -> SandboxSpec:
-    findings, relay = Probe(engine, yard, base_image, limits.memory_mb).look()
+def check_engine(engine: Engine, run_dir: RunDirectory, base_image: str, limits: Limits) -> SandboxSpec:
+    findings, relay = Probe(engine, run_dir, base_image, limits.memory_mb).read_limits()
     if dropped := [f"{finding.subject} ({finding.seen})" for finding in findings if not finding.holds]:
         raise HostError(
             f"This Docker engine is no sandbox. It fails on: {'; '.join(dropped)}. "

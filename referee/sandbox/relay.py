@@ -11,10 +11,10 @@ from pathlib import Path
 
 from docker.types import DriverConfig, Mount
 
-from referee.errors import HostError
 from referee.sandbox.container import SOCKET_FOLDER, Container, volume_name
 from referee.sandbox.engine import Engine, engine_errors
-from referee.sandbox.yard import Yard
+from referee.sandbox.run_directory import RunDirectory
+from referee.util.errors import HostError
 
 # It reports on standard error and never exits, so the end of its stream always means that the engine failed.
 _PROGRAM = """
@@ -45,16 +45,18 @@ _MEMORY_MB = 64
 
 
 class Relay:
-    def __init__(self, engine: Engine, yard: Yard, base_image: str, address: Path) -> None:
+    def __init__(self, engine: Engine, run_dir: RunDirectory, base_image: str, address: Path) -> None:
         self._engine, self._volume = engine, volume_name()
         self.mount = Mount(SOCKET_FOLDER, self._volume, read_only=True, no_copy=True)
         self._failed = False
         self._listening = threading.Event()
         self._referee = socket.socket(socket.AF_UNIX)
         in_memory = DriverConfig("local", {"type": "tmpfs", "device": "tmpfs", "o": "size=64k,mode=1777"})
-        shared = Mount(SOCKET_FOLDER, self._volume, no_copy=True, labels=yard.labels, driver_config=in_memory)
+        shared = Mount(SOCKET_FOLDER, self._volume, no_copy=True, labels=run_dir.labels, driver_config=in_memory)
         command = ["python3", "-S", "-c", _PROGRAM, f"{SOCKET_FOLDER}/{address.name}"]
-        self._container = Container(engine, yard, base_image, _MEMORY_MB, mounts=[shared], command=command, stdin=True)
+        self._container = Container(
+            engine, run_dir, base_image, _MEMORY_MB, mounts=[shared], command=command, stdin=True
+        )
         try:
             threading.Thread(target=self._to_referee, args=(address,), daemon=True).start()
             self._container.start()

@@ -4,9 +4,9 @@ import hashlib
 import hmac
 from collections.abc import Iterator
 
-from referee.config.terms import MAX_BATCH, Limits
+from referee.model.games import ScheduledGame
+from referee.model.settings import MAX_BATCH, Limits
 from referee.schedule.tables import Table, table_digest, table_key
-from referee.table.records import Fixture
 
 # Over a whole cycle every bot takes every seat equally often and follows every other bot equally often.
 # The rows are ordered so that a part of a cycle is out by at most one on seats, and by as little as that leaves
@@ -24,12 +24,7 @@ _SMALL_UNIT = 24
 _UNIT_MOVE_MS = 24_000  # games × move_ms; at the limit of their clocks, bots need about 35 minutes for that
 
 
-def seed_hash(secret: str) -> str:
-    """What standings publish, so that an organiser can prove afterwards which seed was used."""
-    return hashlib.sha256(secret.encode()).hexdigest()
-
-
-def fixtures(secret: str, table: Table, numbers: range) -> Iterator[Fixture]:
+def scheduled_games(secret: str, table: Table, numbers: range) -> Iterator[ScheduledGame]:
     digest, key, cycle = table_digest(table), table_key(table), SEAT_CYCLES[len(table)]
     # Where games do not fill a cycle, the odd seats must not always fall to the name that sorts first.
     order = sorted(range(len(table)), key=lambda index: digest[8 * index : 8 * index + 8])
@@ -37,11 +32,14 @@ def fixtures(secret: str, table: Table, numbers: range) -> Iterator[Fixture]:
     signing_key = hashlib.sha256(b"deals\0" + secret.encode()).digest()
     for number in numbers:
         seed = hmac.digest(signing_key, digest + number.to_bytes(8), "sha256")
-        yield Fixture(f"{key}-{number}", seed, tuple(order[place] for place in cycle[number % len(cycle)]))
+        yield ScheduledGame(f"{key}-{number}", seed, tuple(order[place] for place in cycle[number % len(cycle)]))
 
 
 def unit_ranges(games: int, limits: Limits, largest: int = MAX_BATCH) -> Iterator[range]:
-    """Units are small at the start, to find a broken bot early, and at the end, so that workers finish together."""
+    """Cut a table's games into units.
+
+    Units are small at the start, to find a broken bot early, and at the end, so that workers finish together.
+    """
     largest = max(1, min(largest, int(_UNIT_MOVE_MS / limits.move_ms)))
     first = 0
     while first < games:

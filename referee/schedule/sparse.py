@@ -10,7 +10,7 @@ from referee.schedule.tables import Owners, Table, order_for_reuse, teams
 _MAX_STEPS = 400_000
 
 
-def top_up(owners: Owners, players: int, tables_per_bot: int, standing: Sequence[Table]) -> list[Table]:
+def tables_to_add(owners: Owners, players: int, tables_per_bot: int, standing: Sequence[Table]) -> list[Table]:
     """The tables to add to those `standing`, so that each bot has its share or every table open to it."""
     bots = sorted(owners)
     number = {bot: index for index, bot in enumerate(bots)}

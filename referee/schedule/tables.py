@@ -5,22 +5,15 @@ import itertools
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
-from referee.text import fold
+from referee.model.programs import BotVersion
+from referee.util.text import fold
 
 MAX_TABLES = 1_000_000
 
 
-class Version(NamedTuple):
-    """A bot as the schedule knows it. Another name or other content is another bot."""
-
-    name: str
-    content_hash: str
-
-
-Table = tuple[Version, ...]  # sorted
-Owners = Mapping[Version, str | None]
+Table = tuple[BotVersion, ...]  # sorted
+Owners = Mapping[BotVersion, str | None]
 
 
 def table_digest(table: Table) -> bytes:
@@ -31,8 +24,8 @@ def table_key(table: Table) -> str:
     return table_digest(table).hex()[:12]
 
 
-def teams(owners: Owners) -> dict[Version, object]:
-    """Bots of one team never share a table. A bot with no owner is a team of its own."""
+def teams(owners: Owners) -> dict[BotVersion, object]:
+    """Each bot's team. Bots of one team never share a table. A bot with no owner is a team of its own."""
     return {bot: bot if owner is None else fold(owner) for bot, owner in owners.items()}
 
 
@@ -45,7 +38,7 @@ def count_tables(owners: Owners, players: int) -> int:
 
 
 def every_table(owners: Owners, players: int) -> Iterator[Table]:
-    """In an order that reuses containers: all tables among `players` pairs of bots come together."""
+    """Every table, in an order that reuses containers: all tables among `players` pairs of bots come together."""
     team = teams(owners)
     bots = sorted(owners)
     pairs = [bots[start : start + 2] for start in range(0, len(bots), 2)]
@@ -57,14 +50,17 @@ def every_table(owners: Owners, players: int) -> Iterator[Table]:
                 yield table
 
 
-def order_for_reuse(tables: Sequence[Table], stalls: int = 8, lookahead: int = 200) -> list[Table]:
-    """Next comes the table, among those near at hand, that has most bots among the last `stalls` seated."""
+def order_for_reuse(tables: Sequence[Table], max_live_bots: int = 8, lookahead: int = 200) -> list[Table]:
+    """Order tables to reuse containers.
+
+    Next comes the table, among those near at hand, that has most bots among the last `max_live_bots` seated.
+    """
     waiting = sorted(tables, reverse=True)
-    recent: dict[Version, None] = {}
+    recent: dict[BotVersion, None] = {}
     ordered: list[Table] = []
     while waiting:
         near = range(len(waiting) - 1, max(-1, len(waiting) - 1 - lookahead), -1)
         ordered.append(waiting.pop(max(near, key=lambda index: len(recent.keys() & waiting[index]))))
         others = [bot for bot in recent if bot not in ordered[-1]]
-        recent = dict.fromkeys([*others, *ordered[-1]][-stalls:])
+        recent = dict.fromkeys([*others, *ordered[-1]][-max_live_bots:])
     return ordered

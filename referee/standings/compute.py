@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from referee.errors import BadInput
+from referee.model.faults import REASONS
+from referee.model.seeds import seed_hash
 from referee.ratings.elo import Ratings, rate
-from referee.schedule.games import seed_hash
-from referee.store.packing import SEAT_FIELDS
-from referee.store.reader import DAMAGE, Reader, StoredBot, Usage
-from referee.table.records import REASONS
+from referee.store.packing import DECODE_ERRORS, SEAT_FIELDS
+from referee.store.reader import BotTotals, Reader, StoredBot
+from referee.util.errors import BadInput
 
 _CHUNK = 20_000
 
 
 @dataclass(frozen=True)
 class Standing:
-    """A bot's entry in standings.json, field for field."""
+    """A bot's entry in the standings."""
 
     name: str
     rank: int
@@ -60,15 +60,15 @@ class Standings(Published):
 def compute_standings(store: Reader) -> Standings:
     try:
         return _compute(store)
-    except DAMAGE as error:
+    except DECODE_ERRORS as error:
         raise BadInput(
             "The standings cannot be worked out from these games. `elevators verify` names the damaged ones."
         ) from error
 
 
 def _compute(store: Reader) -> Standings:
-    settings, bots, usage = store.settings, store.current_bots(), store.usage()
-    seats = np.frombuffer(store.outcomes(), SEAT_FIELDS).reshape(-1, settings.terms.players)
+    settings, bots, totals = store.settings, store.current_bots(), store.totals()
+    seats = np.frombuffer(store.outcomes(), SEAT_FIELDS).reshape(-1, settings.game_settings.players)
     index_of = np.full(max(store.bots, default=0) + 1, -1, np.int16)
     index_of[[bot.id for bot in bots if not bot.disqualified]] = [
         i for i, bot in enumerate(bots) if not bot.disqualified
@@ -76,7 +76,7 @@ def _compute(store: Reader) -> Standings:
     ratings = rate(index_of[seats["bot"]], seats["rank"], len(bots))
     faults, wins, scores = _totals(seats, len(index_of))
     rows = [
-        _row(bot, ratings, index, faults[bot.id], wins[bot.id], scores[bot.id], usage.get(bot.id, Usage()))
+        _row(bot, ratings, index, faults[bot.id], wins[bot.id], scores[bot.id], totals.get(bot.id, BotTotals()))
         for index, bot in enumerate(bots)
     ]
     rows.sort(key=lambda row: (_merit(row), row.name))
@@ -84,7 +84,7 @@ def _compute(store: Reader) -> Standings:
     return Standings(
         name=settings.name,
         sandbox=settings.sandbox,
-        players=settings.terms.players,
+        players=settings.game_settings.players,
         games=len(seats),
         scheduled_games=store.progress()[1],
         provisional=settings.provisional,
@@ -110,7 +110,7 @@ def _totals(seats: NDArray[Any], size: int) -> tuple[NDArray[Any], NDArray[Any],
 
 
 def _row(
-    bot: StoredBot, ratings: Ratings, index: int, faults: NDArray[Any], wins: float, score: float, usage: Usage
+    bot: StoredBot, ratings: Ratings, index: int, faults: NDArray[Any], wins: float, score: float, totals: BotTotals
 ) -> Standing:
     games = int(faults.sum())
     return Standing(
@@ -122,10 +122,10 @@ def _row(
         games=games,
         win_share=round(float(wins) / games, 4) if games else None,
         mean_score=round(float(score) / games, 2) if games else None,
-        cpu_ms_per_move=round(1000 * usage.cpu_seconds / usage.turns, 3) if usage.turns else None,
+        cpu_ms_per_move=round(1000 * totals.cpu_seconds / totals.turns, 3) if totals.turns else None,
         forfeits={reason: int(times) for reason, times in zip(REASONS, faults[1:], strict=True) if times},
         disqualified=bot.disqualified is not None,
-        disqualified_for=bot.verdict,
+        disqualified_for=bot.grounds,
         owner=bot.owner,
         content_hash=bot.content_hash,
     )

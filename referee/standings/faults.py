@@ -4,9 +4,10 @@ import json
 import textwrap
 from collections.abc import Iterator
 
-from referee.errors import BadInput
 from referee.store.reader import Reader, StoredBot
-from referee.text import count, fold, nearest, one_line, printable
+from referee.store.stored_json import fault_to_json
+from referee.util.errors import BadInput
+from referee.util.text import count, fold, nearest, one_line, printable
 
 
 def list_faults(store: Reader, name: str | None) -> Iterator[str]:
@@ -14,7 +15,7 @@ def list_faults(store: Reader, name: str | None) -> Iterator[str]:
     names = {bot.name for bot in _chosen(store, name)}
     for game, bot, fault in store.faults():
         if bot in names:
-            yield json.dumps({"game": game, "bot": bot, **fault._asdict()})
+            yield json.dumps({"game": game, "bot": bot, **fault_to_json(fault)})
 
 
 def fault_lines(store: Reader, name: str | None) -> Iterator[str]:
@@ -35,7 +36,7 @@ def fault_lines(store: Reader, name: str | None) -> Iterator[str]:
             previous = account
     for entry in bots:
         if entry.disqualified:
-            yield printable(f"{entry.name} is disqualified: {entry.verdict}. It forfeits its later games unasked.")
+            yield printable(f"{entry.name} is disqualified: {entry.grounds}. It forfeits its later games unasked.")
     yield f"{count(forfeits, 'fault')}." if forfeits else "No faults that cost a game."
 
 
@@ -44,7 +45,7 @@ def heading(bot: str, reason: str, game: str, turn: int | None, seat: int) -> st
 
 
 def describe(detail: str, log: str) -> str:
-    """Indented and marked, so that a bot's text cannot pass for a line of ours."""
+    """Format a fault's detail and log, indented and marked so that a bot's text cannot pass for a line of ours."""
     text = textwrap.indent(printable(detail), "    ", lambda line: True)
     if log.strip():
         text += "\n    the end of its log:\n" + textwrap.indent(printable(log.rstrip()), "    | ", lambda line: True)

@@ -3,35 +3,77 @@
 import csv
 import io
 import json
-import os
-from dataclasses import asdict, fields
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from referee.standings.compute import Published, Standing
-from referee.text import count, for_markdown, for_spreadsheet
+from referee.util.files import write_atomically
+from referee.util.text import count, for_markdown, for_spreadsheet
 
 FORMAT = 1
 HEADINGS = ("Rank", "Bot", "Elo", "95% interval", "Games", "Win share", "Mean score", "CPU ms a move", "Forfeits")
 
 
+# The keys of standings.json and the columns of standings.csv are released, so none is derived from a field's name.
+_BOT_KEYS: dict[str, Callable[[Standing], Any]] = {
+    "name": lambda bot: bot.name,
+    "rank": lambda bot: bot.rank,
+    "elo": lambda bot: bot.elo,
+    "elo_low": lambda bot: bot.elo_low,
+    "elo_high": lambda bot: bot.elo_high,
+    "games": lambda bot: bot.games,
+    "win_share": lambda bot: bot.win_share,
+    "mean_score": lambda bot: bot.mean_score,
+    "cpu_ms_per_move": lambda bot: bot.cpu_ms_per_move,
+    "forfeits": lambda bot: bot.forfeits,
+    "disqualified": lambda bot: bot.disqualified,
+    "disqualified_for": lambda bot: bot.disqualified_for,
+    "owner": lambda bot: bot.owner,
+    "content_hash": lambda bot: bot.content_hash,
+}
+
+
+def _bot_json(bot: Standing) -> dict[str, Any]:
+    return {key: value_of(bot) for key, value_of in _BOT_KEYS.items()}
+
+
 def as_json(standings: Published) -> str:
-    document = {"format": FORMAT} | {field.name: getattr(standings, field.name) for field in fields(Published)}
-    return json.dumps(document | {"bots": [asdict(bot) for bot in standings.bots]}, indent=2, allow_nan=False) + "\n"
+    document = {
+        "format": FORMAT,
+        "name": standings.name,
+        "sandbox": standings.sandbox,
+        "players": standings.players,
+        "games": standings.games,
+        "scheduled_games": standings.scheduled_games,
+        "provisional": standings.provisional,
+        "seed_hash": standings.seed_hash,
+        "bots": [_bot_json(bot) for bot in standings.bots],
+    }
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
 
 def from_json(text: str) -> Published:
-    """Fields that a later release has added are passed over."""
+    """Read standings.json, passing over fields that a later release has added."""
     document = json.loads(text)
-    document["bots"] = [Standing(*(bot[field.name] for field in fields(Standing))) for bot in document["bots"]]
-    return Published(*(document[field.name] for field in fields(Published)))
+    return Published(
+        name=document["name"],
+        sandbox=document["sandbox"],
+        players=document["players"],
+        games=document["games"],
+        scheduled_games=document["scheduled_games"],
+        provisional=document["provisional"],
+        seed_hash=document["seed_hash"],
+        bots=[Standing(*(bot[key] for key in _BOT_KEYS)) for bot in document["bots"]],
+    )
 
 
 def as_csv(standings: Published) -> str:
     output = io.StringIO()
-    writer = csv.DictWriter(output, [field.name for field in fields(Standing)], lineterminator="\n")
+    writer = csv.DictWriter(output, list(_BOT_KEYS), lineterminator="\n")
     writer.writeheader()
     for bot in standings.bots:
-        row = asdict(bot) | {"forfeits": sum(bot.forfeits.values()), "disqualified": str(bot.disqualified).lower()}
+        row = _bot_json(bot) | {"forfeits": sum(bot.forfeits.values()), "disqualified": str(bot.disqualified).lower()}
         writer.writerow(
             {key: for_spreadsheet(value) if isinstance(value, str) else value for key, value in row.items()}
         )
@@ -85,16 +127,6 @@ def footnotes(standings: Published) -> list[str]:
     if any(bot.elo is not None and None in (bot.elo_low, bot.elo_high) for bot in standings.bots):
         notes.append("An interval is open on the side where a bot or its group never lost, or never won.")
     return notes
-
-
-def write_atomically(path: Path, text: str) -> None:
-    """A reader, a crash or a full disk sees the old file or the new one, never a part."""
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_standings(standings: Published, folder: Path) -> None:

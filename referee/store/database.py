@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from referee.errors import BadInput
 from referee.store.sqlite import Format, connected, ensure_schema, has_schema
+from referee.util.errors import BadInput
 
 FILE_NAME = "tournament.sqlite"
 _TABLES = """
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);  -- JSON
--- One row for each version of each bot. `disqualified` is a fault's reason, and `verdict` says it in words.
+-- One row for each version of each bot. `disqualified` is a fault's reason, and `grounds` says it in words.
 CREATE TABLE bots (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL, content_hash TEXT NOT NULL, owner TEXT,
     current INTEGER NOT NULL DEFAULT 0, disqualified TEXT, verdict TEXT, UNIQUE (name, content_hash));

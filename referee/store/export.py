@@ -4,28 +4,28 @@ import itertools
 from typing import Any
 
 from elevators.cards import CARDS
-from elevators.ruleset import DEFAULT_RULESET
-from elevators.setups import setup_for
-from referee.store.packing import deal_bytes
-from referee.table.records import GameRecord
+from elevators.setups import turns_a_round
+from referee.model.deals import unpack_deals
+from referee.model.games import GameRecord
 
 _NAMES = {number: str(card) for number, card in CARDS.items()}
 
 
+def _names(cards: bytes) -> list[str]:
+    return [_NAMES[card] for card in cards]
+
+
 def game_json(game: GameRecord) -> dict[str, Any]:
     players = len(game.seats)
-    setup, size = setup_for(players, DEFAULT_RULESET), deal_bytes(players)  # no ruleset changes the sizes
     moves = iter(game.played())
     rounds = []
-    for round, scores in enumerate(game.round_scores):
-        starter, *numbers = game.deals[round * size : (round + 1) * size]
-        cards = (_NAMES[number] for number in numbers)
+    for (starter, deal), scores in zip(unpack_deals(game.deals, players), game.round_scores, strict=True):
         rounds.append(
             {
                 "starter": starter,
-                "hands": [[next(cards), next(cards)] for _ in range(players)],
-                "queues": [[next(cards)] for _ in range(3)],
-                "piles": [list(itertools.islice(cards, size)) for size in setup.pile_sizes],
+                "hands": [_names(hand) for hand in deal.hands],
+                "queues": [[name] for name in _names(deal.openers)],
+                "piles": [_names(pile) for pile in deal.piles],
                 "scores": list(scores),
                 "moves": [
                     {
@@ -36,7 +36,7 @@ def game_json(game: GameRecord) -> dict[str, Any]:
                         "pile": move.pile,
                         **({"note": move.note} if move.note else {}),
                     }
-                    for turn, move in enumerate(itertools.islice(moves, setup.turns))
+                    for turn, move in enumerate(itertools.islice(moves, turns_a_round(players)))
                 ],
             }
         )

@@ -5,21 +5,15 @@ import json
 import struct
 import zlib
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from elevators import ElevatorRules, Person, Ruleset
 from elevators.ruleset import ROUNDS
 from elevators.setups import turns_a_round
-from referee.config.terms import Limits, Terms
-from referee.table.records import ABSENT, REASONS, Fault, GameRecord
+from referee.model.deals import deal_bytes
+from referee.model.faults import ABSENT, REASONS, Fault
+from referee.model.games import GameRecord
 
 SEAT = struct.Struct("<IIBB")  # the bot's id, its score, its rank, and 0 or 1 + the index of its fault's reason
 SEAT_FIELDS = [("bot", "<u4"), ("score", "<u4"), ("rank", "u1"), ("fault", "u1")]
-
-
-def deal_bytes(players: int) -> int:
-    """Of one round: the starter, the three openers, and a card for each turn and each last hand."""
-    return 4 + turns_a_round(players) + players
 
 
 def pack_outcome(game: GameRecord, bot_ids: Mapping[str, int]) -> bytes:
@@ -40,7 +34,10 @@ def pack_record(game: GameRecord) -> bytes:
 def unpack_game(
     game_id: str, seed: bytes, outcome: bytes, record: bytes, names: Mapping[int, str], faults: Sequence[Fault]
 ) -> GameRecord:
-    """`faults` are those with a row of their own. Any other forfeited seat was a disqualified bot's."""
+    """Rebuild a game's record from its row.
+
+    `faults` are those with a row of their own. Any other forfeited seat was a disqualified bot's.
+    """
     bots, scores, ranks, codes = zip(*SEAT.iter_unpack(outcome), strict=True)
     players = len(bots)
     layout = struct.Struct(f"<{ROUNDS * deal_bytes(players)}s{2 * ROUNDS * turns_a_round(players)}s{ROUNDS * players}H")
@@ -63,22 +60,11 @@ def unpack_game(
     )
 
 
-def seal(seed: bytes, outcome: bytes, record: bytes, faults: Sequence[Fault]) -> bytes:
-    """Shows up changes that a replay would accept, such as an edited note or another legal move."""
-    asked = [fault for fault in faults if fault.turn is not None]
+def checksum(seed: bytes, outcome: bytes, record: bytes, faults: Sequence[Fault]) -> bytes:
+    """A keyed checksum that shows up changes that a replay would accept, such as an edited note or another legal move.."""
+    asked = [(f.seat, f.reason, f.turn, f.detail, f.log) for f in faults if f.turn is not None]
     return hmac.digest(seed, outcome + record + (json.dumps(asked).encode() if asked else b""), "sha256")[:8]
 
 
-def unpack_ruleset(data: Mapping[str, Any]) -> Ruleset:
-    """From what `dataclasses.asdict` made of it."""
-    elevators = tuple(
-        ElevatorRules(
-            tuple(map(Person, e["doubles"])), tuple(map(tuple, e["two_or_four"])), tuple(map(tuple, e["three"]))
-        )
-        for e in data["elevators"]
-    )
-    return Ruleset(**{**data, "elevators": elevators})
-
-
-def unpack_terms(data: Mapping[str, Any]) -> Terms:
-    return Terms(data["players"], unpack_ruleset(data["ruleset"]), Limits(**data["limits"]))
+# What unpacking a row raises when someone has tampered with it.
+DECODE_ERRORS = (struct.error, zlib.error, ValueError, LookupError, TypeError, AttributeError, OverflowError)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.errors import BadInput, HostError
+from referee.util.errors import BadInput, HostError
 
 
 class Format(NamedTuple):
@@ -15,7 +15,7 @@ class Format(NamedTuple):
     tables: str
 
     def create(self, db: sqlite3.Connection) -> None:
-        """The caller holds a transaction, which `executescript` would commit."""
+        """Create the tables. The caller holds a transaction, which `executescript` would commit."""
         statement = ""
         for line in self.tables.splitlines(keepends=True):
             if sqlite3.complete_statement(statement := statement + line):
@@ -27,7 +27,7 @@ class Format(NamedTuple):
 
 @contextmanager
 def connected(path: Path | None, mode: str = "mode=rw") -> Iterator[sqlite3.Connection]:
-    """With no path, an empty database in memory."""
+    """Open a database or, with no path, an empty one in memory."""
     address = f"{path.resolve().as_uri()}?{mode}" if path else ":memory:"
     try:
         db = sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)
@@ -44,7 +44,7 @@ def connected(path: Path | None, mode: str = "mode=rw") -> Iterator[sqlite3.Conn
 
 
 def has_schema(db: sqlite3.Connection, path: Path, expected: Format) -> bool:
-    """False for a database that is still empty."""
+    """Whether the database has its tables. It is refused if it is of another kind or of an unknown format."""
     if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
         return False
     if db.execute("PRAGMA application_id").fetchone()[0] != int.from_bytes(expected.application):

@@ -1,63 +1,97 @@
-"""Every change to the store. The caller holds the transaction."""
+"""Make every change to a results store."""
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
-from referee.schedule.tables import Owners, Table, Version, table_key
-from referee.store import packing
-from referee.store.reader import Settings
-from referee.table.records import Reason, UnitResult
+from referee.model.faults import Reason
+from referee.model.programs import BotVersion
+from referee.model.units import UnitResult
+from referee.schedule.tables import Owners, Table, table_key
+from referee.store import database, packing
+from referee.store.reader import Reader
+from referee.store.sqlite import transaction
+from referee.store.stored_json import StoredSettings, settings_to_json
 
-
-def save_settings(db: sqlite3.Connection, settings: Settings) -> None:
-    rows = [(key, json.dumps(value)) for key, value in asdict(settings).items()]
-    db.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
-
-
-def enrol(db: sqlite3.Connection, owners: Owners) -> dict[Version, int]:
-    """Make these the current bots, and return their ids."""
-    db.execute("UPDATE bots SET current = 0")
-    query = """INSERT INTO bots (name, content_hash, owner, current) VALUES (?, ?, ?, 1)
-               ON CONFLICT (name, content_hash) DO UPDATE SET owner = excluded.owner, current = 1"""
-    db.executemany(query, [(*bot, owner) for bot, owner in sorted(owners.items())])
-    return {
-        Version(*bot): bot_id for bot_id, *bot in db.execute("SELECT id, name, content_hash FROM bots WHERE current")
-    }
+WRITE_ERRORS = (sqlite3.OperationalError,)  # a full disk or a lock, for a caller that tries again
 
 
-def save_schedule(db: sqlite3.Connection, tables: Iterable[Table], ids: Mapping[Version, int]) -> None:
-    """Tables that leave the schedule keep their games."""
-    db.execute("UPDATE tables SET position = NULL WHERE position IS NOT NULL")
-    query = """INSERT INTO tables (key, bots, position) VALUES (?, ?, ?)
-               ON CONFLICT (bots) DO UPDATE SET position = excluded.position"""
-    db.executemany(query, ((table_key(t), str([ids[bot] for bot in t]), position) for position, t in enumerate(tables)))
-    db.execute("DELETE FROM tables WHERE position IS NULL AND played = 0")
+class Writer:
+    """Changes the store in `folder`. The caller holds a `transaction` around each change."""
+
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+        self._db, self.folder = db, folder
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self._db)
+
+    def is_empty(self) -> bool:
+        return not self._db.execute("SELECT 1 FROM settings").fetchone()
+
+    def read(self) -> Reader:
+        """A reader with the settings and the bots as they stand now."""
+        return Reader(self._db)
+
+    def save_settings(self, settings: StoredSettings) -> None:
+        rows = [(key, json.dumps(value)) for key, value in settings_to_json(settings).items()]
+        self._db.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
+
+    def save_bots(self, owners: Owners) -> dict[BotVersion, int]:
+        """Make these the current bots, and return their ids."""
+        self._db.execute("UPDATE bots SET current = 0")
+        query = """INSERT INTO bots (name, content_hash, owner, current) VALUES (?, ?, ?, 1)
+                   ON CONFLICT (name, content_hash) DO UPDATE SET owner = excluded.owner, current = 1"""
+        self._db.executemany(query, [(bot.name, bot.content_hash, owner) for bot, owner in sorted(owners.items())])
+        rows = self._db.execute("SELECT id, name, content_hash FROM bots WHERE current")
+        return {BotVersion(name, content_hash): bot_id for bot_id, name, content_hash in rows}
+
+    def save_schedule(self, tables: Iterable[Table], ids: Mapping[BotVersion, int]) -> None:
+        """Replace the schedule. Tables that leave it keep their games."""
+        self._db.execute("UPDATE tables SET position = NULL WHERE position IS NOT NULL")
+        query = """INSERT INTO tables (key, bots, position) VALUES (?, ?, ?)
+                   ON CONFLICT (bots) DO UPDATE SET position = excluded.position"""
+        rows = ((table_key(table), str([ids[bot] for bot in table]), position) for position, table in enumerate(tables))
+        self._db.executemany(query, rows)
+        self._db.execute("DELETE FROM tables WHERE position IS NULL AND played = 0")
+
+    def save_unit(self, table_id: int, first: int, ids: Mapping[str, int], result: UnitResult) -> None:
+        """Save a table's next unit. `ids` has its bots by name, in the order of the unit's programs."""
+        db, games, faults, forfeits = self._db, [], [], dict.fromkeys(ids, 0)
+        for number, game in enumerate(result.games, first):
+            outcome, record = packing.pack_outcome(game, ids), packing.pack_record(game)
+            checksum = packing.checksum(game.seed, outcome, record, game.faults)
+            games.append((table_id, number, result.worker, outcome, record, checksum))
+            for fault in game.faults:
+                name = game.seats[fault.seat]
+                forfeits[name] += 1
+                if fault.turn is not None:
+                    faults.append(
+                        (table_id, number, fault.seat, ids[name], fault.reason, fault.turn, fault.detail, fault.log)
+                    )
+        db.executemany("INSERT INTO games VALUES (?, ?, ?, ?, ?, ?)", games)
+        db.executemany("INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?, ?)", faults)
+        for (name, bot), stats in zip(ids.items(), result.stats, strict=True):
+            usage = (table_id, first, bot, len(games), forfeits[name], stats.turns, stats.cpu_seconds)
+            db.execute("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", usage)
+            incidents = [(table_id, bot, each.reason, each.detail, each.log) for each in stats.incidents]
+            db.executemany("INSERT INTO incidents VALUES (?, ?, ?, ?, ?)", incidents)
+        db.execute("UPDATE tables SET played = ? WHERE id = ?", (first + len(games), table_id))
+
+    def disqualify(self, bot_id: int, reason: Reason, grounds: str) -> None:
+        self._db.execute("UPDATE bots SET disqualified = ?, verdict = ? WHERE id = ?", (reason, grounds, bot_id))
 
 
-def save_unit(db: sqlite3.Connection, table_id: int, first: int, ids: Mapping[str, int], result: UnitResult) -> None:
-    """`ids` has the table's bots by name, in the order of the unit's programs. A table's units come in order."""
-    games, faults, forfeits = [], [], dict.fromkeys(ids, 0)
-    for number, game in enumerate(result.games, first):
-        outcome, record = packing.pack_outcome(game, ids), packing.pack_record(game)
-        games.append(
-            (table_id, number, result.worker, outcome, record, packing.seal(game.seed, outcome, record, game.faults))
-        )
-        for fault in game.faults:
-            forfeits[game.seats[fault.seat]] += 1
-            if fault.turn is not None:
-                faults.append((table_id, number, fault.seat, ids[game.seats[fault.seat]], *fault[1:]))
-    db.executemany("INSERT INTO games VALUES (?, ?, ?, ?, ?, ?)", games)
-    db.executemany("INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?, ?)", faults)
-    for (name, bot), conduct in zip(ids.items(), result.conduct, strict=True):
-        usage = (table_id, first, bot, len(games), forfeits[name], conduct.turns, conduct.cpu_seconds)
-        db.execute("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", usage)
-        db.executemany(
-            "INSERT INTO incidents VALUES (?, ?, ?, ?, ?)", [(table_id, bot, *i[1:]) for i in conduct.incidents]
-        )
-    db.execute("UPDATE tables SET played = ? WHERE id = ?", (first + len(games), table_id))
+@contextmanager
+def write_results(folder: Path) -> Iterator[Writer]:
+    """Open a results folder to write, making it if need be, and keep other runs out."""
+    with database.writing(folder) as db:
+        yield Writer(db, folder)
 
 
-def disqualify(db: sqlite3.Connection, bot_id: int, reason: Reason, verdict: str) -> None:
-    db.execute("UPDATE bots SET disqualified = ?, verdict = ? WHERE id = ?", (reason, verdict, bot_id))
+@contextmanager
+def draft_results(folder: Path) -> Iterator[Writer]:
+    """Open a copy of a folder's settings and schedule, in memory, to try a plan on."""
+    with database.scratch_copy(folder) as db:
+        yield Writer(db, folder)

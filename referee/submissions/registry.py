@@ -6,15 +6,15 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from referee.config.terms import BotSpec, Tournament
-from referee.errors import BadInput
-from referee.store.sqlite import Format, connected, ensure_schema
-from referee.text import fold, nearest
+from referee.model.settings import BotSpec, Tournament
+from referee.store.sqlite import Format, connected, ensure_schema, transaction
+from referee.util.errors import BadInput
+from referee.util.text import fold, nearest
 
 FILE_NAME = "submissions.sqlite"
 _FORMAT = Format(
@@ -55,18 +55,21 @@ class EntryVersion(NamedTuple):
 
 class Registry:
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
-        self.db, self.folder = db, folder
+        self._db, self.folder = db, folder
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self._db)
 
     def entries(self) -> list[Entry]:
-        return [Entry(*row) for row in self.db.execute("SELECT name, owner, version FROM entries ORDER BY key")]
+        return [Entry(*row) for row in self._db.execute("SELECT name, owner, version FROM entries ORDER BY key")]
 
     def entry(self, name: str) -> Entry | None:
-        row = self.db.execute("SELECT name, owner, version FROM entries WHERE key = ?", (fold(name),)).fetchone()
+        row = self._db.execute("SELECT name, owner, version FROM entries WHERE key = ?", (fold(name),)).fetchone()
         return Entry(*row) if row else None
 
     def versions(self, name: str) -> dict[int, EntryVersion]:
-        query = f"SELECT {', '.join(EntryVersion._fields)} FROM versions WHERE key = ? ORDER BY number"
-        return {row[0]: EntryVersion(*row) for row in self.db.execute(query, (fold(name),))}
+        query = "SELECT number, kind, content_hash, origin_hash, submitted FROM versions WHERE key = ? ORDER BY number"
+        return {row[0]: EntryVersion(*row) for row in self._db.execute(query, (fold(name),))}
 
     def content_path(self, content_hash: str) -> Path:
         return self.folder / "files" / content_hash.removeprefix("sha256:")
@@ -84,18 +87,18 @@ class Registry:
         versions = self.versions(name)
         number = next((v.number for v in versions.values() if v.content_hash == content_hash), len(versions) + 1)
         row = (fold(name), number, kind, content_hash, origin_hash, time.time())
-        self.db.execute("INSERT OR IGNORE INTO versions VALUES (?, ?, ?, ?, ?, ?)", row)
+        self._db.execute("INSERT OR IGNORE INTO versions VALUES (?, ?, ?, ?, ?, ?)", row)
         query = """INSERT INTO entries VALUES (?, ?, ?, ?)
                    ON CONFLICT (key) DO UPDATE
                    SET version = excluded.version, owner = coalesce(excluded.owner, owner)"""
-        self.db.execute(query, (fold(name), name, owner, number))
+        self._db.execute(query, (fold(name), name, owner, number))
         return number
 
     def withdraw(self, name: str) -> Entry:
         return self._put_in_play(self._known(name), None)
 
     def revert(self, name: str, number: int | None) -> Entry:
-        """To the given version, or else to the one before that in play; for a withdrawn bot, to its latest."""
+        """Put a version in play: the given one, or else the one before; for a withdrawn bot, its latest.."""
         entry, versions = self._known(name), self.versions(name)
         wanted = number or (entry.version - 1 if entry.version else len(versions))
         if wanted not in versions:
@@ -104,7 +107,7 @@ class Registry:
         return self._put_in_play(entry, wanted)
 
     def _put_in_play(self, entry: Entry, version: int | None) -> Entry:
-        self.db.execute("UPDATE entries SET version = ? WHERE key = ?", (version, fold(entry.name)))
+        self._db.execute("UPDATE entries SET version = ? WHERE key = ?", (version, fold(entry.name)))
         return entry._replace(version=version)
 
     def _known(self, name: str) -> Entry:
@@ -116,34 +119,34 @@ class Registry:
         )
 
     def issue_token(self, entrant: str) -> str:
-        """It replaces any that the entrant had."""
+        """Make a token for an entrant, in place of any that they had."""
         token = "elv_" + secrets.token_urlsafe(32)
         query = """INSERT INTO entrants VALUES (?, ?, ?, ?)
                    ON CONFLICT (key) DO UPDATE SET token_hash = excluded.token_hash, issued = excluded.issued"""
-        self.db.execute(query, (fold(entrant), entrant, _token_hash(token), time.time()))
+        self._db.execute(query, (fold(entrant), entrant, _token_hash(token), time.time()))
         return token
 
     def revoke_token(self, entrant: str) -> None:
-        if not self.db.execute("UPDATE entrants SET token_hash = NULL WHERE key = ?", (fold(entrant),)).rowcount:
+        if not self._db.execute("UPDATE entrants SET token_hash = NULL WHERE key = ?", (fold(entrant),)).rowcount:
             names = [name for name, _, _ in self.entrants()]
             raise BadInput(
                 f"No token was issued to {entrant!r}. {nearest(entrant, names) if names else 'There are none.'}"
             )
 
     def entrants(self) -> list[tuple[str, bool, float]]:
-        """Each one's name, whether its token is valid, and when that was issued."""
-        return self.db.execute("SELECT name, token_hash IS NOT NULL, issued FROM entrants ORDER BY key").fetchall()
+        """Each entrant's name, whether their token is valid, and when that was issued."""
+        return self._db.execute("SELECT name, token_hash IS NOT NULL, issued FROM entrants ORDER BY key").fetchall()
 
     def holder(self, token: str) -> str | None:
-        row = self.db.execute("SELECT name FROM entrants WHERE token_hash = ?", (_token_hash(token),)).fetchone()
+        row = self._db.execute("SELECT name FROM entrants WHERE token_hash = ?", (_token_hash(token),)).fetchone()
         return row[0] if row else None
 
     def attempts_since(self, entrant: str, since: float) -> list[float]:
         query = "SELECT time FROM attempts WHERE entrant_key = ? AND time > ? ORDER BY time"
-        return [when for (when,) in self.db.execute(query, (fold(entrant), since))]
+        return [when for (when,) in self._db.execute(query, (fold(entrant), since))]
 
     def count_attempt(self, entrant: str) -> None:
-        self.db.execute("INSERT INTO attempts VALUES (?, ?)", (fold(entrant), time.time()))
+        self._db.execute("INSERT INTO attempts VALUES (?, ?)", (fold(entrant), time.time()))
 
 
 def _token_hash(token: str) -> str:
@@ -156,7 +159,10 @@ def registry_folder(tournament: Tournament) -> Path:
 
 @contextmanager
 def open_registry(tournament: Tournament, create: bool = False) -> Iterator[Registry]:
-    """Unless it is to be created, a registry that does not exist reads as an empty one."""
+    """Open the tournament's registry.
+
+    Unless it is to be created, a registry that does not exist reads as an empty one.
+    """
     folder = registry_folder(tournament)
     path = folder / FILE_NAME
     if create:

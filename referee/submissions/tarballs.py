@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, cast
 
-from referee.bots.entrants import require_platform
-from referee.errors import BadInput
+from referee.bots.pinning import require_platform
+from referee.util.errors import BadInput
 
 MAX_BYTES = 4 << 30  # unpacked
 MAX_FILES = 200_000

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from referee.bots.source import FOLDER_MARKERS, IGNORED_NAMES, MAX_BYTES, MAX_FILES, Source
-from referee.errors import BadInput
+from referee.util.errors import BadInput
 
 MAX_ENTRIES = 200_000  # counting those that are left out, as a stray .venv has many
 _MAX_DEPTH = 32
@@ -83,7 +83,7 @@ def _parts(entry: zipfile.ZipInfo) -> _Parts:
 
 
 def _unwrapped(files: dict[_Parts, zipfile.ZipInfo]) -> dict[_Parts, zipfile.ZipInfo]:
-    """The bot's folder may be wrapped in others, and a lone .py file may have any name."""
+    """Strip the folders that wrap the bot's own, and name a lone .py file bot.py."""
     while not {("bot.py",), ("Dockerfile",)} & files.keys():
         scripts = [parts for parts in files if len(parts) == 1 and parts[0].endswith(".py")]
         if len(scripts) == 1:

@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from referee.bots.base_image import ensure_base_image
-from referee.errors import HostError
+from referee.model.findings import Finding
 from referee.sandbox.engine import Engine
-from referee.sandbox.probe import Finding, Probe
-from referee.sandbox.yard import Yard, sweep
+from referee.sandbox.orphans import remove_orphans
+from referee.sandbox.probe import Probe
+from referee.sandbox.run_directory import RunDirectory
+from referee.util.errors import HostError
 
 _MEMORY_MB = 192
 
 
-def examine(say: Callable[[str], None]) -> Iterator[Finding]:
+def run_doctor(say: Callable[[str], None]) -> Iterator[Finding]:
     try:
         engine = Engine()
     except HostError as error:
@@ -23,15 +25,15 @@ def examine(say: Callable[[str], None]) -> Iterator[Finding]:
         yield Finding(
             "engine",
             True,
-            f"Docker {about['Version']}, {engine.architecture}, cgroup v{about.get('CgroupVersion', '?')}",
+            f"Docker {about['BotVersion']}, {engine.architecture}, cgroup v{about.get('CgroupVersion', '?')}",
         )
         base = ensure_base_image(engine, say)
         try:
-            with closing(Yard()) as yard:
-                probe = Probe(engine, yard, base.id, _MEMORY_MB)
-                findings, relay = probe.look()
+            with closing(RunDirectory()) as run_dir:
+                probe = Probe(engine, run_dir, base.id, _MEMORY_MB)
+                findings, relay = probe.read_limits()
                 yield Finding("route to bots", True, "through a relay container" if relay else "a mounted socket")
                 yield from findings
-                yield from probe.push()
+                yield from probe.exceed_limits()
         finally:
-            sweep(engine)
+            remove_orphans(engine)

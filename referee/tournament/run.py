@@ -1,160 +1,132 @@
-"""`elevators run`, stage by stage."""
+"""Take a tournament from its field to its standings, for `elevators run` and `elevators serve` alike."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import Protocol
 
-from elevators.ruleset import ROUNDS
-from elevators.setups import turns_a_round
-from referee.bots.entrants import Entrant, Workshop, choose_sandbox, identify
-from referee.config.terms import SandboxChoice, SandboxKind, Terms, Tournament
-from referee.errors import BadInput
-from referee.sandbox.box import Program, SandboxSpec
-from referee.schedule.games import unit_ranges
-from referee.standings.compute import Standings
-from referee.store import database
-from referee.store.reader import Reader, Settings, StoredBot, open_results
-from referee.store.sqlite import transaction
-from referee.submissions.registry import with_submissions
-from referee.text import count
-from referee.tournament.final import changed_since, frozen_field
-from referee.tournament.missing import missing_work, play_work
-from referee.tournament.plan import Stage, check_field, settle
-from referee.tournament.publish import publish
-from referee.workers.crew import Crew
-from referee.workers.local import LocalCrew, cores, fit_memory
+from referee.bots.builder import BotBuilder
+from referee.bots.pinning import pin_bot
+from referee.bots.sandbox_choice import choose_sandbox
+from referee.model.programs import Program, SandboxSpec
+from referee.model.settings import SandboxChoice, SandboxKind, Tournament
+from referee.report.folder import ForeignFolder
+from referee.report.site import write_report
+from referee.standings.compute import Standings, compute_standings
+from referee.standings.formats import write_standings
+from referee.store.reader import Reader
+from referee.store.writer import Writer, write_results
+from referee.tournament.field import Field, gather_field, stored_sandbox
+from referee.tournament.plan import sync_schedule
+from referee.tournament.play_games import play_work
+from referee.tournament.work_order import Work, missing_work
+from referee.util.errors import BadInput
+from referee.util.text import count
+from referee.workers.start import Machines, start_workers
 
-
-@dataclass(frozen=True)
-class Machines:
-    """Where the games are played. Nothing here changes them."""
-
-    workers: int | None = None
-    memory_mb: int | None = None
-    cluster: str | None = None
+# Given the games played and scheduled, it gives a function that hears of the games played since.
+Progress = Callable[[int, int], AbstractContextManager[Callable[[float], None]]]
 
 
-class Screen(Protocol):
-    def say(self, text: str) -> None: ...
+class TournamentRun(ExitStack):
+    """Brings a results folder up to date with a field: `plan`, `build`, `play` and `publish`, in that order.
 
-    def progress(self, done: int, total: int) -> AbstractContextManager[Callable[[float], None]]:
-        """Gives a function that takes the games played since."""
+    `elevators run` does that once, and `elevators serve` whenever the entries change.
+    """
 
+    def __init__(
+        self, field: Field, sandbox: SandboxKind, results: Writer, machines: Machines, say: Callable[[str], None]
+    ) -> None:
+        super().__init__()
+        self._field, self._sandbox, self._results, self._machines, self._say = field, sandbox, results, machines, say
+        self._spec = SandboxSpec(sandbox)
+        self._programs: dict[str, Program] = {}
 
-@dataclass(frozen=True)
-class Forecast:
-    bots: int
-    tables: int
-    games: int
-    to_play: int
-    workers: int
-    longest_seconds: float
+    def plan(self, quietly: bool = False) -> None:
+        """Save the field's settings and schedule. The caller holds a transaction."""
+        field, say = self._field, (lambda notice: None) if quietly else self._say
+        sync_schedule(self._results, field.tournament, self._sandbox, field.owners, say, field.stage)
+
+    def is_complete(self) -> bool:
+        done, total, _ = self._results.read().progress()
+        return done == total
+
+    def build(self, on_failure: Callable[[BadInput], None] | None = None) -> None:
+        """Make each bot's program. With `on_failure`, a bot that does not build holds up only its own tables."""
+        tournament = self._field.tournament
+        builder = self.enter_context(BotBuilder(self._sandbox, tournament.game_settings.limits, self._say))
+        self._spec, self._programs = builder.sandbox, {}
+        for bot in tournament.bots:
+            try:
+                self._programs[bot.name] = builder.program(self._field.pinned.get(bot.name) or pin_bot(bot))
+            except BadInput as error:
+                if on_failure is None:
+                    raise
+                on_failure(error)
+
+    def play(
+        self,
+        order: Callable[[Reader], Iterable[Work]],
+        progress: Progress,
+        wanted: Callable[[Work], bool] = lambda work: True,
+    ) -> None:
+        """Play the missing games in this order. Work that is no longer `wanted` is dropped, even in mid-unit."""
+        tournament, programs, store = self._field.tournament, self._programs, self._results.read()
+        done, total, _ = store.progress()
+        worker_pool = start_workers(self._spec, programs, tournament.game_settings, self._machines, self._say)
+        self.callback(worker_pool.close)
+        tables = count(total // tournament.games, "table")
+        self._say(f"{count(len(tournament.bots), 'bot')}, {tables}, {count(total - done, 'game')} to play.")
+        work = (job for job in order(store) if all(bot.name in programs for bot in job.table.bots))
+        with progress(done, total) as played:
+            play_work(
+                self._results,
+                work,
+                programs,
+                worker_pool,
+                batch_size=tournament.batch_size,
+                say=self._say,
+                progress=played,
+                wanted=wanted,
+            )
+        worker_pool.release()
+
+    def publish(self) -> Standings:
+        """Write the standings and the report."""
+        store, out = self._results.read(), self._results.folder
+        standings = compute_standings(store)
+        write_standings(standings, out)
+        try:
+            write_report(store, standings, out)
+        except ForeignFolder as refusal:  # the tournament is complete all the same
+            self._say(str(refusal))
+        return standings
 
 
 def run_tournament(
-    tournament: Tournament, out: Path, machines: Machines, screen: Screen, final: bool = False
+    tournament: Tournament, out: Path, machines: Machines, say: Callable[[str], None], progress: Progress, final: bool
 ) -> Standings:
+    """`elevators run`: play what the folder lacks, and publish."""
     if machines.cluster:
         from referee.workers.cluster import check_address
 
         check_address(machines.cluster, tournament.sandbox)
-    tournament, entrants, stage = _field(tournament, out, final)
-    sandbox = _sandbox(tournament, out, machines, screen.say)
-    owners = {entrant.version: entrant.spec.owner for entrant in entrants}
-    with database.writing(out) as db, ExitStack() as stack:
-        with transaction(db):  # so that a bot that does not build changes nothing
-            store = settle(db, out, tournament, sandbox, owners, screen.say, stage)
-            done, total, _ = store.progress()
-            workshop = stack.enter_context(Workshop(sandbox, tournament.terms.limits, screen.say))
-            programs = {e.spec.name: workshop.program(e) for e in entrants} if done < total else {}
-        if done == total:
-            screen.say(f"Nothing to play: {out} already holds every game.")
-            return publish(store, out, screen.say)
-        crew = hire_crew(workshop.sandbox, programs, tournament.terms, machines, screen.say)
-        stack.callback(crew.close)
-        tables = count(total // tournament.games, "table")
-        screen.say(f"{count(len(entrants), 'bot')}, {tables}, {count(total - done, 'game')} to play.")
-        with screen.progress(done, total) as progress:
-            work, batch = missing_work(store), tournament.batch_size
-            play_work(store, work, programs, crew, batch_size=batch, out=out, say=screen.say, progress=progress)
-        crew.release()
-        return publish(Reader(db), out, screen.say)
-
-
-def _field(tournament: Tournament, out: Path, final: bool) -> tuple[Tournament, list[Entrant], Stage]:
-    """The file's bots with the submitted ones, or those that a final froze."""
-    settings, bots = _stored(out)
-    frozen = bots if final and settings and settings.final else []
-    tournament = frozen_field(tournament, frozen, out) if frozen else with_submissions(tournament)
-    check_field(tournament)
-    entrants = identify_field(tournament, out)
-    for bot, entrant in zip(frozen, entrants, strict=False):
-        if bot.content_hash != entrant.content_hash:
-            raise changed_since(bot.name, out)
-    if final:
-        return replace(tournament, seed=None), entrants, "final"
-    return tournament, entrants, "provisional" if any(bot.submitted for bot in tournament.bots) else "plain"
-
-
-def identify_field(tournament: Tournament, out: Path) -> list[Entrant]:
-    if any(bot.kind == "path" and Path(bot.where) == out.resolve() for bot in tournament.bots):
-        raise BadInput(f"{out} is a bot's own folder. Choose another for the results with --out.")
-    private = frozenset({tournament.file.resolve(), out.resolve()})
-    return [identify(bot, private) for bot in tournament.bots]
-
-
-def hire_crew(
-    sandbox: SandboxSpec, programs: Mapping[str, Program], terms: Terms, machines: Machines, say: Callable[[str], None]
-) -> Crew:
-    if machines.cluster:
-        from referee.workers.cluster import ClusterCrew
-
-        images = [sandbox.base_image, *(program.image for program in programs.values())]
-        return ClusterCrew(machines.cluster, images, terms, machines.memory_mb, say)
-    wanted = machines.workers or cores()
-    workers, stalls = fit_memory(wanted, terms, machines.memory_mb)
-    if workers < wanted:
-        say(f"Using {count(workers, 'worker')}, not {wanted}, to keep the bots' memory limits within --memory-mb.")
-    return LocalCrew(sandbox, workers, stalls)
-
-
-def forecast(
-    tournament: Tournament, out: Path, machines: Machines, say: Callable[[str], None], final: bool = False
-) -> Forecast:
-    """What a run would play. It starts and writes nothing: the plan is made in a copy of the schedule."""
-    tournament, entrants, stage = _field(tournament, out, final)
-    with database.scratch_copy(out) as db:
-        began = _began_in(out)
-        sandbox = (began or "docker") if tournament.sandbox == "auto" else tournament.sandbox
-        store = settle(db, out, tournament, sandbox, {e.version: e.spec.owner for e in entrants}, say, stage)
-        done, total, _ = store.progress()
-    terms, limits = tournament.terms, tournament.terms.limits
-    workers = machines.workers or cores()
-    if not machines.cluster:
-        workers = fit_memory(workers, terms, machines.memory_mb)[0]
-    a_game = (ROUNDS * turns_a_round(terms.players) * limits.move_ms + terms.players * limits.reserve_ms) / 1000
-    largest_unit = min(total - done, max(map(len, unit_ranges(tournament.games, limits))))
-    # The bound for list scheduling: an even share of all but one unit, and then that unit.
-    longest = a_game * ((total - done - largest_unit) / workers + largest_unit)
-    return Forecast(len(entrants), total // tournament.games, total, total - done, workers, longest)
-
-
-def _stored(out: Path) -> tuple[Settings | None, list[StoredBot]]:
-    with suppress(BadInput), open_results(out) as store:  # a store that is unfit is refused when it is opened to write
-        return store.settings, store.current_bots()
-    return None, []
-
-
-def _began_in(out: Path) -> SandboxKind | None:
-    settings, _ = _stored(out)
-    return settings.sandbox if settings else None
+    field = gather_field(tournament, out, final)
+    sandbox = _sandbox(field.tournament, out, machines, say)
+    with write_results(out) as results, TournamentRun(field, sandbox, results, machines, say) as run:
+        with results.transaction():  # so that a bot that does not build changes nothing
+            run.plan()
+            if not run.is_complete():
+                run.build()
+        if run.is_complete():
+            say(f"Nothing to play: {out} already holds every game.")
+        else:
+            run.play(missing_work, progress)
+        return run.publish()
 
 
 def _sandbox(tournament: Tournament, out: Path, machines: Machines, say: Callable[[str], None]) -> SandboxKind:
     choice: SandboxChoice = "docker" if machines.cluster else tournament.sandbox
-    if choice == "auto" and (began := _began_in(out)):
+    if choice == "auto" and (began := stored_sandbox(out)):
         if began == "docker":
             choice = "docker"
         elif all(bot.kind == "sample" for bot in tournament.bots):

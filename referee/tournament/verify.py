@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from elevators import IllegalMove
-from referee.errors import BadInput
+from referee.play.game import Game
 from referee.schedule.tables import table_key
 from referee.standings.compute import compute_standings
 from referee.standings.formats import FORMATS
-from referee.store.packing import seal
-from referee.store.reader import DAMAGE, Reader, StoredGame, StoredTable
-from referee.table.game import Game
+from referee.store.packing import DECODE_ERRORS, checksum
+from referee.store.reader import Reader, StoredGame, StoredTable
+from referee.util.errors import BadInput
 
 
 def verify_games(store: Reader, tick: Callable[[], None]) -> Iterator[str]:
     """A line for each game that is missing or not what its seed and its moves make it."""
-    for table in store.tables("1"):
+    for table in store.all_tables():
         if table_key(table.bots) != table.key:
             yield f"table {table.key}: its bots' names or hashes were altered"
         missing = set(range(table.played))
@@ -32,12 +32,12 @@ def verify_games(store: Reader, tick: Callable[[], None]) -> Iterator[str]:
 
 
 def _problem(store: Reader, table: StoredTable, row: StoredGame) -> str | None:
-    game = Game(row.fixture, store.settings.terms, handle=0)
+    game = Game(row.scheduled, store.settings.game_settings, handle=0)
     try:
         stored = store.unpack(row)
         moves, faults = stored.played(), sorted(stored.faults, key=lambda fault: fault.turn or 0)
-        sealed = seal(row.fixture.seed, row.outcome, row.record, row.faults) == row.seal
-    except (BadInput, *DAMAGE):
+        unaltered = checksum(row.scheduled.seed, row.outcome, row.record, row.faults) == row.checksum
+    except (BadInput, *DECODE_ERRORS):
         return "its record cannot be read"
     if not stored.deals.startswith(game.deals):
         return "its deal does not follow from the seed"
@@ -56,16 +56,14 @@ def _problem(store: Reader, table: StoredTable, row: StoredGame) -> str | None:
     for field in ("seats", "deals", "round_scores", "scores", "ranks"):
         if getattr(stored, field) != getattr(replayed, field):
             return f"its {field.replace('_', ' ')} differ from the replay's"
-    return None if sealed else "its moves, notes or faults were altered"
+    return None if unaltered else "its moves, notes or faults were altered"
 
 
 def verify_standings(store: Reader, folder: Path) -> Iterator[str]:
     """A line for each disqualification without grounds and each standings file that the games do not bear out."""
-    limits = store.settings.terms.limits
+    limits = store.settings.game_settings.limits
     for bot in store.bots.values():
-        faults, starts = store.db.execute(
-            "SELECT count(*), total(detail LIKE '%failed start%') FROM faults WHERE bot_id = ?", (bot.id,)
-        ).fetchone()
+        faults, starts = store.fault_counts(bot.id)
         if bot.disqualified and faults < limits.forfeits and not starts:
             yield f"the bot {bot.name} is marked disqualified, but its faults give no grounds"
     try:

@@ -1,4 +1,4 @@
-"""A crew of Dask workers, each with a Docker engine of its own. Only this process writes the store."""
+"""A pool of Dask workers, each with a Docker engine of its own. Only this process writes the store."""
 
 import logging
 import secrets
@@ -11,21 +11,24 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from referee.addresses import parse_address
-from referee.config.terms import SandboxChoice, Terms
-from referee.errors import BadInput, HostError
+from referee.model.settings import GameSettings, SandboxChoice
+from referee.model.units import Unit
+from referee.play.bot_pool import MAX_LIVE_BOTS
 from referee.sandbox.engine import Engine
-from referee.table.records import Unit
-from referee.table.stable import STALLS
+from referee.util.addresses import parse_address
+from referee.util.errors import BadInput, HostError
 from referee.workers import remote
-from referee.workers.crew import Report
 from referee.workers.local import fit_memory
+from referee.workers.pool import Report
 
 PATIENCE_SECONDS = 30  # with no worker, before the run stops
 
 
 def _is_safe(address: str) -> bool:
-    """Anyone who can reach a plain tcp:// port of Dask's can run code there."""
+    """Whether an address is on loopback or under TLS.
+
+    Anyone who can reach a plain tcp:// port of Dask's can run code there.
+    """
     parsed = parse_address(address)
     return parsed.tls or parsed.is_loopback
 
@@ -51,16 +54,26 @@ class _WorkerLost(HostError):
     pass
 
 
-class ClusterCrew:
+class ClusterWorkerPool:
     def __init__(
-        self, address: str, images: Sequence[str], terms: Terms, memory_mb: int | None, say: Callable[[str], None]
+        self,
+        address: str,
+        images: Sequence[str],
+        game_settings: GameSettings,
+        memory_mb: int | None,
+        say: Callable[[str], None],
     ) -> None:
         from distributed import Client
 
         for noisy in ("distributed", "tornado"):
             logging.getLogger(noisy).setLevel(logging.CRITICAL + 1)
         warnings.filterwarnings("ignore", module="distributed")
-        self._address, self._images, self._terms, self._say = address, list(dict.fromkeys(images)), terms, say
+        self._address, self._images, self._game_settings, self._say = (
+            address,
+            list(dict.fromkeys(images)),
+            game_settings,
+            say,
+        )
         self._memory_mb = memory_mb
         self._run = secrets.token_hex(8)
         self._ready: dict[str, str] = {}  # names by address
@@ -68,7 +81,7 @@ class ClusterCrew:
         self._cancelled: list[int] = []
         self._leaving: list[Any] = []
         self._played: dict[int, float] = {}
-        self._surveyed, self._staffed, self._waiting = float("-inf"), time.monotonic(), False
+        self._refreshed, self._had_workers, self._waiting = float("-inf"), time.monotonic(), False
         try:
             self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
         except Exception as error:
@@ -91,8 +104,8 @@ class ClusterCrew:
         self._cancelled = [*(old for old in self._cancelled if old in self._tasks), ticket]
 
     def reports(self, timeout: float) -> list[Report]:
-        if time.monotonic() - self._surveyed > 1:
-            self._survey()
+        if time.monotonic() - self._refreshed > 1:
+            self._refresh_workers()
         deadline = time.monotonic() + timeout
         while time.monotonic() < deadline and not any(future.done() for _, future in self._tasks.values()):
             time.sleep(0.01)
@@ -113,8 +126,8 @@ class ClusterCrew:
         if not self._closing.is_set():
             self._closing.set()
             with suppress(Exception):  # workers that this does not reach clear up when the heartbeat stops
-                self._leaving = [self._start(worker, remote.dismiss, self._run) for worker in self._workers()]
-                self._client.run(remote.call_in, self._run, list(self._tasks), on_error="ignore", callback_timeout=5)
+                self._leaving = [self._start(worker, remote.leave_run, self._run) for worker in self._workers()]
+                self._client.run(remote.heartbeat, self._run, list(self._tasks), on_error="ignore", callback_timeout=5)
 
     def close(self) -> None:
         self.release()
@@ -132,7 +145,7 @@ class ClusterCrew:
         while not self._closing.wait(1):
             with suppress(Exception):  # the main thread finds out what is wrong
                 answers = self._client.run(
-                    remote.call_in, self._run, self._cancelled, on_error="ignore", callback_timeout=10
+                    remote.heartbeat, self._run, self._cancelled, on_error="ignore", callback_timeout=10
                 )
                 self._played = {ticket: games for played in answers.values() for ticket, games in played.items()}
 
@@ -144,24 +157,24 @@ class ClusterCrew:
         except Exception:
             raise HostError(f"The Dask scheduler at {self._address} no longer answers.") from None
 
-    def _survey(self) -> None:
+    def _refresh_workers(self) -> None:
         workers = self._workers()
         for address in self._ready.keys() - workers.keys():
             self._say(f"The worker {self._ready.pop(address)} has left.")
         sharing = Counter(worker["host"] for worker in workers.values())
         for address in workers.keys() - self._ready.keys() - {worker for worker, _ in self._tasks.values()}:
             with suppress(_WorkerLost):
-                self._enlist(address, str(workers[address]["name"]), sharing[workers[address]["host"]])
-        self._surveyed = time.monotonic()
+                self._admit(address, str(workers[address]["name"]), sharing[workers[address]["host"]])
+        self._refreshed = time.monotonic()
         if self._ready:
-            self._staffed, self._waiting = self._surveyed, False
-        elif self._surveyed - self._staffed > PATIENCE_SECONDS:
+            self._had_workers, self._waiting = self._refreshed, False
+        elif self._refreshed - self._had_workers > PATIENCE_SECONDS:
             raise HostError(f"The cluster at {self._address} has no workers. Start some with `dask worker`.")
         elif not self._waiting:
             self._waiting = True
             self._say(f"The cluster at {self._address} has no workers. Waiting up to {PATIENCE_SECONDS} s for one.")
 
-    def _enlist(self, worker: str, name: str, on_its_host: int) -> None:
+    def _admit(self, worker: str, name: str, on_its_host: int) -> None:
         if not _is_safe(worker):
             raise BadInput(
                 f"The worker {worker} listens off loopback without TLS. Start it with --host 127.0.0.1, or use TLS."
@@ -175,11 +188,15 @@ class ClusterCrew:
             raise HostError(
                 f"The worker {name} has {has}, but this machine has {ours}. Install the same version on both."
             )
-        if lacking := self._call(worker, remote.arrive, self._run, self._images):
+        if lacking := self._call(worker, remote.join_run, self._run, self._images):
             self._say(f"Sending {len(lacking)} of the images to {name}.")
             self._send_images(worker, lacking)
-        stalls = fit_memory(1, self._terms, self._memory_mb // on_its_host or 1)[1] if self._memory_mb else STALLS
-        self._call(worker, remote.set_up, self._run, self._images, self._terms, stalls)
+        max_live_bots = (
+            fit_memory(1, self._game_settings, self._memory_mb // on_its_host or 1)[1]
+            if self._memory_mb
+            else MAX_LIVE_BOTS
+        )
+        self._call(worker, remote.set_up, self._run, self._images, self._game_settings, max_live_bots)
         self._ready[worker] = name
         self._say(f"The worker {name} has joined.")
 
@@ -206,7 +223,10 @@ class ClusterCrew:
         return self._outcome(worker, future)
 
     def _outcome(self, worker: str, future: Any) -> Any:
-        """A task that is tied to a dead worker would wait for ever, so one that is not done counts as lost."""
+        """A task's result.
+
+        A task that is tied to a dead worker would wait for ever, so one that is not done counts as lost.
+        """
         try:
             if future.done():
                 return future.result(timeout=5)

@@ -1,4 +1,4 @@
-"""A crew of processes on this machine."""
+"""A pool of worker processes on this machine."""
 
 import multiprocessing
 import os
@@ -13,14 +13,15 @@ from multiprocessing.process import BaseProcess
 
 import psutil
 
-from referee.config.terms import Terms
-from referee.errors import HostError
-from referee.sandbox.box import SandboxSpec
-from referee.signals import STOP_SIGNALS
-from referee.table.records import Unit
-from referee.table.stable import STALLS, sweep_up
-from referee.workers.crew import Report
-from referee.workers.worker import work
+from referee.model.programs import SandboxSpec
+from referee.model.settings import GameSettings
+from referee.model.units import Unit
+from referee.play.bot_pool import MAX_LIVE_BOTS
+from referee.sandbox.orphans import remove_orphans_in
+from referee.util.errors import HostError
+from referee.util.signals import STOP_SIGNALS
+from referee.workers.pool import Report
+from referee.workers.worker import worker_main
 
 _EXIT_SECONDS = 8
 
@@ -29,12 +30,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def fit_memory(workers: int, terms: Terms, budget_mb: int | None, most_stalls: int = STALLS) -> tuple[int, int]:
+def fit_memory(
+    workers: int, game_settings: GameSettings, budget_mb: int | None, most_live_bots: int = MAX_LIVE_BOTS
+) -> tuple[int, int]:
     """Workers, and live bots for each, whose memory limits add up to the budget at most. One table always fits."""
     budget_mb = budget_mb or psutil.virtual_memory().total * 3 // 4 >> 20
-    bots = budget_mb // terms.limits.memory_mb
-    workers = max(1, min(workers, bots // terms.players))
-    return workers, max(terms.players, min(most_stalls, bots // workers))
+    bots = budget_mb // game_settings.limits.memory_mb
+    workers = max(1, min(workers, bots // game_settings.players))
+    return workers, max(game_settings.players, min(most_live_bots, bots // workers))
 
 
 @dataclass
@@ -45,13 +48,13 @@ class _Worker:
     ticket: int | None = None
 
 
-class LocalCrew:
-    """Workers start when there is work for them."""
+class LocalWorkerPool:
+    """Runs worker processes, each started when there is work for it."""
 
-    def __init__(self, sandbox: SandboxSpec, size: int, stalls: int = STALLS) -> None:
-        self._sandbox, self._size, self._stalls = sandbox, size, stalls
+    def __init__(self, sandbox: SandboxSpec, size: int, max_live_bots: int = MAX_LIVE_BOTS) -> None:
+        self._sandbox, self._size, self._max_live_bots = sandbox, size, max_live_bots
         self._workers: list[_Worker] = []
-        self._hired = 0
+        self._started = 0
 
     def size(self) -> int:
         return self._size
@@ -60,7 +63,7 @@ class LocalCrew:
         return sum(worker.ticket is not None for worker in self._workers) < self._size
 
     def submit(self, ticket: int, unit: Unit) -> None:
-        worker = next((worker for worker in self._workers if worker.ticket is None), None) or self._hire()
+        worker = next((worker for worker in self._workers if worker.ticket is None), None) or self._start_worker()
         worker.ticket = ticket
         with suppress(OSError):  # `reports` will find it dead
             worker.pipe.send((ticket, unit))
@@ -80,18 +83,18 @@ class LocalCrew:
                 if not isinstance(reports[-1][1], float):
                     worker.ticket = None
             except (EOFError, OSError):
-                self._dismiss([worker])
+                self._stop([worker])
                 if worker.ticket is not None:
                     reports.append((worker.ticket, HostError(f"A worker died (exit code {worker.process.exitcode}).")))
         return reports
 
-    def _hire(self) -> _Worker:
+    def _start_worker(self) -> _Worker:
         context = multiprocessing.get_context("spawn")  # a fork would inherit live gRPC objects, and hang
         ours, theirs = context.Pipe()
-        self._hired += 1
+        self._started += 1
         core = self._free_core()
-        arguments = (theirs, replace(self._sandbox, core=core), self._stalls, f"local-{self._hired}")
-        worker = _Worker(context.Process(target=work, args=arguments), ours, core)
+        arguments = (theirs, replace(self._sandbox, core=core), self._max_live_bots, f"local-{self._started}")
+        worker = _Worker(context.Process(target=worker_main, args=arguments), ours, core)
         # The worker inherits the mask, so Ctrl-C cannot break into its imports. Starting the tracker would lift it.
         resource_tracker.ensure_running()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
@@ -104,12 +107,15 @@ class LocalCrew:
         return worker
 
     def _free_core(self) -> int | None:
-        """A worker and its bots take turns, and hand over faster on one core. A crew that leaves cores idle roams."""
+        """A core to pin a new worker to, if there is a worker for every core.
+
+        It and its bots hand over faster on one.
+        """
         if not (self._sandbox.can_pin and hasattr(os, "sched_setaffinity") and self._size == cores()):
             return None
         return random.choice(list(os.sched_getaffinity(0) - {worker.core for worker in self._workers}))
 
-    def _dismiss(self, workers: list[_Worker]) -> None:
+    def _stop(self, workers: list[_Worker]) -> None:
         deadline = time.monotonic() + _EXIT_SECONDS
         for worker in workers:
             worker.pipe.close()
@@ -119,11 +125,11 @@ class LocalCrew:
             worker.process.kill()
             worker.process.join()
         if any(worker.process.exitcode for worker in workers):
-            sweep_up(self._sandbox)
+            remove_orphans_in(self._sandbox)
 
     def release(self) -> None:
         for worker in self._workers:
             worker.pipe.close()
 
     def close(self) -> None:
-        self._dismiss(list(self._workers))
+        self._stop(list(self._workers))

@@ -11,15 +11,16 @@ from typing import IO
 
 import elevators
 import referee
-from referee.config.terms import Terms
-from referee.errors import HostError
-from referee.sandbox.box import SandboxSpec
+from referee.model.programs import SandboxSpec
+from referee.model.settings import GameSettings
+from referee.model.units import Unit, UnitResult
+from referee.play.bot_pool import BotPool
 from referee.sandbox.engine import Engine
-from referee.sandbox.probe import vet_engine
-from referee.sandbox.yard import Yard, sweep
-from referee.table.records import Unit, UnitResult
-from referee.table.stable import Stable
-from referee.workers.worker import Cancelled, Throttle, attempt
+from referee.sandbox.orphans import remove_orphans
+from referee.sandbox.probe import check_engine
+from referee.sandbox.run_directory import RunDirectory
+from referee.util.errors import HostError
+from referee.workers.worker import Cancelled, ProgressThrottle, try_unit
 
 SILENCE_SECONDS = 60
 
@@ -36,103 +37,103 @@ def fingerprint() -> str:
     return f"elevators-arena {elevators.__version__} (code {digest.hexdigest()[:8]}) on Python {python}"
 
 
-class _Outpost:
-    """One run's presence on this worker."""
+class RemoteSession:
+    """What this worker holds for one run."""
 
     def __init__(self) -> None:
         self.busy = threading.Lock()
         self.archive: IO[bytes] | None = None
-        self.stable: Stable | None = None
+        self.bot_pool: BotPool | None = None
         self.played: dict[int, float] = {}
         self.cancelled: set[int] = set()
         self.heard = time.monotonic()
-        self.dismissed = False
+        self.left = False
 
-    def check_in(self) -> None:
-        if self.dismissed or self.cancelled & self.played.keys():
+    def raise_if_cancelled(self) -> None:
+        if self.left or self.cancelled & self.played.keys():
             raise Cancelled
 
 
-_outposts: dict[str, _Outpost] = {}
+_sessions: dict[str, RemoteSession] = {}
 
 
-def _outpost(run: str) -> _Outpost:
-    if run not in _outposts:
+def _session(run: str) -> RemoteSession:
+    if run not in _sessions:
         raise HostError("The worker heard nothing from this run for too long, and left it.")
-    _outposts[run].heard = time.monotonic()
-    return _outposts[run]
+    _sessions[run].heard = time.monotonic()
+    return _sessions[run]
 
 
-def arrive(run: str, images: list[str]) -> list[str]:
+def join_run(run: str, images: list[str]) -> list[str]:
     """Join the run, and say which of its images this worker's engine lacks."""
-    dismiss(run)
+    leave_run(run)
     with Engine() as engine:
-        sweep(engine)
+        remove_orphans(engine)
         lacking = [image for image in images if engine.image_id(image) is None]
-    outpost = _outposts[run] = _Outpost()
-    threading.Thread(target=_watch, args=(run, outpost), daemon=True).start()
+    session = _sessions[run] = RemoteSession()
+    threading.Thread(target=_leave_when_silent, args=(run, session), daemon=True).start()
     return lacking
 
 
-def _watch(run: str, outpost: _Outpost) -> None:
-    while not outpost.dismissed:
+def _leave_when_silent(run: str, session: RemoteSession) -> None:
+    while not session.left:
         time.sleep(0.5)
-        if time.monotonic() - outpost.heard > SILENCE_SECONDS and _outposts.get(run) is outpost:
-            dismiss(run)
-        elif outpost.stable and outpost.busy.acquire(blocking=False):
+        if time.monotonic() - session.heard > SILENCE_SECONDS and _sessions.get(run) is session:
+            leave_run(run)
+        elif session.bot_pool and session.busy.acquire(blocking=False):
             try:
-                outpost.stable.rest()
+                session.bot_pool.pause_all()
             finally:
-                outpost.busy.release()
+                session.busy.release()
 
 
 def receive(run: str, offset: int, chunk: bytes) -> None:
-    """A piece of a `docker save` archive. The offset makes it harmless for Dask to run this twice."""
-    outpost = _outpost(run)
-    outpost.archive = outpost.archive or tempfile.TemporaryFile()  # noqa: SIM115 (closed in `set_up`)
-    outpost.archive.seek(offset)
-    outpost.archive.write(chunk)
+    """Take a piece of a `docker save` archive. The offset makes it harmless for Dask to run this twice."""
+    session = _session(run)
+    session.archive = session.archive or tempfile.TemporaryFile()  # noqa: SIM115 (closed in `set_up`)
+    session.archive.seek(offset)
+    session.archive.write(chunk)
 
 
-def set_up(run: str, images: list[str], terms: Terms, stalls: int) -> None:
-    """Load what was received, and vet the engine. The first image is the base image."""
-    outpost = _outpost(run)
+def set_up(run: str, images: list[str], game_settings: GameSettings, max_live_bots: int) -> None:
+    """Load what was received, and check the engine. The first image is the base image."""
+    session = _session(run)
     with Engine(timeout=600) as engine:
-        if outpost.archive:
-            with outpost.archive as archive:
+        if session.archive:
+            with session.archive as archive:
                 archive.seek(0)
                 engine.load_images(archive)
-            outpost.archive = None
+            session.archive = None
         for image in images:
             engine.require_image(image)
-        yard = Yard()
+        run_dir = RunDirectory()
         try:
-            sandbox: SandboxSpec = vet_engine(engine, yard, images[0], terms.limits)
+            sandbox: SandboxSpec = check_engine(engine, run_dir, images[0], game_settings.limits)
         finally:
-            yard.close()
-    outpost.stable = outpost.stable or Stable(sandbox, stalls, outpost.check_in)
+            run_dir.close()
+    session.bot_pool = session.bot_pool or BotPool(sandbox, max_live_bots, session.raise_if_cancelled)
 
 
 def play(run: str, ticket: int, unit: Unit, name: str) -> UnitResult | HostError:
-    outpost = _outpost(run)
-    with outpost.busy:
-        assert outpost.stable is not None
-        outpost.played = {ticket: 0.0}
-        report = Throttle(lambda games: outpost.played.update({ticket: games}))
-        return attempt(unit, outpost.stable, f"{socket.gethostname()}/{name}", report)
+    session = _session(run)
+    with session.busy:
+        assert session.bot_pool is not None
+        session.played = {ticket: 0.0}
+        report = ProgressThrottle(lambda games: session.played.update({ticket: games}))
+        return try_unit(unit, session.bot_pool, f"{socket.gethostname()}/{name}", report)
 
 
-def call_in(run: str, cancelled: list[int]) -> dict[int, float]:
-    """The organiser's heartbeat. Returns the progress of the unit in hand."""
-    outpost = _outpost(run)
-    outpost.cancelled = set(cancelled)
-    return outpost.played
+def heartbeat(run: str, cancelled: list[int]) -> dict[int, float]:
+    """Note that the organiser is alive and which units it has cancelled, and return the progress of the one in hand."""
+    session = _session(run)
+    session.cancelled = set(cancelled)
+    return session.played
 
 
-def dismiss(run: str) -> None:
-    if outpost := _outposts.pop(run, None):
-        outpost.dismissed = True
-        with outpost.busy:
-            stable, outpost.stable = outpost.stable, None
-            if stable:
-                stable.close()
+def leave_run(run: str) -> None:
+    if session := _sessions.pop(run, None):
+        session.left = True
+        with session.busy:
+            bot_pool, session.bot_pool = session.bot_pool, None
+            if bot_pool:
+                bot_pool.close()

@@ -11,12 +11,12 @@ from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 
-from referee.errors import HostError
-from referee.sandbox.box import SandboxSpec
-from referee.signals import STOP_SIGNALS
-from referee.table.play import play_unit
-from referee.table.records import Unit, UnitResult
-from referee.table.stable import Stable
+from referee.model.programs import SandboxSpec
+from referee.model.units import Unit, UnitResult
+from referee.play.bot_pool import BotPool
+from referee.play.play_unit import play_unit
+from referee.util.errors import HostError
+from referee.util.signals import STOP_SIGNALS
 
 _REST_AFTER_SECONDS = 0.3
 _PROGRESS_SECONDS = 0.2
@@ -26,16 +26,19 @@ class Cancelled(Exception):
     pass
 
 
-def attempt(unit: Unit, stable: Stable, worker: str, report: "Throttle") -> UnitResult | HostError:
-    """A unit that does not finish leaves its bots in mid-request, so they all go."""
+def try_unit(unit: Unit, bot_pool: BotPool, worker: str, report: "ProgressThrottle") -> UnitResult | HostError:
+    """Play a unit, or return why the host failed.
+
+    A unit that does not finish leaves its bots in mid-request, so they all go.
+    """
     try:
-        return replace(play_unit(unit, stable, report), worker=worker)
+        return replace(play_unit(unit, bot_pool, report), worker=worker)
     except (HostError, OSError, Cancelled) as error:
-        stable.clear()
+        bot_pool.clear()
         return HostError(str(error) or "The unit was cancelled.")
 
 
-class Throttle:
+class ProgressThrottle:
     def __init__(self, send: Callable[[float], None]) -> None:
         self._send, self._sent = send, time.monotonic()
 
@@ -45,8 +48,8 @@ class Throttle:
             self._send(games)
 
 
-class _Orders:
-    """The coordinator sends (ticket, unit) to play and (ticket, None) to cancel. If it hangs up or dies, we stop."""
+class _Inbox:
+    """Reads the coordinator's messages: (ticket, unit) to play, (ticket, None) to cancel. If it hangs up, we stop."""
 
     def __init__(self, pipe: Connection) -> None:
         self.units: queue.SimpleQueue[tuple[int, Unit] | None] = queue.SimpleQueue()
@@ -66,12 +69,12 @@ class _Orders:
         self._ended = True
         self.units.put(None)
 
-    def check_in(self) -> None:
+    def raise_if_cancelled(self) -> None:
         if self._ended or self._cancelled == self.current:
             raise Cancelled
 
 
-def work(pipe: Connection, sandbox: SandboxSpec, stalls: int, name: str) -> None:
+def worker_main(pipe: Connection, sandbox: SandboxSpec, max_live_bots: int, name: str) -> None:
     # A signal to the whole group is the coordinator's to act on. Handlers, unlike SIG_IGN, are not passed to bots.
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: None)
@@ -79,16 +82,16 @@ def work(pipe: Connection, sandbox: SandboxSpec, stalls: int, name: str) -> None
     if sandbox.core is not None:
         os.sched_setaffinity(0, {sandbox.core})
     gc.freeze()
-    orders = _Orders(pipe)
-    with suppress(OSError), Stable(sandbox, stalls, orders.check_in) as stable:
+    inbox = _Inbox(pipe)
+    with suppress(OSError), BotPool(sandbox, max_live_bots, inbox.raise_if_cancelled) as bot_pool:
         while True:
             try:
-                order = orders.units.get(timeout=_REST_AFTER_SECONDS)
+                message = inbox.units.get(timeout=_REST_AFTER_SECONDS)
             except queue.Empty:
-                stable.rest()
-                order = orders.units.get()
-            if order is None:
+                bot_pool.pause_all()
+                message = inbox.units.get()
+            if message is None:
                 return
-            orders.current, unit = order
-            report = Throttle(lambda games: pipe.send((orders.current, games)))
-            pipe.send((orders.current, attempt(unit, stable, name, report)))
+            inbox.current, unit = message
+            report = ProgressThrottle(lambda games: pipe.send((inbox.current, games)))
+            pipe.send((inbox.current, try_unit(unit, bot_pool, name, report)))

@@ -5,7 +5,7 @@ import pytest
 from elevators import Ruleset
 from referee.config.ruleset_file import load_ruleset
 from referee.config.tournament_file import load_tournament
-from referee.errors import BadInput
+from referee.util.errors import BadInput
 from tests.helpers import ROOT, elevators
 
 PLAIN = """\
@@ -50,7 +50,7 @@ def load(tmp_path, content):
 def test_a_file_means_what_its_writer_meant(tmp_path, content):
     tournament = load(tmp_path, content)
     assert tournament == load(tmp_path, PLAIN)
-    assert (tournament.name, tournament.games, tournament.terms.limits.move_ms) == ("Zoë's league", 1200, 20)
+    assert (tournament.name, tournament.games, tournament.game_settings.limits.move_ms) == ("Zoë's league", 1200, 20)
 
 
 @pytest.mark.parametrize("name", ["no", "007", "Zoë", "null", "1e3", "2024-01-01", "~", "=1+1", "../x", "名前 🛗"])

@@ -19,7 +19,7 @@ def test_known_answers_from_fastchess(counts, elo0, elo1, llr):
 
 def decide(sample):
     test = SequentialTest(0, 20)
-    while test.verdict == "inconclusive":
+    while test.decision == "inconclusive":
         test.add(sample())
     return test
 
@@ -27,7 +27,7 @@ def decide(sample):
 def test_twins_end_at_the_minimum_with_an_interval_that_has_width():
     test = decide(lambda: 0.5)
     elo, low, high = test.elo()
-    assert (test.verdict, test.samples, elo) == ("not_better", MIN_SAMPLES, 0)
+    assert (test.decision, test.samples, elo) == ("not_better", MIN_SAMPLES, 0)
     assert low < -1 < 1 < high
 
 
@@ -41,7 +41,7 @@ def test_error_rates(elo, wrong):
     """For near twins, whose games differ on a fifth of the deals. The benchmark does this at length."""
     rng = random.Random(elo)
     gain = expected_score(elo) - 0.5
-    verdicts = Counter(
-        decide(lambda: rng.choices((0, 0.5, 1), (0.1 - gain, 0.8, 0.1 + gain))[0]).verdict for _ in range(400)
+    decisions = Counter(
+        decide(lambda: rng.choices((0, 0.5, 1), (0.1 - gain, 0.8, 0.1 + gain))[0]).decision for _ in range(400)
     )
-    assert 0.01 < verdicts[wrong] / 400 < 0.08
+    assert 0.01 < decisions[wrong] / 400 < 0.08

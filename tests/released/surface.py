@@ -15,10 +15,10 @@ import typer.main
 
 import elevators
 from elevators._proto import arena_pb2
-from referee._proto import submissions_pb2
 from referee.cli.app import app
 from referee.config.ruleset_file import _RulesetFile
 from referee.config.tournament_file import _TournamentFile
+from referee.server._proto import submissions_pb2
 from tests.helpers import ROOT
 from tests.helpers import elevators as command
 

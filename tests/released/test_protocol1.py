@@ -4,8 +4,8 @@ from pathlib import Path
 
 from elevators import Family, Ruleset
 from elevators.cards import FAMILY_NUMBERS
+from referee.model.seeds import turn_seeds
 from referee.store.reader import open_results
-from referee.table.game import turn_seeds
 from tests.helpers import log_of, play, samples
 
 

@@ -2,14 +2,14 @@
 
 import itertools
 
-from referee.config.terms import Terms
-from referee.schedule.games import fixtures
-from referee.schedule.tables import Version
-from referee.store import database, writer
-from referee.store.reader import Reader, Settings, open_results
-from referee.store.sqlite import transaction
-from referee.table.game import Game
-from referee.table.records import Conduct, UnitResult
+from referee.model.programs import BotVersion
+from referee.model.settings import GameSettings
+from referee.model.units import BotStats, UnitResult
+from referee.play.game import Game
+from referee.schedule.games import scheduled_games
+from referee.store.reader import open_results
+from referee.store.stored_json import StoredSettings
+from referee.store.writer import write_results
 from tests.helpers import SEED
 
 TITLE = "</title><img src=x onerror=alert(0)>"
@@ -20,20 +20,20 @@ SECRET_DETAIL = "private-words-of-the-bot"
 
 def random_league(out, bots, games, *, played=None, provisional=False):
     """Random moves in a ring of two-seat tables. `played` leaves each table with only so many of its games."""
-    terms, versions = Terms(players=2), [Version(f"bot-{number:03}", "") for number in range(bots)]
+    game_settings, versions = GameSettings(players=2), [BotVersion(f"bot-{number:03}", "") for number in range(bots)]
     tables = {tuple(sorted(pair)): None for pair in itertools.pairwise([*versions, versions[0]])}
-    with database.writing(out) as db, transaction(db):
-        writer.save_settings(db, Settings("Ring", SEED, terms, "process", games, None, provisional))
-        ids = writer.enrol(db, dict.fromkeys(versions))
-        writer.save_schedule(db, tables, ids)
-        for table in list(Reader(db).tables()):
+    with write_results(out) as writer, writer.transaction():
+        writer.save_settings(StoredSettings("Ring", SEED, game_settings, "process", games, None, provisional))
+        ids = writer.save_bots(dict.fromkeys(versions))
+        writer.save_schedule(tables, ids)
+        for table in list(writer.read().tables()):
             seated, records = {bot.name: ids[bot] for bot in table.bots}, []
-            for fixture in fixtures(SEED, table.bots, range(games if played is None else played)):
-                game = Game(fixture, terms, 0)
+            for scheduled in scheduled_games(SEED, table.bots, range(games if played is None else played)):
+                game = Game(scheduled, game_settings, 0)
                 while game.mover is not None:
                     game.play(game.stand_in_move())
                 records.append(game.record(list(seated)))
-            writer.save_unit(db, table.id, 0, seated, UnitResult(tuple(records), (Conduct(), Conduct())))
+            writer.save_unit(table.id, 0, seated, UnitResult(tuple(records), (BotStats(), BotStats())))
     return out
 
 

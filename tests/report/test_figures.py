@@ -9,18 +9,18 @@ from hypothesis import strategies as st
 
 from elevators import Ruleset
 from elevators.setups import setup_for
+from referee.model.faults import Fault
 from referee.ratings.elo import rate
-from referee.report.film import tell_result
-from referee.report.ladder import gaps, round_up
-from referee.report.scoring import Sources, sources_by_seat
+from referee.report.point_sources import Sources, sources_by_seat
+from referee.report.rank_confidence import gaps, round_up
+from referee.report.replay_data import tell_result
 from referee.report.tally import Shortlist
 from referee.standings.compute import Standing, Standings
 from referee.store.reader import open_results
-from referee.table.records import Fault
 from tests.report.fields import replayed
 
 
-def ladder(*results):
+def gaps_after(*results):
     """From (winner, loser, games), among bots that are named by their numbers."""
     seats = np.array([(winner, loser) for winner, loser, games in results for _ in range(games)])
     ratings = rate(seats, np.tile([1, 2], (len(seats), 1)), seats.max() + 1)
@@ -32,21 +32,21 @@ def ladder(*results):
 
 
 def test_the_games_that_it_asks_for_do_settle_a_gap():
-    gap = ladder((0, 1, 55), (1, 0, 45))["0"]
+    gap = gaps_after((0, 1, 55), (1, 0, 45))["0"]
     assert gap.close
     assert gap.chance == pytest.approx(0.84, abs=0.01)  # five wins over the expected 50 are one standard error
     assert gap.more_games == pytest.approx(290, abs=15)
-    assert ladder((0, 1, 165), (1, 0, 135))["0"].close
-    assert not ladder((0, 1, 220), (1, 0, 180))["0"].close
+    assert gaps_after((0, 1, 165), (1, 0, 135))["0"].close
+    assert not gaps_after((0, 1, 220), (1, 0, 180))["0"].close
 
 
 def test_level_bots_get_no_number_of_games():
-    gap = ladder((0, 1, 50), (1, 0, 50))["0"]
+    gap = gaps_after((0, 1, 50), (1, 0, 50))["0"]
     assert (gap.close, gap.more_games) == (True, None)
 
 
 def test_a_clean_sweep_is_sure_even_between_open_intervals():
-    found = ladder((0, 1, 40), (1, 2, 40), (1, 3, 40), (2, 3, 25), (3, 2, 15))
+    found = gaps_after((0, 1, 40), (1, 2, 40), (1, 3, 40), (2, 3, 25), (3, 2, 15))
     assert not found["0"].close
 
 

@@ -9,7 +9,7 @@ from statistics import mean
 
 import pytest
 
-from referee.text import file_stem
+from referee.util.text import file_stem
 from tests.helpers import elevators, export, standings
 from tests.report.fields import ODD_NAMES, TITLE, random_league, replayed
 

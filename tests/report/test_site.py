@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from referee.report import choice
+from referee.report import replay_selection
 from referee.report.site import write_report
 from referee.standings.compute import compute_standings
 from referee.store.reader import open_results
@@ -98,7 +98,7 @@ def test_somebody_elses_report_folder_is_left_alone(tmp_path):
 
 
 def test_replays_and_samples_are_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(choice, "MAX_REPLAYS", 4)
+    monkeypatch.setattr(replay_selection, "MAX_REPLAYS", 4)
     with open_results(random_league(tmp_path, bots=2, games=450)) as store:
         write_report(store, compute_standings(store), tmp_path)
     assert len(list((tmp_path / "report" / "games").iterdir())) == 4

@@ -3,7 +3,7 @@
 import pytest
 
 from elevators import Ruleset
-from referee.kit.narration import tell_move
+from referee.report.narration import tell_move
 from tests.helpers import elevators, export
 from tests.report.fields import NOTE, ODD_NAMES, replayed
 

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from elevators import Card, Family, IllegalMove, Move, Person, Ruleset, State
 from elevators._proto import arena_pb2 as pb
 from elevators.cards import CARDS, FAMILY_OF
-from elevators.state import deal_of, sight_of
-from elevators.wire import read_sight
-from referee.config.terms import Terms
-from referee.table.encoding import turn_request
-from referee.table.game import Game
-from referee.table.records import Fixture
+from elevators.state import pack_view
+from elevators.wire import read_view
+from referee.model.deals import pack_deal
+from referee.model.games import ScheduledGame
+from referee.model.settings import GameSettings
+from referee.play.game import Game
+from referee.play.messages import turn_request
 
 pytestmark = pytest.mark.parametrize("players", [2, 3, 4])
 seeds = st.integers(0, 2**32)
@@ -106,17 +107,17 @@ def redealt(state, rng):
 @given(seed=seeds)
 def test_redealing_the_hidden_cards_leaves_the_bytes_sent_unchanged(players, seed):
     rng = random.Random(seed)
-    game = Game(Fixture("id", rng.randbytes(32), tuple(range(players))), Terms(players), handle=1)
+    game = Game(ScheduledGame("id", rng.randbytes(32), tuple(range(players))), GameSettings(players), handle=1)
     changed = 0
     while game.mover is not None:
         real, sent = game.state, turn_request([game], [1], 1, 1)
         game.state = redealt(real, rng)
         changed += game.state.hands != real.hands
         assert turn_request([game], [1], 1, 1) == sent
-        assert game.fixture.seed[:8] not in sent
+        assert game.scheduled.seed[:8] not in sent
         game.state = real
         (turn,) = pb.RefereeMessage.FromString(sent).request.turns
-        assert (turn.id, turn.game, turn.seed, read_sight(turn)) == (1, 1, game.seeds[game.turn], sight_of(real))
+        assert (turn.id, turn.game, turn.seed, read_view(turn)) == (1, 1, game.seeds[game.turn], pack_view(real))
         game.play(rng.choice(real.legal_moves))
     assert changed > 10
 
@@ -145,7 +146,7 @@ KNOWN_DEALS = {
 def test_a_seed_deals_the_same_cards_for_ever(players):
     """Stored games are replayed from their seeds, so a change here breaks every results folder."""
     state = State(players, seed="known")
-    assert deal_of(state).hex() == KNOWN_DEALS[players][0]
+    assert pack_deal(state).hex() == KNOWN_DEALS[players][0]
     while not state.is_over:
         state.play(state.legal_moves[-1])
     assert state.scores == KNOWN_DEALS[players][1]

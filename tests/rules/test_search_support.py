@@ -67,7 +67,7 @@ def test_a_view_survives_text_and_pickling(players):
     for turn, state in enumerate(playthrough(State(players, seed=5), 5)):
         view = state.view(turn)
         for twin in (eval(repr(view), {"View": View}), pickle.loads(pickle.dumps(view))):
-            assert twin._sight == view._sight
+            assert twin._packed == view._packed
             assert twin.rng.random() == state.view(turn).rng.random()
 
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from referee.bots.base_image import ensure_base_image
-from referee.bots.entrants import Workshop
-from referee.config.terms import Limits
-from referee.errors import HostError
+from referee.bots.builder import BotBuilder
+from referee.model.settings import Limits
+from referee.util.errors import HostError
 from tests.helpers import (
     COMMAND,
     NO_ENGINE,
@@ -22,7 +22,7 @@ from tests.helpers import (
     write_bot,
     write_tournament,
 )
-from tests.table.misfits import misfit
+from tests.play.faulty_bots import faulty_bot
 
 
 @pytest.mark.docker
@@ -51,7 +51,7 @@ def test_an_engine_that_drops_a_limit_is_refused(monkeypatch, dropped, named):
 
     monkeypatch.setattr(APIClient, "create_container", forgetful)
     with pytest.raises(HostError, match=f"no sandbox.*{named}"):
-        Workshop("docker", Limits(), print)
+        BotBuilder("docker", Limits(), print)
 
 
 @pytest.mark.docker
@@ -78,7 +78,7 @@ def test_a_bot_reaches_no_network_and_none_of_the_organisers_settings(tmp_path, 
 @pytest.mark.docker
 def test_a_field_of_misfits_finishes_in_bounded_memory(tmp_path):
     names = ("flood", "oversized_reply", "unasked", "many_connections")
-    bots = [{**misfit(tmp_path, name), "owner": "misfits"} for name in names]
+    bots = [{**faulty_bot(tmp_path, name), "owner": "misfits"} for name in names]
 
     def peak(folder, bots):
         file = write_tournament(
@@ -122,7 +122,7 @@ def test_a_bot_may_be_an_image_and_is_pinned_by_its_id(tmp_path, engine):
 )
 def test_a_dockerfile_that_fails_or_hangs_says_so(tmp_path, engine, monkeypatch, steps, complaint):
     from referee.bots import builds
-    from referee.errors import BadInput
+    from referee.util.errors import BadInput
 
     ensure_base_image(engine, print)
     monkeypatch.setattr(builds, "BUILD_SECONDS", 2 if "RUN" in steps else 600)
@@ -133,7 +133,7 @@ def test_a_dockerfile_that_fails_or_hangs_says_so(tmp_path, engine, monkeypatch,
 
 def test_the_classic_builder_is_not_given_a_heredoc(tmp_path, monkeypatch):
     from referee.bots import builds
-    from referee.errors import BadInput
+    from referee.util.errors import BadInput
 
     monkeypatch.setattr(builds, "_has_buildx", lambda: False)
     (tmp_path / "Dockerfile").write_text("FROM scratch\nRUN cat <<EOF > bot.py\nprint(1)\nEOF\n")

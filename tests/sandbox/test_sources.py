@@ -2,7 +2,7 @@ import pytest
 
 from referee.bots.requirements import read_requirements
 from referee.bots.source import read_source
-from referee.errors import BadInput
+from referee.util.errors import BadInput
 from tests.helpers import log_of, play, samples, standings, write_bot
 
 

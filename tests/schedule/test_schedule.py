@@ -5,14 +5,16 @@ from collections import Counter
 
 import pytest
 
-from referee.config.terms import Limits
-from referee.schedule.games import SEAT_CYCLES, fixtures, seed_hash, unit_ranges
-from referee.schedule.sparse import top_up
-from referee.schedule.tables import Version, count_tables, every_table, table_digest
+from referee.model.programs import BotVersion
+from referee.model.seeds import seed_hash
+from referee.model.settings import Limits
+from referee.schedule.games import SEAT_CYCLES, scheduled_games, unit_ranges
+from referee.schedule.sparse import tables_to_add
+from referee.schedule.tables import count_tables, every_table, table_digest
 
 
 def field(size, owner=lambda number: None):
-    return {Version(f"bot {number:03}", "hash"): owner(number) for number in range(size)}
+    return {BotVersion(f"bot {number:03}", "hash"): owner(number) for number in range(size)}
 
 
 def spread(counts, keys):
@@ -27,7 +29,7 @@ def meetings(tables):
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_seats_and_neighbours_are_balanced(players):
     seats, follows = Counter(), Counter()
-    for games, game in enumerate(fixtures("s", tuple(field(players)), range(48)), 1):
+    for games, game in enumerate(scheduled_games("s", tuple(field(players)), range(48)), 1):
         seats.update(enumerate(game.seating))
         follows.update((game.seating[seat - 1], game.seating[seat]) for seat in range(players))
         whole = games % len(SEAT_CYCLES[players]) == 0
@@ -36,13 +38,13 @@ def test_seats_and_neighbours_are_balanced(players):
 
 
 def test_a_single_game_a_table_does_not_seat_by_name():
-    firsts = Counter(next(fixtures("s", table, range(1))).seating[0] for table in every_table(field(30), 2))
+    firsts = Counter(next(scheduled_games("s", table, range(1))).seating[0] for table in every_table(field(30), 2))
     assert firsts[0] == pytest.approx(firsts[1], rel=0.25)
 
 
 def test_every_game_has_its_own_deal_and_it_never_changes():
     tables = list(every_table(field(4), 2))
-    games = [game for table in tables for game in fixtures("s", table, range(10))]
+    games = [game for table in tables for game in scheduled_games("s", table, range(10))]
     assert len({game.seed for game in games}) == len({game.id for game in games}) == 60
     assert (games[3].id, games[3].seed.hex()[:16], games[3].seating) == ("fb88e8c11a93-3", "35acf77a7559b3e2", (0, 1))
 
@@ -51,7 +53,7 @@ def test_the_published_hash_does_not_give_the_deals():
     secret, table = "long " * 30, tuple(field(2))
     published = bytes.fromhex(seed_hash(secret))
     assert published == hashlib.sha256(secret.encode()).digest()
-    assert next(fixtures(secret, table, range(1))).seed != hmac.digest(
+    assert next(scheduled_games(secret, table, range(1))).seed != hmac.digest(
         published, table_digest(table) + bytes(8), "sha256"
     )
 
@@ -89,7 +91,7 @@ def test_units_cover_the_games_and_shrink_under_a_long_clock():
 )
 def test_a_sparse_schedule_is_even(bots, players, share, evenness):
     owners = field(bots)
-    tables = top_up(owners, players, share, [])
+    tables = tables_to_add(owners, players, share, [])
     load = Counter(itertools.chain(*tables))
     assert len(set(tables)) == len(tables) == -(-bots * share // players)
     assert min(load[bot] for bot in owners) == share
@@ -98,18 +100,18 @@ def test_a_sparse_schedule_is_even(bots, players, share, evenness):
 
 
 def test_a_late_entry_adds_only_its_own_tables():
-    standing = top_up(field(20), 4, 5, [])
-    added = top_up(field(21), 4, 5, standing)
+    standing = tables_to_add(field(20), 4, 5, [])
+    added = tables_to_add(field(21), 4, 5, standing)
     late = max(field(21))
     assert len(added) == 5
     assert all(late in table for table in added)
     assert len({bot for table in added for bot in table}) == 16
-    assert top_up(field(21), 4, 5, standing + added) == []
+    assert tables_to_add(field(21), 4, 5, standing + added) == []
 
 
 def test_a_sparse_schedule_keeps_owners_apart():
     owners = field(12, lambda number: "big" if number < 6 else None)
-    tables = top_up(owners, 3, 4, [])
+    tables = tables_to_add(owners, 3, 4, [])
     assert all(sum(owners[bot] == "big" for bot in table) <= 1 for table in tables)
     assert min(Counter(itertools.chain(*tables))[bot] for bot in owners) >= 4
 
@@ -124,5 +126,5 @@ def test_the_order_of_tables_reuses_containers():
 
     owners = field(20)
     assert starts(every_table(owners, 4)) < starts(itertools.combinations(owners, 4)) / 2
-    sparse = top_up(field(60), 4, 8, [])
+    sparse = tables_to_add(field(60), 4, 8, [])
     assert starts(sparse) < 0.85 * starts(sorted(sparse))

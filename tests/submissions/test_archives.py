@@ -8,9 +8,9 @@ import zipfile
 import pytest
 
 from referee.bots.source import read_source
-from referee.errors import BadInput
 from referee.submissions import tarballs, zips
-from referee.submissions.parcel import open_parcel
+from referee.submissions.uploads import open_upload
+from referee.util.errors import BadInput
 
 
 def zipped(tmp_path, entries):
@@ -18,7 +18,7 @@ def zipped(tmp_path, entries):
         for name, content in entries.items():
             archive.writestr(name, content)
     (tmp_path / "scratch").mkdir()
-    return open_parcel(str(tmp_path / "bot.zip"), tmp_path / "scratch")
+    return open_upload(str(tmp_path / "bot.zip"), tmp_path / "scratch")
 
 
 def link(name):
@@ -78,7 +78,7 @@ def test_other_files_are_named_for_what_they_are_not(tmp_path):
     for name, complaint in [("cut.zip", "cannot be read"), ("notes.txt", "is not a .py file")]:
         (tmp_path / name).write_bytes((tmp_path / "bot.zip").read_bytes()[:30])
         with pytest.raises(BadInput, match=complaint):
-            open_parcel(str(tmp_path / name), tmp_path)
+            open_upload(str(tmp_path / name), tmp_path)
 
 
 def tar_of(files):

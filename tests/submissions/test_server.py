@@ -14,13 +14,13 @@ from contextlib import contextmanager, suppress
 import grpc
 import pytest
 
-from referee._proto import submissions_pb2 as pb
 from referee.bots.source import read_source
 from referee.config.tournament_file import load_tournament
-from referee.errors import BadInput, HostError
-from referee.service.client import Client
+from referee.server._proto import submissions_pb2 as pb
+from referee.server.grpc_client import Client
 from referee.submissions.registry import open_registry
 from referee.submissions.zips import write_zip
+from referee.util.errors import BadInput, HostError
 from tests.certificates import make_certificates
 from tests.helpers import COMMAND, NO_ENGINE, elevators, export, samples, wait_until, write_bot, write_tournament
 from tests.rust import rust_image

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from referee.errors import HostError
+from referee.util.errors import HostError
 from tests.certificates import make_certificates
 from tests.helpers import ROOT, elevators, export, play, samples, start, wait_until, write_bot, write_tournament
 
@@ -120,15 +120,15 @@ def test_a_worker_with_an_empty_engine_gets_the_images_over_tls(tmp_path, engine
 
 @pytest.mark.docker
 def test_no_workers_and_other_versions_are_reported(tmp_path, monkeypatch):
-    from referee.config.terms import Terms
+    from referee.model.settings import GameSettings
     from referee.workers import cluster as module
 
     with Cluster() as cluster:
         monkeypatch.setattr(module, "PATIENCE_SECONDS", 2)
         said = []
-        with closing(module.ClusterCrew(cluster.address, [], Terms(), None, said.append)) as crew:
+        with closing(module.ClusterWorkerPool(cluster.address, [], GameSettings(), None, said.append)) as worker_pool:
             with pytest.raises(HostError, match="has no workers"):
-                wait_until(lambda: crew.reports(0.1), "the crew to give up")
+                wait_until(lambda: worker_pool.reports(0.1), "the crew to give up")
             assert "no workers. Waiting" in said[0]
         shutil.copytree(ROOT / "sdk/python/elevators", tmp_path / "old/elevators")
         (tmp_path / "old/elevators/extra.py").write_text("# another release")
@@ -138,7 +138,7 @@ def test_no_workers_and_other_versions_are_reported(tmp_path, monkeypatch):
 
 
 def test_plain_tcp_is_for_loopback_only():
-    from referee.errors import BadInput
+    from referee.util.errors import BadInput
     from referee.workers.cluster import check_address
 
     check_address("tcp://127.0.0.1:8786", "auto")

@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from referee.errors import BadInput
 from referee.store.reader import open_results
+from referee.util.errors import BadInput
 from tests.helpers import elevators, export, play, samples, standings, start, wait_until, write_bot, write_tournament
 
 GAMES = 72
@@ -135,7 +135,7 @@ def test_a_busy_folder_is_refused_and_a_live_run_is_spared(make_run, engine):
     run.finishes_whole(engine)
 
 
-class Cable:
+class EngineProxy:
     """A socket that leads to the engine's until it is cut."""
 
     def __init__(self, path, target):
@@ -169,9 +169,9 @@ class Cable:
 @IN_DOCKER
 def test_a_lost_engine_stops_the_run_and_forfeits_nothing(make_run, engine):
     run = make_run("docker")
-    cable = Cable(run.scratch / "engine.sock", engine.api._custom_adapter.socket_path)
-    process = run.under_way({"DOCKER_HOST": f"unix://{cable.path}", "ELEVATORS_DOCKER_ROUTE": "relay"})
-    cable.cut()
+    proxy = EngineProxy(run.scratch / "engine.sock", engine.api._custom_adapter.socket_path)
+    process = run.under_way({"DOCKER_HOST": f"unix://{proxy.path}", "ELEVATORS_DOCKER_ROUTE": "relay"})
+    proxy.cut()
     said = process.communicate(timeout=120)[0]
     assert process.returncode == 3, said
     assert "Docker" in said

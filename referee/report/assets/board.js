@@ -57,7 +57,7 @@ function backKey(seat, cards, family) {
 }
 
 function seatPanel(scene, seat, played, watcher) {
-  const { name, families, rank, fault } = FILM.seats[seat];
+  const { name, families, rank, fault } = REPLAY.seats[seat];
   const hand = scene.hands[seat].map((card, index, cards) =>
     watcher === null || watcher === seat
       ? placed(card, face(card))
@@ -99,7 +99,7 @@ function pile([size, family], index) {
 function drawScene(scene, played, watcher) {
   onTable = new Map();
   byId("floors").replaceChildren(...scene.queues.map((_, index) => floor(scene, index)));
-  byId("seats").replaceChildren(...FILM.seats.map((_, seat) => seatPanel(scene, seat, played, watcher)));
+  byId("seats").replaceChildren(...REPLAY.seats.map((_, seat) => seatPanel(scene, seat, played, watcher)));
   byId("piles").replaceChildren(...scene.piles.map(pile));
   byId("board").classList.toggle("open", scene.open === true);
   byId("board").classList.toggle("boarded", scene.boarded === true);

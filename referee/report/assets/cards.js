@@ -1,6 +1,6 @@
 // Draws cards. Markup here is built only from the deck's own words; names and notes go through element().
 
-const DECK = [null, ...FILM.cards.split(" ").map((name) => name.split("-"))];
+const DECK = [null, ...REPLAY.cards.split(" ").map((name) => name.split("-"))];
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);

@@ -10,13 +10,13 @@ function drawChart(now, watcher) {
   const known = watcher === null ? LEADS : LEADS.slice(0, now + 1);
   const reach = 1.25 * Math.max(5, ...known.flat().map(Math.abs));
   const lines = (leads, className) =>
-    FILM.seats.map(({ families }, seat) => {
+    REPLAY.seats.map(({ families }, seat) => {
       const points = leads.map((lead, step) => `${step},${(-lead[seat] / reach).toFixed(3)}`).join(" ");
       return `<polyline class="${className} ${families[0]}" points="${points}"/>`;
     });
   byId("chart").setAttribute("viewBox", `0 -1 ${STEPS.length - 1} 2`);
   byId("chart").innerHTML = [...lines(known, "whole"), ...lines(known.slice(0, now + 1), "past")].join("");
-  const runners = FILM.seats.map(({ families }, seat) => {
+  const runners = REPLAY.seats.map(({ families }, seat) => {
     const runner = emblem(families[0]);
     runner.style.left = `${(100 * now) / (STEPS.length - 1)}%`;
     runner.style.top = `${50 - (50 * LEADS[now][seat]) / reach}%`;

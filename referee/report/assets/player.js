@@ -12,7 +12,7 @@ const speed = () => Number(byId("speed").value);
 const address = () => `#${STEPS[now].anchor}${watcher === null ? "" : `&seat=${watcher}`}`;
 
 function noteOn(step) {
-  const fault = FILM.seats[step.seat]?.fault;
+  const fault = REPLAY.seats[step.seat]?.fault;
   if (fault?.turn === step.played - 1) return [`It forfeits here (${fault.reason}). Random moves finish its game.`];
   if (fault && (fault.turn === null || fault.turn < step.played)) return ["A random move for a forfeited seat."];
   if (!step.note || (watcher !== null && watcher !== step.seat)) return [];
@@ -87,7 +87,7 @@ function jump(index) {
 
 function followAddress() {
   const parts = location.hash.slice(1).split("&");
-  const seat = FILM.seats.findIndex((_, number) => parts.includes(`seat=${number}`));
+  const seat = REPLAY.seats.findIndex((_, number) => parts.includes(`seat=${number}`));
   watcher = seat < 0 ? null : seat;
   setPlaying(false);
   show(STEPS.findIndex(({ anchor }) => parts.includes(anchor)));
@@ -114,9 +114,9 @@ function onKey(event) {
 
 function start() {
   document.body.insertAdjacentHTML("beforeend", MARKUP);
-  byId("seats").dataset.players = FILM.seats.length;
+  byId("seats").dataset.players = REPLAY.seats.length;
   byId("scrub").max = STEPS.length - 1;
-  byId("watch").append(...FILM.seats.map(({ name }, seat) => new Option(`Seat ${seat}: ${name}`, seat)));
+  byId("watch").append(...REPLAY.seats.map(({ name }, seat) => new Option(`Seat ${seat}: ${name}`, seat)));
   const buttons = { first: "Home", back: "ArrowLeft", play: " ", next: "ArrowRight", last: "End" };
   for (const [id, key] of Object.entries(buttons)) {
     byId(id).addEventListener("click", KEYS[key]);

@@ -1,7 +1,7 @@
-// Lays the film (see film.py) out as steps: a deal, its turns and the boarding, for each round.
+// Lays the game (see replay_data.py) out as steps: a deal, its turns and the boarding, for each round.
 // A step is a list of scenes, which are whole pictures of the table. The last is the one that stays.
 
-const FILM = JSON.parse(document.getElementById("film").textContent);
+const REPLAY = JSON.parse(document.getElementById("replay-data").textContent);
 
 function replaced(list, index, value) {
   return list.map((old, at) => (at === index ? value : old));
@@ -14,7 +14,7 @@ function dealStep(round, number) {
   return {
     anchor: `deal=${number}`,
     where: `Round ${number} · the deal`,
-    told: `The cards are dealt, and ${FILM.seats[starter].name} starts.`,
+    told: `The cards are dealt, and ${REPLAY.seats[starter].name} starts.`,
     scenes: [{ action: "deal", elevators, queues, worth, hands, piles, scores, sets, seat: starter }],
   };
 }
@@ -45,14 +45,14 @@ function turnStep(before, recorded, turn, number) {
 }
 
 function boardingStep(before, round, number) {
-  const over = number === FILM.rounds.length;
+  const over = number === REPLAY.rounds.length;
   const open = { ...before, action: "open", open: true, seat: null, card: null, swings: null };
   // The isolating marks keep a right-to-left name from reordering the numbers around it.
-  const earned = FILM.seats.map(({ name }, seat) => `\u2068${name}\u2069 ${round.earned[seat]}`).join(", ");
+  const earned = REPLAY.seats.map(({ name }, seat) => `\u2068${name}\u2069 ${round.earned[seat]}`).join(", ");
   return {
     anchor: `boarding=${number}`,
     where: over ? `Round ${number} · the end` : `Round ${number} · boarding`,
-    told: `The people board. Points this round: ${earned}.${over ? ` ${FILM.result}` : ""}`,
+    told: `The people board. Points this round: ${earned}.${over ? ` ${REPLAY.result}` : ""}`,
     scenes: [open, { ...open, action: "board", boarded: true, swings: round.earned, over }],
   };
 }
@@ -61,7 +61,7 @@ function layOut() {
   const steps = [];
   let played = 0;
   const add = (step) => steps.push({ ...step, played, rest: step.scenes.at(-1) });
-  FILM.rounds.forEach((round, index) => {
+  REPLAY.rounds.forEach((round, index) => {
     add(dealStep(round, index + 1));
     for (const turn of round.turns) add(turnStep(steps.at(-1).rest, turn, played++, index + 1));
     add(boardingStep(steps.at(-1).rest, round, index + 1));

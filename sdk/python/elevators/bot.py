@@ -1,7 +1,6 @@
-"""The class that a bot extends, and the call that puts it on the line."""
+"""The class that a bot extends."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from elevators.moves import Move
@@ -19,7 +18,7 @@ class Result:
 
 
 class Bot(ABC):
-    """One instance plays one game. After a restart a new one takes over mid-game, so trust the view over `self`."""
+    """A player of one game. After a restart a new instance takes over mid-game, so trust the view over `self`."""
 
     @abstractmethod
     def play(self, view: View) -> Move:
@@ -27,10 +26,3 @@ class Bot(ABC):
 
     def game_over(self, result: Result) -> None:  # noqa: B027 (optional on purpose)
         """Called after the game has ended."""
-
-
-def run(bot: Callable[[], Bot]) -> None:
-    """Play for the referee until it hangs up. `bot` is your class, or any function that makes an instance."""
-    from elevators.client import serve  # only a running bot needs gRPC
-
-    serve(bot)

@@ -8,14 +8,13 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from elevators.bot import Bot, Result
 from elevators.moves import Move, legal_moves, require_move
+from elevators.packed_view import PackedView
 from elevators.setups import Setup, setup_for
-from elevators.sight import Sight
 from elevators.view import View
 
 # Of a turn's share of the clock, the part offered to the bot. The rest covers gRPC and a last step that overshoots.
@@ -29,16 +28,16 @@ class _TurnView(View):
         self._setup, self._turn, self._seed, self._rng, self.cpu_budget = setup, turn, turn.seed, None, cpu_budget
 
     @cached_property
-    def _sight(self) -> Sight:  # type: ignore[override]
-        return wire.read_sight(self._turn)
+    def _packed(self) -> PackedView:  # type: ignore[override]
+        return wire.read_view(self._turn)
 
     @property
     def legal_moves(self) -> list[Move]:
         turn = self._turn
         return legal_moves(turn.hand, turn.queues, turn.pile_sizes)
 
-    def __reduce__(self) -> tuple[type[View], tuple[Setup, Sight, int, float]]:
-        return View, (self._setup, self._sight, self._seed, self.cpu_budget)
+    def __reduce__(self) -> tuple[type[View], tuple[Setup, PackedView, int, float]]:
+        return View, (self._setup, self._packed, self._seed, self.cpu_budget)
 
 
 class Answerer:
@@ -108,13 +107,12 @@ def serve(make_bot: Callable[[], Bot]) -> None:
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # gRPC's fork handlers hang a bot that forks
     import grpc
 
+    from elevators._proto.arena_pb2_grpc import RefereeStub
+
     options = [("grpc.default_authority", "localhost"), ("grpc.enable_http_proxy", 0)]
     outbox: queue.SimpleQueue[pb.BotMessage | None] = queue.SimpleQueue()
     with grpc.insecure_channel(address, options) as channel:
-        play: Any = channel.stream_stream(
-            f"/{wire.SERVICE}/Play", pb.BotMessage.SerializeToString, pb.RefereeMessage.FromString
-        )
-        inbox: Iterator[pb.RefereeMessage] = play(iter(outbox.get, None))
+        inbox: Iterator[pb.RefereeMessage] = RefereeStub(channel).Play(iter(outbox.get, None))
         try:
             welcome = next(inbox).welcome
         except grpc.RpcError as error:

@@ -47,7 +47,7 @@ def deal_round(setup: Setup, seed: bytes, round: int, boxed: bytes) -> Deal:
 
 
 def _deal_hand(families: tuple[int, ...], numbers: Sequence[int], at: int) -> bytes:
-    """It uses the four numbers from `at` on."""
+    """Deal a seat its two cards, using the four numbers from `at` on."""
     one = OF_FAMILY[families[0]][numbers[at] % 7]
     choices = OF_FAMILY[families[-1]].replace(BYTE[one], b"")
     hand = [one, choices[numbers[at + 1] % len(choices)]]

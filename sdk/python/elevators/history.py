@@ -33,7 +33,10 @@ class Played:
 
 @dataclass(frozen=True, slots=True)
 class RoundHistory:
-    """`openers` started the queues. `scores` and `kept`, your last card, are None until the round ends."""
+    """One round's public record.
+
+    `openers` started the queues. `scores` and `kept`, your last card, are None until the round ends.
+    """
 
     starter: int
     openers: tuple[Card, ...]

@@ -8,40 +8,40 @@ from contextlib import contextmanager
 from elevators.cards import BYTE, FAMILIES, FAMILY_NUMBERS, FAMILY_OF, PERSON_OF, Family, pack, spell, without
 from elevators.history import OPENING_BYTES, packed_moves
 from elevators.moves import NO_PILE, Move, from_numbers
+from elevators.packed_view import PackedView
 from elevators.ruleset import ROUNDS, Ruleset
 from elevators.setups import Setup, setup_for
-from elevators.sight import Sight
 
 _KEYS = "players, seat, round, turns left, seed, scores, hand, queue N, piles, backs N, set N, opening N, played, kept"
 
 
-def write(setup: Setup, sight: Sight, seed: int) -> str:
-    piles = zip(sight.pile_sizes, sight.pile_backs, strict=True)
+def write(setup: Setup, packed: PackedView, seed: int) -> str:
+    piles = zip(packed.pile_sizes, packed.pile_backs, strict=True)
     lines = [
         f"players: {setup.players}",
-        f"seat: {sight.seat}",
-        f"round: {sight.round}",
-        f"turns left: {sight.turns_left}",
+        f"seat: {packed.seat}",
+        f"round: {packed.round}",
+        f"turns left: {packed.turns_left}",
         f"seed: {seed}",
-        f"scores: {' '.join(map(str, sight.scores))}",
-        f"hand: {spell(sight.hand)}",
-        *(f"queue {index}: {spell(queue)}".rstrip() for index, queue in enumerate(sight.queues)),
+        f"scores: {' '.join(map(str, packed.scores))}",
+        f"hand: {spell(packed.hand)}",
+        *(f"queue {index}: {spell(queue)}".rstrip() for index, queue in enumerate(packed.queues)),
         "piles: " + ", ".join(f"{size} {FAMILIES[back]}" if size else "0" for size, back in piles),
     ]
-    for seat, backs in enumerate(sight.hand_backs):
-        if seat != sight.seat:
+    for seat, backs in enumerate(packed.hand_backs):
+        if seat != packed.seat:
             lines.append(f"backs {seat}: {' '.join(FAMILIES[back] for back in backs)}")
-    lines += [f"set {sight.sets[at]}: {spell(sight.sets[at + 1 : at + 4])}" for at in range(0, len(sight.sets), 4)]
-    for round, log in enumerate(sight.history if all(sight.history) else ()):
+    lines += [f"set {packed.sets[at]}: {spell(packed.sets[at + 1 : at + 4])}" for at in range(0, len(packed.sets), 4)]
+    for round, log in enumerate(packed.history if all(packed.history) else ()):
         lines.append(f"opening {log[0]}: {spell(log[1:OPENING_BYTES])}")
         for _, (card, queue, drag, pile, back) in packed_moves(log, setup.players):
             lines.append(f"played: {from_numbers(card, queue, drag, pile)}" + (f", {FAMILIES[back]}" if back else ""))
-        if round < sight.round:
-            lines.append(f"kept: {spell(sight.kept[round : round + 1])}")
+        if round < packed.round:
+            lines.append(f"kept: {spell(packed.kept[round : round + 1])}")
     return "\n".join(lines)
 
 
-def read(text: str, ruleset: Ruleset) -> tuple[Setup, Sight, int]:
+def read(text: str, ruleset: Ruleset) -> tuple[Setup, PackedView, int]:
     lines = [line.strip() for line in text.lower().splitlines() if line.strip()]
     players = 4
     for line in lines:
@@ -137,7 +137,7 @@ class _Draft:
             case _:
                 raise ValueError(f"the keys are {_KEYS}")
 
-    def complete(self) -> Sight:
+    def complete(self) -> PackedView:
         players = self.setup.players
         if not self.hand:
             raise ValueError("the position needs a line such as `hand: red-girl blue-boy`")
@@ -167,7 +167,7 @@ class _Draft:
                 spare.remove(back)
         hand_backs = [bytes(sorted(back or spare.pop() for back in backs)) for backs in hand_backs]
         hand_backs[self.seat] = self.hand.translate(FAMILY_OF)
-        return Sight(
+        return PackedView(
             seat=self.seat,
             round=self.round,
             turns_left=self.turns_left or stock + players,

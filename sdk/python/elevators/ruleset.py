@@ -30,7 +30,10 @@ _SMALL = ((2, 2, 4), (3, 3, 5), (4, 4, 6))
 
 @dataclass(frozen=True, slots=True)
 class Ruleset:
-    """`Ruleset()` equals the shipped ruleset.yaml, which a bot could not read without a YAML library."""
+    """A tournament's points and options.
+
+    `Ruleset()` equals the shipped ruleset.yaml, which a bot could not read without a YAML library.
+    """
 
     lost_child_may_start_queue: bool = True
     family_set_points: int = 1

@@ -11,13 +11,14 @@ from operator import add
 
 from elevators import moves
 from elevators.cards import BYTE, FAMILY_OF, LOST_CHILD, PERSON_OF, Card, unpack
-from elevators.deal import boxed_card, deal_round
+from elevators.deal import Deal, boxed_card, deal_round
 from elevators.history import CardSet, unpack_sets
 from elevators.moves import NO_PILE, IllegalMove, Move
+from elevators.packed_view import PackedView
 from elevators.queues import play_card
 from elevators.ruleset import DEFAULT_RULESET, ROUNDS, Elevator, Ruleset
+from elevators.sampling import HiddenCards
 from elevators.setups import Setup, setup_for
-from elevators.sight import Sight
 from elevators.view import View
 
 _HANDS = [[bytes(sorted((one, other))) for other in range(36)] for one in range(36)]
@@ -33,7 +34,7 @@ class Outcome:
 
 
 def rank(scores: Sequence[int], forfeited: Collection[int] = ()) -> tuple[int, ...]:
-    """Equal totals share a rank, and seats that forfeited share the last."""
+    """Rank the seats. Equal totals share a rank, and seats that forfeited share the last."""
     merits = [-1 if seat in forfeited else score for seat, score in enumerate(scores)]
     return tuple(1 + sum(other > merit for other in merits) for merit in merits)
 
@@ -79,7 +80,7 @@ class State:
 
     @property
     def round(self) -> int:
-        """0, 1 or 2."""
+        """The round: 0, 1 or 2."""
         return self._round
 
     @property
@@ -89,7 +90,7 @@ class State:
 
     @property
     def turns_left(self) -> int:
-        """In this round, for all seats. After the last one the round is scored and the next is dealt."""
+        """The turns left in this round, for all seats. After the last, the round is scored and the next is dealt."""
         return self._turns_left
 
     @property
@@ -102,12 +103,12 @@ class State:
 
     @property
     def queues(self) -> tuple[tuple[Card, ...], ...]:
-        """Door first."""
+        """The three queues, door first."""
         return tuple(map(unpack, self._queues))
 
     @property
     def piles(self) -> tuple[tuple[Card, ...], ...]:
-        """Top first."""
+        """The three piles, top first."""
         return tuple(map(unpack, self._piles))
 
     @property
@@ -116,7 +117,7 @@ class State:
 
     @property
     def sets(self) -> tuple[CardSet, ...]:
-        """Those taken in this round."""
+        """The sets taken in this round."""
         return unpack_sets(self._setup, self._sets)
 
     @property
@@ -143,7 +144,7 @@ class State:
         """What the seat to move knows. `seed` is for the view's `rng`."""
         if self.is_over:
             raise ValueError("the game is over, so no seat is to move")
-        return View(self._setup, sight_of(self), seed)
+        return View(self._setup, pack_view(self), seed)
 
     def copy(self) -> State:
         """An independent game with the same hidden cards and the same deals to come."""
@@ -220,28 +221,37 @@ def _backs(hand: bytes) -> bytes:
     return hand.translate(FAMILY_OF)
 
 
-def sight_of(state: State) -> Sight:
+def pack_view(state: State) -> PackedView:
     """All that the seat to move may know, and nothing else."""
     first, second, third = state._piles
-    fields = (
+    tops = _pack_three(first[0] if first else 0, second[0] if second else 0, third[0] if third else 0)
+    return PackedView(
         state._seat,
         state._round,
         state._turns_left,
         state._hands[state._seat],
         tuple(state._queues),
         _pack_three(len(first), len(second), len(third)),
-        _pack_three(first[0] if first else 0, second[0] if second else 0, third[0] if third else 0).translate(
-            FAMILY_OF
-        ),
+        tops.translate(FAMILY_OF),
         tuple(map(_backs, state._hands)),
         state._sets,
         state._scores,
         (*state._earlier_logs, state._log),
         state._kept[state._seat],
     )
-    return tuple.__new__(Sight, fields)  # the named tuple's own constructor takes three times as long
 
 
-def deal_of(state: State) -> bytes:
-    """At the start of a round: the starter, the hands, the card that opens each queue, and the piles."""
-    return b"".join((BYTE[state._seat], *state._hands, *state._queues, *state._piles))
+def state_from_view(setup: Setup, packed: PackedView, hidden: HiddenCards) -> State:
+    """The game in which a seat sees `packed` and the cards that it cannot see are `hidden`."""
+    state = object.__new__(State)
+    state._setup = setup
+    state._seed, state._boxed, state._hands, state._piles, state._kept = hidden
+    state._round, state._seat, state._turns_left = packed.round, packed.seat, packed.turns_left
+    state._queues, state._sets, state._scores = list(packed.queues), packed.sets, tuple(packed.scores)
+    state._log, state._earlier_logs = packed.history[-1], tuple(packed.history[:-1])
+    return state
+
+
+def deal_of(state: State) -> Deal:
+    """The cards as they lie at the start of a round."""
+    return Deal(state._hands[:], b"".join(state._queues), state._piles[:])

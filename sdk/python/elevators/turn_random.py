@@ -7,9 +7,10 @@ _ODD = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
 
 
 class TurnRandom(Random):
-    """Seeding the Mersenne Twister costs more than all else in a quick bot's turn, and most turns need only a few bits.
+    """A `Random` that is cheap to seed.
 
-    So the first bits come from the seed itself. When more are wanted, this turns into an ordinary `Random`.
+    Seeding the Mersenne Twister costs more than all else in a quick bot's turn, and most turns need only a few bits. So
+    the first bits come from the seed itself. When more are wanted, this turns into an ordinary `Random`.
     """
 
     gauss_next = None

@@ -8,14 +8,15 @@ from functools import cached_property
 from operator import add
 from typing import TYPE_CHECKING
 
-from elevators import moves
-from elevators.cards import BYTE, FAMILIES, FAMILY_NUMBERS, Card, Family, unpack, without
+from elevators import moves, notation
+from elevators.cards import BYTE, FAMILIES, FAMILY_NUMBERS, Card, Family, unpack
 from elevators.history import CardSet, RoundHistory, unpack_round, unpack_sets
 from elevators.moves import Move
+from elevators.packed_view import PackedView, unseen_cards
 from elevators.queues import play_card
 from elevators.ruleset import DEFAULT_RULESET, Elevator, Ruleset
+from elevators.sampling import guess_hidden_cards
 from elevators.setups import Setup
-from elevators.sight import Sight
 from elevators.turn_random import TurnRandom
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ DEFAULT_CPU_BUDGET = 0.045
 
 @dataclass(frozen=True, slots=True)
 class Pile:
-    """`back` is the family of the top card, or None if the pile is empty."""
+    """A face-down pile. `back` is the family of the top card, or None if the pile is empty."""
 
     size: int
     back: Family | None
@@ -47,9 +48,9 @@ class View:
     cpu_budget: float
     """This turn's fair share of CPU time, in seconds as `time.process_time` counts them."""
 
-    def __init__(self, setup: Setup, sight: Sight, seed: int, cpu_budget: float = DEFAULT_CPU_BUDGET) -> None:
+    def __init__(self, setup: Setup, packed: PackedView, seed: int, cpu_budget: float = DEFAULT_CPU_BUDGET) -> None:
         self._setup = setup
-        self._sight = sight
+        self._packed = packed
         self._seed = seed
         self._rng: random.Random | None = None
         self.cpu_budget = cpu_budget
@@ -57,9 +58,7 @@ class View:
     @classmethod
     def from_text(cls, text: str, ruleset: Ruleset = DEFAULT_RULESET) -> View:
         """A position from lines such as `hand: red-girl blue-boy` and `queue 0: green-boy`; `str(view)` writes them."""
-        from elevators.notation import read
-
-        return cls(*read(text, ruleset))
+        return cls(*notation.read(text, ruleset))
 
     @property
     def players(self) -> int:
@@ -71,21 +70,21 @@ class View:
 
     @property
     def seat(self) -> int:
-        return self._sight.seat
+        return self._packed.seat
 
     @property
     def round(self) -> int:
-        """0, 1 or 2."""
-        return self._sight.round
+        """The round: 0, 1 or 2."""
+        return self._packed.round
 
     @property
     def turns_left(self) -> int:
-        """In this round, for all seats, this turn included."""
-        return self._sight.turns_left
+        """The turns left in this round, for all seats, this turn included."""
+        return self._packed.turns_left
 
     @property
     def rng(self) -> random.Random:
-        """Seeded for this turn. A bot that takes all its randomness from here plays repeatable games."""
+        """Random numbers seeded for this turn. A bot that takes all its randomness from here plays repeatable games."""
         if self._rng is None:
             self._rng = TurnRandom(self._seed)
         return self._rng
@@ -101,95 +100,90 @@ class View:
 
     @property
     def hand(self) -> tuple[Card, ...]:
-        return unpack(self._sight.hand)
+        return unpack(self._packed.hand)
 
     @property
     def hand_backs(self) -> tuple[tuple[Family, ...], ...]:
         """The families in each seat's hand."""
-        return tuple(tuple(FAMILIES[back] for back in backs) for backs in self._sight.hand_backs)
+        return tuple(tuple(FAMILIES[back] for back in backs) for backs in self._packed.hand_backs)
 
     @cached_property
     def queues(self) -> tuple[tuple[Card, ...], ...]:
-        """Door first."""
-        return tuple(map(unpack, self._sight.queues))
+        """The three queues, door first."""
+        return tuple(map(unpack, self._packed.queues))
 
     @property
     def elevators(self) -> tuple[Elevator, ...]:
-        """This round's, one for each queue."""
+        """This round's elevators, one for each queue."""
         return self._setup.elevators[self.round]
 
     @property
     def piles(self) -> tuple[Pile, ...]:
-        sight = self._sight
+        packed = self._packed
         return tuple(
-            Pile(size, FAMILIES.get(back)) for size, back in zip(sight.pile_sizes, sight.pile_backs, strict=True)
+            Pile(size, FAMILIES.get(back)) for size, back in zip(packed.pile_sizes, packed.pile_backs, strict=True)
         )
 
     @property
     def sets(self) -> tuple[CardSet, ...]:
-        """Those taken in this round."""
-        return unpack_sets(self._setup, self._sight.sets)
+        """The sets taken in this round."""
+        return unpack_sets(self._setup, self._packed.sets)
 
     @property
     def unseen(self) -> tuple[Card, ...]:
         """The cards that you have not seen in this round: in piles, in other hands, or boxed."""
-        return unpack(unseen_cards(self._setup, self._sight))
+        return unpack(unseen_cards(self._setup, self._packed))
 
     @property
     def scores(self) -> tuple[int, ...]:
         """Each seat's total from the finished rounds."""
-        return tuple(self._sight.scores)
+        return tuple(self._packed.scores)
 
     @property
     def projected_scores(self) -> tuple[int, ...]:
         """Each seat's total if the elevators left now."""
-        return self._project(list(self._sight.queues), self._sight.sets)
+        return self._project(list(self._packed.queues), self._packed.sets)
 
     @cached_property
     def history(self) -> tuple[RoundHistory, ...]:
         """The rounds so far, this one last. A position written without its history has none."""
-        kept = dict(enumerate(self._sight.kept))
-        logs = enumerate(self._sight.history)
+        kept = dict(enumerate(self._packed.kept))
+        logs = enumerate(self._packed.history)
         return tuple(unpack_round(self._setup, round, log, kept.get(round)) for round, log in logs if log)
 
     @property
     def legal_moves(self) -> list[Move]:
-        """Never empty, and always in the same order."""
-        sight = self._sight
-        return moves.legal_moves(sight.hand, sight.queues, sight.pile_sizes)
+        """Every move that the rules allow: never none, and always in the same order."""
+        packed = self._packed
+        return moves.legal_moves(packed.hand, packed.queues, packed.pile_sizes)
 
     def preview(self, move: Move) -> Preview:
         """What a move would do to the queues and the score. Raises IllegalMove if it is not allowed."""
-        sight = self._sight
-        moves.check(move, sight.hand, sight.queues, sight.pile_sizes)
-        queues, shown = list(sight.queues), list(self.queues)
+        packed = self._packed
+        moves.check(move, packed.hand, packed.queues, packed.pile_sizes)
+        queues, shown = list(packed.queues), list(self.queues)
         queues[move.queue], taken = play_card(
             queues[move.queue], move.card.number, move.drag.number if move.drag else 0
         )
         shown[move.queue] = unpack(queues[move.queue])
-        new_set = BYTE[sight.seat] + taken if taken else b""
+        new_set = BYTE[packed.seat] + taken if taken else b""
         took = unpack_sets(self._setup, new_set)[0] if taken else None
-        return Preview(tuple(shown), took, self._project(queues, sight.sets + new_set))
+        return Preview(tuple(shown), took, self._project(queues, packed.sets + new_set))
 
     def sample_state(self, rng: random.Random | None = None) -> State:
         """A full game that agrees with all you know, its hidden cards drawn by `rng` (by default `self.rng`)."""
-        from elevators.sampling import sample
+        from elevators.state import state_from_view  # late, as a State gives views too
 
-        return sample(self._setup, self._sight, rng or self.rng)
+        return state_from_view(
+            self._setup, self._packed, guess_hidden_cards(self._setup, self._packed, rng or self.rng)
+        )
 
     def _project(self, queues: list[bytes], sets: bytes) -> tuple[int, ...]:
-        return tuple(map(add, self._sight.scores, self._setup.round_scores(self._sight.round, queues, sets)))
+        return tuple(map(add, self._packed.scores, self._setup.round_scores(self._packed.round, queues, sets)))
 
     def __str__(self) -> str:
-        from elevators.notation import write
-
-        return write(self._setup, self._sight, self._seed)
+        return notation.write(self._setup, self._packed, self._seed)
 
     def __repr__(self) -> str:
         ruleset = "" if self.ruleset == DEFAULT_RULESET else f", {self.ruleset!r}"
         return f'View.from_text("""\n{self}\n"""{ruleset})'
-
-
-def unseen_cards(setup: Setup, sight: Sight) -> bytes:
-    in_sets = sight.sets[1::4] + sight.sets[2::4] + sight.sets[3::4]
-    return without(setup.deck, b"".join(sight.queues) + sight.hand + in_sets)

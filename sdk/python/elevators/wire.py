@@ -2,11 +2,10 @@
 
 from elevators._proto import arena_pb2 as pb
 from elevators.cards import PEOPLE, PERSON_NUMBERS
+from elevators.packed_view import PackedView
 from elevators.ruleset import ElevatorRules, Ruleset
-from elevators.sight import Sight
 
 PROTOCOL = 1
-SERVICE = "elevators.v1.Referee"
 ADDRESS_VARIABLE = "ELEVATORS_REFEREE"
 MAX_MESSAGE_BYTES = 2 << 20
 MAX_NOTE = 120
@@ -43,9 +42,9 @@ def read_ruleset(message: pb.Ruleset) -> Ruleset:
     )
 
 
-def read_sight(turn: pb.Turn) -> Sight:
+def read_view(turn: pb.Turn) -> PackedView:
     # A slice copies a repeated field several times faster than iterating over it does.
-    return Sight(
+    return PackedView(
         turn.seat,
         turn.round,
         turn.turns_left,
@@ -59,3 +58,13 @@ def read_sight(turn: pb.Turn) -> Sight:
         tuple(turn.history[:]),
         turn.kept,
     )
+
+
+def write_view(view: PackedView, turn: pb.Turn) -> None:
+    turn.seat, turn.round, turn.turns_left = view.seat, view.round, view.turns_left
+    turn.hand, turn.sets, turn.kept = view.hand, view.sets, view.kept
+    turn.pile_sizes, turn.pile_backs = view.pile_sizes, view.pile_backs
+    turn.queues.extend(view.queues)
+    turn.hand_backs.extend(view.hand_backs)
+    turn.scores.extend(view.scores)
+    turn.history.extend(view.history)

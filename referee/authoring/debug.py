@@ -1,0 +1,160 @@
+"""Feed a recorded seat's views to a Python bot in this process, and stop in the debugger."""
+
+import os
+import pdb
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+from elevators import Bot, IllegalMove, View
+from elevators.moves import require_move
+from elevators.ruleset import DEFAULT_RULESET
+from referee.bots.pinning import PinnedBot
+from referee.bots.requirements import read_requirements, unpacked_wheels
+from referee.standings.faults import describe
+from referee.store.seat_record import SeatRecord, SeatTurn
+from referee.util.errors import BadInput
+from referee.util.files import write_new_files
+from referee.util.text import printable
+
+_TEST = '''"""Game {game}, turn {turn}."""
+
+import runpy
+import sys
+from pathlib import Path
+
+from elevators import {imports}
+
+BOT = (Path(__file__).parent / {path!r}).resolve()
+sys.path.insert(0, str(BOT.parent))
+
+
+def test_turn_{turn}():
+    view = {view!r}
+    move = runpy.run_path(str(BOT))[{name!r}]().play(view)
+    assert move in view.legal_moves
+'''
+
+
+@dataclass(frozen=True)
+class LocalBot:
+    file: Path
+    make: Callable[[], Bot]
+
+
+def load_bot(bot: PinnedBot) -> LocalBot:
+    """Run the bot's file as the referee would, up to its call of `run`, and take what it passes."""
+    if bot.source is None or bot.needs_docker:
+        raise BadInput(f"Only a Python bot can be debugged, and {bot.spec.name} has no bot.py.")
+    file = bot.source.files["bot.py"]
+    requirements = read_requirements(bot.source)
+    sys.path[:0] = [str(file.parent), *([str(unpacked_wheels(requirements))] if requirements else [])]
+    os.chdir(file.parent)
+
+    class Reached(BaseException):
+        pass
+
+    makers: list[Callable[[], Bot]] = []
+
+    def catch(make: Callable[[], Bot]) -> None:
+        makers.append(make)
+        raise Reached
+
+    module = type(sys)("__main__")  # runpy would empty the bot's globals when the file is left
+    module.__file__ = str(file)
+    with mock.patch("elevators.client.serve", catch), mock.patch.object(sys, "argv", [str(file)]):
+        sys.modules["__main__"] = module
+        try:
+            exec(compile(file.read_bytes(), file, "exec"), module.__dict__)
+        except Reached:
+            return LocalBot(file, makers[0])
+        except Exception as error:
+            raise BadInput(f"{file} does not start:\n{_traceback(error)}") from None
+    raise BadInput(f"{file} never calls run(). End it with: run(YourBot)")
+
+
+def stopping_turn(record: SeatRecord, turn: int | None) -> SeatTurn | None:
+    """The turn to stop at: the chosen one, or else the fault's."""
+    if turn is None:
+        return record.turns[-1] if record.turns and record.turns[-1].move is None else None
+    for entry in record.turns:
+        if entry.turn == turn:
+            return entry
+    turns = ", ".join(str(entry.turn) for entry in record.turns)
+    raise BadInput(f"Seat {record.seat} was not asked at turn {turn}. Its turns were {turns}.")
+
+
+def write_test(path: Path, record: SeatRecord, stop: SeatTurn, bot: LocalBot) -> None:
+    name = getattr(bot.make, "__name__", "")
+    if not name.isidentifier():
+        raise BadInput("A test needs a name to call the bot by. Pass run() a class or a named function.")
+    imports = "View" if record.ruleset == DEFAULT_RULESET else "ElevatorRules, Person, Ruleset, View"
+    game = "".join(c for c in record.game if c.isalnum() or c == "-")
+    text = _TEST.format(
+        game=game,
+        turn=stop.turn,
+        imports=imports,
+        path=os.path.relpath(bot.file, path.parent),
+        view=stop.view,
+        name=name,
+    )
+    write_new_files(path.parent, {path.name: text})
+
+
+def replay_seat(record: SeatRecord, bot: LocalBot, stop: SeatTurn | None, chosen: bool) -> bool:
+    """Replay the seat's turns to the bot, and return whether it came through.
+
+    It stops inside `play` at a `chosen` turn, and at a fault that leaves no trace.
+    """
+    print(printable(f"Game {record.game}, seat {record.seat} ({record.bot})."))
+    if record.fault:
+        print(f"Recorded fault: {record.fault.reason} at turn {record.fault.turn}.")
+        print(describe(record.fault.detail, record.fault.log))
+    try:
+        player = bot.make()
+        for entry in record.turns:
+            if entry is stop and (chosen or (record.fault and record.fault.reason not in ("error", "illegal_move"))):
+                return _step_into(player, entry)
+            if not _plays_legally(player, entry):
+                return False
+    except Exception as error:
+        print(f"\nIt fails here too:\n{_traceback(error)}\nThe debugger stands where it was raised; q leaves.")
+        pdb.post_mortem(error.__traceback__)
+        return False
+    print(f"The bot played all {len(record.turns)} turns legally. To stop at one of them, use --turn.")
+    return True
+
+
+def _plays_legally(player: Bot, entry: SeatTurn) -> bool:
+    move = require_move(player.play(_fresh(entry.view)))
+    try:
+        entry.view.preview(move)
+    except IllegalMove as error:
+        print(f"\nIt fails here too: {move} is illegal, as {error}.")
+        _step_into(player, entry)
+        return False
+    if entry.move not in (None, move):
+        print(f"Turn {entry.turn}: it now plays {move}, where the record has {entry.move}.")
+    return True
+
+
+def _step_into(player: Bot, entry: SeatTurn) -> bool:
+    print(f"\nThe debugger stands at turn {entry.turn}. Try `p view.hand`, n to step, c to go on, q to leave.")
+    if (move := pdb.Pdb(nosigint=True).runcall(player.play, _fresh(entry.view))) is not None:
+        print(f"It plays {move}.")
+    return True
+
+
+def _fresh(view: View) -> View:
+    """The same view, with its random numbers not yet drawn."""
+    return View.from_text(str(view), view.ruleset)
+
+
+def _traceback(error: Exception) -> str:
+    frames = error.__traceback__
+    while frames is not None and frames.tb_frame.f_code.co_filename == __file__:
+        frames = frames.tb_next
+    return printable("".join(traceback.format_exception(type(error), error, frames)))

@@ -1,0 +1,66 @@
+"""Find the bots that an author names on the command line: a sample, a .py file, a folder or an image."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from referee.bots.builder import BotBuilder
+from referee.bots.pinning import PinnedBot, pin_bot
+from referee.bots.sandbox_choice import choose_sandbox
+from referee.model.programs import Program, SandboxSpec
+from referee.model.settings import BotSpec, Limits, SandboxChoice
+from referee.sandbox.engine import Engine
+from referee.util import shipped
+from referee.util.errors import BadInput, HostError
+from referee.util.text import nearest, one_line
+
+
+def find_bot(text: str) -> BotSpec:
+    """Find the bot that a word names.
+
+    A bot on disk comes before a sample of that name, and a sample before an image.
+    """
+    path = Path(os.path.expanduser(text))
+    is_sample = text.lower() in shipped.SAMPLES
+    if text and os.path.exists(path) and (not is_sample or (path / "bot.py").exists()):
+        path = path.resolve()
+        name = path.parent.name if path.name == "bot.py" else path.name.removesuffix(".py")
+        return BotSpec(one_line(name) or "bot", "path", str(path))
+    if is_sample:
+        return BotSpec(text.lower(), "sample", text.lower())
+    if text.endswith((".py", "/")) or text.startswith((".", "/", "~")):
+        raise BadInput(f"{text} does not exist.")
+    with suppress(HostError), Engine() as engine:
+        if engine.image_id(text):
+            return BotSpec(text[:64], "image", text)
+    raise BadInput(f"{text!r} is no sample, file, folder or image that Docker has. {nearest(text, shipped.SAMPLES)}")
+
+
+def find_bots(texts: Sequence[str], taken: Sequence[str] = ()) -> list[PinnedBot]:
+    """Find and pin each bot. Bots that would share a name are numbered."""
+    seen = Counter(taken)
+    bots = []
+    for spec in map(find_bot, texts):
+        seen[spec.name] += 1
+        bots.append(pin_bot(spec if seen[spec.name] == 1 else replace(spec, name=f"{spec.name} #{seen[spec.name]}")))
+    return bots
+
+
+@contextmanager
+def built_bots(
+    bots: Sequence[PinnedBot], choice: SandboxChoice | None, limits: Limits, say: Callable[[str], None]
+) -> Iterator[tuple[SandboxSpec, list[Program]]]:
+    """Build the bots for the chosen sandbox.
+
+    With no choice made, an author's files run as processes, unless one of the bots can only run in Docker.
+    """
+    if choice is None:
+        boxed = [bot.spec.name for bot in bots if bot.needs_docker]
+        choice = "docker" if boxed else "process"
+        if boxed:
+            say(f"{boxed[0]} needs Docker, so all bots play in containers.")
+    with BotBuilder(choose_sandbox(choice, [bot.spec for bot in bots], say), limits, say) as builder:
+        yield builder.sandbox, [builder.program(bot) for bot in bots]

@@ -1,0 +1,26 @@
+"""Faults: the ways in which a bot fails. They are results, not errors."""
+
+from typing import Literal, NamedTuple, get_args
+
+Reason = Literal["startup", "error", "illegal_move", "protocol", "timeout", "crash", "out_of_memory"]
+REASONS: tuple[Reason, ...] = get_args(Reason)
+ABSENT = "not asked to play: disqualified"
+
+
+class Fault(NamedTuple):
+    """A forfeit. `turn` counts the game's moves from 0; it is None for a bot that was already disqualified."""
+
+    seat: int
+    reason: Reason
+    turn: int | None
+    detail: str
+    log: str = ""
+
+
+class Incident(NamedTuple):
+    """A failed start or request that forfeited no game by itself."""
+
+    bot: str
+    reason: Reason
+    detail: str
+    log: str

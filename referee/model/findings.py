@@ -1,0 +1,9 @@
+"""A line of the checklists that `check`, `submit` and `doctor` print."""
+
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    subject: str
+    holds: bool
+    seen: str

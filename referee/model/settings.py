@@ -1,0 +1,71 @@
+"""What a tournament is played under. Plain values, so that workers need no file parser."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from elevators import Ruleset
+
+SandboxKind = Literal["docker", "process"]
+SandboxChoice = Literal["auto", "docker", "process"]
+MAX_BATCH = 480
+
+
+@dataclass(frozen=True)
+class Limits:
+    move_ms: float = 50
+    reserve_ms: float = 250
+    startup_s: float = 20
+    memory_mb: int = 512
+    wall_s: float = 3
+    failed_starts: int = 3
+    forfeits: int = 10
+    forfeit_share: float = 0.1
+
+
+@dataclass(frozen=True)
+class GameSettings:
+    """What every game of a tournament is played under. Games under different settings are never rated together."""
+
+    players: int = 4
+    ruleset: Ruleset = field(default_factory=Ruleset)
+    limits: Limits = field(default_factory=Limits)
+
+
+@dataclass(frozen=True)
+class BotSpec:
+    """A bot as someone named it. `where` is a sample's name, an absolute path or an image."""
+
+    name: str
+    kind: Literal["sample", "path", "image"]
+    where: str
+    owner: str | None = None
+    origin: str = ""  # such as "tournament.yaml:7", for messages
+    submitted: str = ""  # the hash that a submission is pinned by; `where` is then its kept folder or archive
+
+
+@dataclass(frozen=True)
+class SubmissionRules:
+    """The limits on those who submit over the network."""
+
+    deadline: datetime | None = None
+    upload_mb: int = 512
+    per_hour: int = 10
+    bots_per_entrant: int = 1
+    uploads_at_once: int = 4
+
+
+@dataclass(frozen=True)
+class Tournament:
+    file: Path
+    name: str
+    game_settings: GameSettings
+    bots: tuple[BotSpec, ...]
+    games: int = 48
+    tables_per_bot: int | None = None
+    batch_size: int = MAX_BATCH
+    seed: str | None = None
+    sandbox: SandboxChoice = "auto"
+    submissions: SubmissionRules = field(default_factory=SubmissionRules)
+    bots_line: int = 1

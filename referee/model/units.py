@@ -1,0 +1,42 @@
+"""The unit of work that a worker is given, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from referee.model.faults import Incident, Reason
+from referee.model.games import GameRecord, ScheduledGame
+from referee.model.programs import Program
+from referee.model.settings import MAX_BATCH, GameSettings
+
+
+@dataclass(frozen=True)
+class Unit:
+    """The unit of work: some games at one table. It holds those games' seeds, never the tournament's."""
+
+    game_settings: GameSettings
+    programs: tuple[Program, ...]
+    scheduled_games: tuple[ScheduledGame, ...]
+    batch_size: int = MAX_BATCH
+    absent: Mapping[str, Reason] = field(default_factory=dict)  # disqualified bots, by name
+    # By name, the forfeits in this unit alone that make a bot's disqualification certain.
+    forfeit_limits: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class BotStats:
+    """How one bot fared in a unit, apart from its games."""
+
+    cpu_seconds: float = 0.0
+    turns: int = 0
+    startup_seconds: float = 0.0
+    peak_memory: int = 0
+    log: str = ""
+    incidents: list[Incident] = field(default_factory=list)
+    never_started: bool = False
+
+
+@dataclass(frozen=True)
+class UnitResult:
+    games: tuple[GameRecord, ...]
+    stats: tuple[BotStats, ...]  # by program
+    worker: str = ""

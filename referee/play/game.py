@@ -1,0 +1,88 @@
+"""One game in progress. Every command plays through this class."""
+
+from collections.abc import Sequence
+from operator import sub
+
+from elevators import Move, State
+from elevators.ruleset import ROUNDS
+from elevators.setups import turns_a_round
+from elevators.state import pack_view, rank
+from referee.model.deals import pack_deal
+from referee.model.faults import Fault, Reason
+from referee.model.games import GameRecord, ScheduledGame, pack_moves
+from referee.model.seeds import turn_seeds
+from referee.model.settings import GameSettings
+
+
+class Game:
+    def __init__(self, scheduled: ScheduledGame, game_settings: GameSettings, handle: int) -> None:
+        self.scheduled = scheduled
+        self.handle = handle
+        self.state = State(game_settings.players, seed=scheduled.seed, ruleset=game_settings.ruleset)
+        self.turn = 0
+        self.mover: int | None = scheduled.seating[self.state.seat]  # the program to move; None when the game is over
+        self.seeds = turn_seeds(scheduled.seed, game_settings.players)
+        self.faults: dict[int, Fault] = {}
+        self._turns_a_round = turns_a_round(game_settings.players)
+        self._stand_in_seeds: tuple[int, ...] = ()
+        self.deals = pack_deal(self.state)
+        self._notes: dict[int, str] = {}
+        self._totals = [self.state.scores]
+        for _ in range(scheduled.opening_moves):
+            self._apply(self.stand_in_move())
+
+    def play(self, move: Move, note: str = "") -> None:
+        """Make the move of the seat whose turn it is.
+
+        Raises IllegalMove, with nothing changed, if the rules forbid the move.
+        """
+        self._apply(move)
+        if note:
+            self._notes[self.turn - 1] = note
+        if self.faults:
+            self._stand_in()
+
+    def forfeit(self, seat: int, reason: Reason, detail: str, log: str = "", asked: bool = True) -> None:
+        """Record a seat's fault. From here on seeded random moves fill the seat."""
+        self.faults[seat] = Fault(seat, reason, self.turn if asked else None, detail, log)
+        self._stand_in()
+
+    def stand_in_move(self) -> Move:
+        self._stand_in_seeds = self._stand_in_seeds or turn_seeds(self.scheduled.seed, self.state.players, b"stand-in")
+        moves = self.state.legal_moves
+        return moves[self._stand_in_seeds[self.turn] % len(moves)]
+
+    @property
+    def ranks(self) -> tuple[int, ...]:
+        return rank(self.state.scores, self.faults)
+
+    def record(self, names: Sequence[str]) -> GameRecord:
+        """The finished game's record. `names` are by program."""
+        totals = self._totals
+        return GameRecord(
+            id=self.scheduled.id,
+            seats=tuple(names[index] for index in self.scheduled.seating),
+            seed=self.scheduled.seed,
+            deals=self.deals,
+            moves=pack_moves(pack_view(self.state).history),
+            notes=self._notes,
+            round_scores=tuple(tuple(map(sub, totals[round + 1], totals[round])) for round in range(ROUNDS)),
+            scores=self.state.scores,
+            ranks=self.ranks,
+            faults=tuple(sorted(self.faults.values())),
+        )
+
+    def _stand_in(self) -> None:
+        while not self.state.is_over and self.state.seat in self.faults:
+            self._apply(self.stand_in_move())
+
+    def _apply(self, move: Move) -> None:
+        self.state.play(move)
+        self.turn += 1
+        self.mover = self.scheduled.seating[self.state.seat]
+        if not self.turn % self._turns_a_round:
+            self._totals.append(self.state.scores)
+            if self.state.is_over:
+                self.mover = None
+            else:
+                self.deals += pack_deal(self.state)

@@ -1,0 +1,40 @@
+"""Build the referee's messages. This is the only place where a game's cards become bytes for a bot."""
+
+from collections.abc import Sequence
+
+from elevators import wire
+from elevators._proto import arena_pb2 as pb
+from elevators.cards import FAMILIES
+from elevators.setups import setup_for
+from elevators.state import pack_view
+from referee.model.settings import GameSettings
+from referee.play.game import Game
+
+
+def welcome(game_settings: GameSettings) -> bytes:
+    limits, owners = game_settings.limits, setup_for(game_settings.players, game_settings.ruleset).owners
+    message = pb.Welcome(
+        protocol=wire.PROTOCOL,
+        players=game_settings.players,
+        ruleset=wire.ruleset_message(game_settings.ruleset),
+        owners=[owners.get(family, -1) for family in FAMILIES],
+        limits=pb.Limits(
+            move_ms=limits.move_ms,
+            reserve_ms=limits.reserve_ms,
+            startup_s=limits.startup_s,
+            memory_mb=limits.memory_mb,
+            wall_s=limits.wall_s,
+        ),
+    )
+    return pb.RefereeMessage(welcome=message).SerializeToString()
+
+
+def turn_request(games: Sequence[Game], ids: Sequence[int], allowed: float, share: float) -> bytes:
+    """A RefereeMessage that asks for a move in each game."""
+    message = pb.RefereeMessage(request=pb.Request(allowed_ms=allowed * 1000, share_ms=share * 1000))
+    turns = message.request.turns
+    for turn_id, game in zip(ids, games, strict=True):
+        turn = turns.add()
+        turn.id, turn.game, turn.seed = turn_id, game.handle, game.seeds[game.turn]
+        wire.write_view(pack_view(game.state), turn)
+    return message.SerializeToString()

@@ -1,0 +1,90 @@
+"""Measure what a bot spends on a request, and tell a sleeping bot from one that the host is starving."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from referee.play.clock import TimeUsed
+from referee.sandbox.interface import Meter
+
+POLL_SECONDS = 0.05
+FREE_CPU = 0.005  # of a core; an idle gRPC client burns about 0.002
+_GRACE_SECONDS = 0.1  # of each request, never counted as idle: it covers the referee's own delays
+_LATE_SECONDS = 0.5  # a poll this late means that the host was suspended or swamped
+_ESTIMATE_SECONDS = 5  # the longest that a slow meter goes unread
+_UNSEEN_WAIT = 9  # where threads cannot be seen, a second of CPU may have taken this many more of waiting
+
+
+def scheduler_view(thread: int) -> tuple[float, bool]:
+    """How long a thread has waited for a core in all, and whether it wants one now."""
+    waited, runnable = 0.0, False
+    with suppress(OSError, IndexError):
+        with open(f"/proc/{thread}/task/{thread}/stat", "rb") as file:
+            runnable = file.read().rpartition(b") ")[2].startswith(b"R")
+        with open(f"/proc/{thread}/task/{thread}/schedstat", "rb") as file:
+            waited = int(file.read().split()[1]) / 1e9
+    return waited, runnable
+
+
+class Stopwatch:
+    def __init__(
+        self,
+        meter: Meter,
+        now: Callable[[], float] = time.monotonic,
+        look: Callable[[int], tuple[float, bool]] = scheduler_view,
+    ) -> None:
+        self._meter, self._now, self._look = meter, now, look
+        self.reset()
+
+    def reset(self) -> None:
+        """Charge nothing that the bot has used up to now."""
+        self._cpu = self._billed_cpu = self._meter.cpu_seconds()
+        self._read_at = self._billed_at = self._now()
+        self.start()
+
+    def start(self, earned: float = 0.0) -> None:
+        """Start timing a request that earns the bot so much CPU time.
+
+        What it used since its last reply stays billed.
+        """
+        self._time = self._started = self._now()
+        self._earned, self._idle = earned, 0.0
+        self._estimate: float | None = None
+        self._waits: dict[int, float] | None = None
+
+    def read(self, answered: Callable[[], bool] = lambda: False) -> TimeUsed:
+        """Read the time used so far.
+
+        Call it every POLL_SECONDS while waiting. Time in which the answer may have come is not counted as idle.
+        """
+        asked = self._now()
+        if self._meter.slow and asked - self._started < self._earned and asked - self._read_at < _ESTIMATE_SECONDS:
+            # On one CPU it cannot have overspent. Bill the wall time, and let the next reading put that right.
+            self._time, self._estimate = asked, asked - self._started
+            return TimeUsed(self._estimate, self._estimate, 0.0)
+        cpu, now = self._meter.cpu_seconds(), self._now()
+        if now - self._started > _GRACE_SECONDS and not answered():
+            late = (asked if self._meter.slow else now) - self._time > _LATE_SECONDS
+            self._count_idle(cpu - self._cpu, now - self._time, late)
+        self._cpu, self._time, self._read_at, self._estimate = cpu, now, now, None
+        used = cpu - self._billed_cpu
+        return TimeUsed(used - min(max(0.0, used), FREE_CPU * (now - self._billed_at)), now - self._started, self._idle)
+
+    def mark_billed(self) -> None:
+        """Note that what was last read has been charged."""
+        if self._estimate is None:
+            self._billed_cpu, self._billed_at = self._cpu, self._time
+        else:
+            self._billed_cpu += self._estimate
+
+    def _count_idle(self, ran: float, elapsed: float, late: bool) -> None:
+        threads = self._meter.threads()
+        seen = {thread: self._look(thread) for thread in threads or ()}
+        before, self._waits = self._waits, {thread: waited for thread, (waited, _) in seen.items()}
+        if before is None or late or any(runnable for _, runnable in seen.values()):
+            return
+        if threads is None:
+            waited = ran * _UNSEEN_WAIT
+        else:  # the longest wait, not the sum, which a bot could swell by waking many threads at once
+            waited = max((total - before.get(thread, 0.0) for thread, total in self._waits.items()), default=0.0)
+        self._idle += max(0.0, elapsed - ran - waited)

@@ -1,0 +1,32 @@
+"""A move told in a sentence, for the terminal and the replay viewer alike."""
+
+from elevators import Card, Move, Person, State
+from elevators.cards import unpack
+from elevators.queues import join
+from referee.util.text import count
+
+_PLURALS = {Person.LOST_CHILD: "lost children"}
+
+
+def card_words(card: Card) -> str:
+    return f"{card.family} {card.person.replace('_', ' ')}"
+
+
+def tell_move(name: str, before: State, move: Move) -> str:
+    """Tell a move in a sentence. It gives away nothing that the other seats do not see."""
+    queue = bytes(card.number for card in before.queues[move.queue])
+    joined = unpack(join(queue, move.card.number, move.drag.number if move.drag else 0))
+    sentence = f"{name} plays the {card_words(move.card)} to queue {move.queue}"
+    if move.drag:
+        sentence += f", dragging the {card_words(move.drag)} to the back"
+    elif joined[-1] != move.card:
+        sentence += f", cutting in before the {card_words(joined[joined.index(move.card) + 1])}"
+    deeds = []
+    if took := before.view().preview(move).took:
+        people = _PLURALS.get(move.card.person, f"{move.card.person}s")
+        deeds.append(f"takes three {people} for {count(took.points, 'point')}")
+    if move.pile is not None:
+        deeds.append(f"draws a {before.piles[move.pile][0].family} card from pile {move.pile}")
+    return (
+        sentence + "".join(f", {deed}" for deed in deeds[:-1]) + "".join(f", and {deed}" for deed in deeds[-1:]) + "."
+    )

@@ -1,0 +1,116 @@
+"""A bot in a container."""
+
+import time
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+
+from docker.errors import APIError
+from docker.types import Mount
+
+from elevators.wire import ADDRESS_VARIABLE
+from referee.model.programs import Program, SandboxSpec
+from referee.sandbox.container import SOCKET_FOLDER, Container
+from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.interface import CannotStart, Exit, Meter
+from referee.sandbox.log import Log
+from referee.sandbox.meters import container_meter
+from referee.sandbox.relay import Relay
+from referee.sandbox.run_directory import RunDirectory
+from referee.util.errors import HostError
+
+_KILLED = 137  # by any SIGKILL, or a plain exit(137)
+
+
+class DockerSandbox:
+    def __init__(
+        self,
+        engine: Engine,
+        run_dir: RunDirectory,
+        sandbox: SandboxSpec,
+        program: Program,
+        address: Path,
+        memory_mb: int,
+    ) -> None:
+        self._engine = engine
+        self._paused = False
+        self._relay = Relay(engine, run_dir, sandbox.base_image, address) if sandbox.relay else None
+        mount = self._relay.mount if self._relay else Mount(SOCKET_FOLDER, str(address.parent), "bind", read_only=True)
+        environment = {ADDRESS_VARIABLE: f"unix:{SOCKET_FOLDER}/{address.name}"}
+
+        def started(image: str, command: list[str] | None = None) -> Container:
+            container = Container(
+                engine,
+                run_dir,
+                image,
+                memory_mb,
+                mounts=[mount],
+                command=command,
+                environment=environment,
+                core=sandbox.core,
+            )
+            try:
+                container.start()
+            except BaseException:
+                container.close()
+                raise
+            return container
+
+        with ExitStack() as cleanup:
+            if self._relay:
+                cleanup.callback(self._relay.close)
+            try:
+                self._container = started(program.image)
+            except HostError as error:
+                if not isinstance(error.__cause__, APIError) or "no space left" in str(error).lower():
+                    raise
+                # The engine's wording does not say whose fault it is. If our own image starts, it is the bot's.
+                started(sandbox.base_image, ["python3", "-S", "-c", ""]).close()
+                raise CannotStart(str(error)) from None
+            cleanup.callback(self._container.close)
+            if self._container.warnings:
+                raise HostError(f"Docker dropped a limit: {' '.join(self._container.warnings)}")
+            self.log = Log(data for _, data in self._container.frames())
+            self.meter: Meter = container_meter(engine, self._container.id)
+            self._cleanup = cleanup.pop_all()
+
+    def exit(self) -> Exit | None:
+        state = self._container.state()
+        if self._relay:
+            self._relay.check()
+        if state["Paused"] and not self._paused:
+            raise HostError("Something other than the referee paused a bot's container.")
+        if state["Running"]:
+            return None
+        if state["OOMKilled"]:
+            return Exit(state["ExitCode"], out_of_memory=True)
+        if state["ExitCode"] == _KILLED:
+            time.sleep(0.3)  # word of an out-of-memory kill can arrive after the exit
+        events = self._events(state)
+        if "kill" in events:
+            raise HostError("Something other than the referee stopped a bot's container.")
+        return Exit(state["ExitCode"], out_of_memory="oom" in events)
+
+    def _events(self, state: dict[str, str]) -> set[str]:
+        """What the engine remembers of the container's end. The times are the engine's, as its clock may differ."""
+        finished = datetime.fromisoformat(state["FinishedAt"]).timestamp()
+        with engine_errors():
+            now = datetime.fromisoformat(self._engine.api.info()["SystemTime"]).timestamp()
+            filters = {"container": self._container.id}
+            events = self._engine.api.events(since=int(finished) - 60, until=f"{now:.6f}", filters=filters, decode=True)
+            return {event["Action"] for event in events}
+
+    def pause(self) -> None:
+        if not self._paused:
+            with engine_errors():
+                self._engine.api.pause(self._container.id)
+            self._paused = True
+
+    def resume(self) -> None:
+        if self._paused:
+            with engine_errors():
+                self._engine.api.unpause(self._container.id)
+            self._paused = False
+
+    def close(self) -> None:
+        self._cleanup.close()

@@ -1,0 +1,61 @@
+"""What the referee needs from a running bot, whichever sandbox holds it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from referee.sandbox.log import Log
+
+# Set for every bot, so that it behaves alike in both sandboxes and its libraries expect one core.
+ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONUTF8": "1",
+    "PYTHONIOENCODING": "utf-8:backslashreplace",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "GRPC_ENABLE_FORK_SUPPORT": "0",
+    "GRPC_VERBOSITY": "ERROR",
+}
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int  # negative for a signal
+    out_of_memory: bool = False
+
+
+class CannotStart(Exception):
+    """The sandbox is sound, but this program does not start in it."""
+
+
+class Meter(Protocol):
+    slow: bool  # whether a reading can take far longer than a request
+
+    def cpu_seconds(self) -> float:
+        """The CPU time of all of the bot's threads and children so far. It never falls, even after the bot's death."""
+
+    def threads(self) -> list[int] | None:
+        """The host's ids of the bot's threads, or None where they cannot be seen."""
+
+    def peak_memory(self) -> int | None:
+        """The most memory that the bot has used, in bytes."""
+
+
+class Sandbox(Protocol):
+    """One bot's container or process. Its methods raise HostError if the sandbox itself fails."""
+
+    log: Log
+
+    @property
+    def meter(self) -> Meter: ...
+
+    def exit(self) -> Exit | None:
+        """How the bot ended, or None while it runs."""
+
+    def pause(self) -> None: ...
+
+    def resume(self) -> None: ...
+
+    def close(self) -> None:
+        """Kill the bot and remove all that it had. Never raises."""

@@ -1,0 +1,53 @@
+"""Remove the containers, volumes, processes and folders that killed runs left behind."""
+
+import shutil
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from elevators.wire import ADDRESS_VARIABLE
+from referee.model.programs import SandboxSpec
+from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.run_directory import HOST_LABEL, RUN_DIRECTORY_LABEL, is_abandoned, parent_folder
+from referee.util.errors import HostError
+
+
+def remove_orphans_in(sandbox: SandboxSpec) -> None:
+    if sandbox.kind == "process":
+        remove_orphans(None)
+        return
+    try:
+        with Engine() as engine:
+            remove_orphans(engine)
+    except HostError:
+        remove_orphans(None)
+
+
+def remove_orphans(engine: Engine | None) -> None:
+    """Remove all that belongs to abandoned run directories. What resists waits for the next call."""
+    if engine:
+        with suppress(HostError):
+            _remove_from_engine(engine)
+    abandoned = [run_dir for run_dir in parent_folder().glob("elevators-yard-*") if is_abandoned(run_dir)]
+    if prefixes := tuple(f"unix:{run_dir}/" for run_dir in abandoned):
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get(ADDRESS_VARIABLE, "").startswith(prefixes):
+                    process.kill()
+    for run_dir in abandoned:
+        shutil.rmtree(run_dir, ignore_errors=True)
+
+
+def _remove_from_engine(engine: Engine) -> None:
+    ours = {"label": f"{HOST_LABEL}={socket.gethostname()}"}
+    with engine_errors():
+        for container in engine.api.containers(all=True, filters=ours):
+            if is_abandoned(Path(container["Labels"].get(RUN_DIRECTORY_LABEL, ""))):
+                with suppress(HostError), engine_errors():
+                    engine.api.remove_container(container["Id"], force=True, v=True)
+        for volume in engine.api.volumes(filters=ours)["Volumes"] or ():
+            if is_abandoned(Path(volume["Labels"].get(RUN_DIRECTORY_LABEL, ""))):
+                with suppress(HostError), engine_errors():
+                    engine.api.remove_volume(volume["Name"])

@@ -1,0 +1,93 @@
+"""Runs inside a sandbox container, on the standard library alone, and prints what it finds there as JSON.
+
+`read_limits` reads the limits as the kernel reports them. The others run into one limit each, within the container.
+"""
+
+import json
+import os
+import resource
+import socket
+import sys
+import time
+from contextlib import suppress
+
+
+def first_line(*names: str) -> str:
+    for name in names:
+        with suppress(OSError), open(f"/sys/fs/cgroup/{name}") as file:
+            return file.readline().strip()
+    return ""
+
+
+def read_limits(address: str) -> object:
+    with open("/proc/self/status") as file:
+        status = {key: value.strip() for key, _, value in (line.partition(":") for line in file)}
+    with open("/proc/meminfo") as file:
+        has_swap = any(line.startswith("SwapTotal") and line.split()[1] != "0" for line in file)
+    with open("/proc/net/route") as file:
+        routes = len(file.readlines()[1:])
+    with socket.socket(socket.AF_UNIX) as line:
+        reaches_socket = line.connect_ex(address) == 0
+    quota = first_line("cpu.max") or f"{first_line('cpu/cpu.cfs_quota_us')} {first_line('cpu/cpu.cfs_period_us')}"
+    return {
+        "socket": reaches_socket,
+        "uid": os.getuid(),
+        "capabilities": int(status["CapBnd"], 16),
+        "no_new_privileges": status.get("NoNewPrivs") == "1",
+        "read_only": bool(os.statvfs("/").f_flag & os.ST_RDONLY),
+        "routes": routes,
+        "memory": first_line("memory.max", "memory/memory.limit_in_bytes"),
+        "swap": first_line("memory.swap.max", "memory/memory.memsw.limit_in_bytes") if has_swap else "0",
+        "processes": first_line("pids.max", "pids/pids.max"),
+        "cpu": quota.split(),
+        "open_files": resource.getrlimit(resource.RLIMIT_NOFILE)[1],
+    }
+
+
+def write(path: str, most_mb: str) -> object:
+    """MiB written before a refusal."""
+    written = 0
+    with suppress(OSError), open(path, "wb", buffering=0) as file:
+        while written < int(most_mb) << 20:
+            written += file.write(bytes(1 << 20))
+    return written / (1 << 20)
+
+
+def allocate(megabytes: str) -> object:
+    return len(b"x" * (int(megabytes) << 20))
+
+
+def fork(most: str) -> object:
+    children = 0
+    with suppress(OSError):
+        while children < int(most):
+            if os.fork() == 0:
+                time.sleep(30)
+                os._exit(0)
+            children += 1
+    return children
+
+
+def open_files(most: str) -> object:
+    opened = 0
+    with suppress(OSError):
+        while opened < int(most):
+            os.open("/dev/null", os.O_RDONLY)
+            opened += 1
+    return opened
+
+
+def spin(seconds: str) -> object:
+    """Cores used by two busy processes."""
+    start = time.monotonic()
+    child = os.fork()
+    while time.monotonic() - start < float(seconds):
+        pass
+    if child == 0:
+        os._exit(0)
+    os.wait()
+    return sum(os.times()[:4]) / (time.monotonic() - start)
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

@@ -1,0 +1,119 @@
+"""A bot as a plain child process, for code that its runner trusts. Only the clock and the memory limit hold."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from elevators.wire import ADDRESS_VARIABLE
+from referee.model.programs import Program
+from referee.sandbox.interface import ENVIRONMENT, Exit
+from referee.sandbox.log import Log
+
+_RESCAN_SECONDS = 0.25
+
+
+class TreeMeter:
+    """Measures every process in the bot's session, so children count even when they are orphaned."""
+
+    slow = False
+
+    def __init__(self, pid: int) -> None:
+        self._session = pid
+        self._members: dict[int, psutil.Process] = {}
+        self._scanned = float("-inf")
+        self._seconds, self._peak = 0.0, 0
+
+    def members(self, fresh: bool = False) -> list[psutil.Process]:
+        if fresh or time.monotonic() - self._scanned > _RESCAN_SECONDS:
+            self._scanned = time.monotonic()
+            members, memory = {}, 0
+            for pid in psutil.pids():
+                with suppress(OSError, psutil.Error):
+                    if pid and os.getsid(pid) == self._session:
+                        members[pid] = self._members.get(pid) or psutil.Process(pid)
+                        memory += members[pid].memory_info().rss
+            self._members, self._peak = members, max(self._peak, memory)
+        return list(self._members.values())
+
+    def cpu_seconds(self) -> float:
+        total = 0.0
+        for process in self.members():
+            with suppress(OSError, psutil.Error):
+                times = process.cpu_times()
+                # Linux's tick of 10 ms is too coarse for a move. This is the id that clock_getcpuclockid(3) gives.
+                own = (
+                    time.clock_gettime(~process.pid << 3 | 2) if sys.platform == "linux" else times.user + times.system
+                )
+                total += own + times.children_user + times.children_system
+        self._seconds = max(self._seconds, total)
+        return self._seconds
+
+    def threads(self) -> list[int] | None:
+        if sys.platform != "linux":
+            return None
+        threads: list[int] = []
+        for process in self.members():
+            with suppress(OSError):
+                threads += map(int, os.listdir(f"/proc/{process.pid}/task"))
+        return threads
+
+    def peak_memory(self) -> int:
+        return self._peak
+
+
+class ProcessSandbox:
+    def __init__(self, program: Program, address: Path, memory_mb: int) -> None:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("ELEVATORS_")}
+        environment |= {**ENVIRONMENT, ADDRESS_VARIABLE: f"unix:{address}"}
+        if program.wheels:
+            paths = (str(program.wheels), environment.get("PYTHONPATH"))
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        self._process = subprocess.Popen(
+            [sys.executable, "bot.py"],
+            cwd=program.folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            start_new_session=True,  # Ctrl-C is for the referee: a bot that died of it would look like a crash
+        )
+        output = self._process.stdout
+        assert output is not None
+        self.log = Log(iter(lambda: output.read(1 << 16), b""))
+        self.meter = TreeMeter(self._process.pid)
+        self._memory = memory_mb << 20
+        self._paused = False
+
+    def exit(self) -> Exit | None:
+        self.meter.members()
+        if self.meter.peak_memory() > self._memory:
+            self._signal(signal.SIGKILL)
+            return Exit(-signal.SIGKILL, out_of_memory=True)
+        code = self._process.poll()
+        return None if code is None else Exit(code)
+
+    def pause(self) -> None:
+        if not self._paused:
+            self._signal(signal.SIGSTOP)
+            self._paused = True
+
+    def resume(self) -> None:
+        if self._paused:
+            self._signal(signal.SIGCONT)
+            self._paused = False
+
+    def close(self) -> None:
+        self._signal(signal.SIGKILL)
+        self._process.wait()
+
+    def _signal(self, number: signal.Signals) -> None:
+        for process in self.meter.members(fresh=True):
+            with suppress(psutil.Error):
+                process.send_signal(number)

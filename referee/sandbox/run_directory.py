@@ -1,0 +1,86 @@
+"""A process's private folder, which also marks its containers as in use.
+
+Everything that a process starts names its run directory, and the process holds a lock on that. The kernel frees the
+lock however the process dies, so a free lock marks orphans and a held one spares a live run.
+"""
+
+import fcntl
+import itertools
+import os
+import re
+import shutil
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+# Runs of every release clear up after each other by these labels and this name, so none of them may change.
+RUN_DIRECTORY_LABEL = "elevators.yard"
+HOST_LABEL = "elevators.host"
+_NAME = re.compile(r"elevators-yard-(\d+)-\w+")
+
+
+def parent_folder() -> Path:
+    """Where run directories go: short and plain, as a socket's path must fit in 103 bytes and be read as a URI."""
+    folder = tempfile.gettempdir()
+    return Path(folder if re.fullmatch(r"[\w./-]{1,55}", folder, re.ASCII) else "/tmp")
+
+
+class RunDirectory:
+    def __init__(self) -> None:
+        # Locked before it has a name that `remove_orphans` would look at.
+        draft = Path(tempfile.mkdtemp(prefix=f"draft-{os.getpid()}-", dir=parent_folder()))
+        self._lock = os.open(draft, os.O_RDONLY)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self.path = draft.rename(draft.with_name(draft.name.replace("draft", "elevators-yard", 1)))
+        self.labels = {RUN_DIRECTORY_LABEL: str(self.path), HOST_LABEL: socket.gethostname()}
+        self._numbers = itertools.count()
+
+    def new_folder(self) -> Path:
+        folder = self.path / str(next(self._numbers))
+        folder.mkdir()
+        folder.chmod(0o755)  # for the container's user; its parent keeps the host's other users out
+        return folder
+
+    def close(self) -> None:
+        """Unlock it but leave it for `remove_orphans`, which removes it with anything that still names it."""
+        os.close(self._lock)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that a later run removes if this one is killed."""
+    run_dir = RunDirectory()
+    try:
+        yield run_dir.path
+    finally:
+        shutil.rmtree(run_dir.path, ignore_errors=True)
+        run_dir.close()
+
+
+def is_abandoned(run_dir: Path) -> bool:
+    if not (name := _NAME.fullmatch(run_dir.name)):
+        return False
+    try:
+        lock = os.open(run_dir, os.O_RDONLY | os.O_NOFOLLOW | os.O_DIRECTORY)
+    except FileNotFoundError:  # removed already, or in a /tmp that is not ours
+        return int(name[1]) == os.getpid() or not _is_running(int(name[1]))
+    except OSError:
+        return False
+    try:
+        fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    finally:
+        os.close(lock)
+    return True
+
+
+def _is_running(pid: int) -> bool:
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False

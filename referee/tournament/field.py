@@ -1,0 +1,88 @@
+"""Gather a run's bots: the file's own with the submitted ones, or those that a final froze."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from referee.bots.pinning import PinnedBot, pin_bot
+from referee.model.programs import BotVersion
+from referee.model.settings import SandboxKind, Tournament
+from referee.store.reader import StoredBot, open_results
+from referee.store.stored_json import StoredSettings
+from referee.submissions.registry import open_registry, with_submissions
+from referee.tournament.plan import Stage, check_field
+from referee.util.errors import BadInput
+
+
+@dataclass(frozen=True)
+class Field:
+    """A tournament with all of its bots. A submitted one need not be in `pinned`, as its hash is known."""
+
+    tournament: Tournament
+    pinned: Mapping[str, PinnedBot]  # by name
+    stage: Stage
+
+    @cached_property
+    def owners(self) -> dict[BotVersion, str | None]:
+        bots = self.tournament.bots
+        return {BotVersion(bot.name, bot.submitted or self.pinned[bot.name].content_hash): bot.owner for bot in bots}
+
+
+def gather_field(tournament: Tournament, out: Path, final: bool) -> Field:
+    """The file's bots with the submitted ones, or those that a final froze."""
+    settings, bots = _stored(out)
+    frozen = bots if final and settings and settings.final else []
+    tournament = _frozen_field(tournament, frozen, out) if frozen else with_submissions(tournament)
+    check_field(tournament)
+    pinned = pin_bots(tournament, out)
+    for bot in frozen:
+        if bot.content_hash != pinned[bot.name].content_hash:
+            raise _changed_since(bot.name, out)
+    if final:
+        return Field(replace(tournament, seed=None), pinned, "final")
+    return Field(tournament, pinned, "provisional" if any(bot.submitted for bot in tournament.bots) else "plain")
+
+
+def pin_bots(tournament: Tournament, out: Path) -> dict[str, PinnedBot]:
+    """Pin each bot by its content, leaving out the files that hold the seed."""
+    if any(bot.kind == "path" and Path(bot.where) == out.resolve() for bot in tournament.bots):
+        raise BadInput(f"{out} is a bot's own folder. Choose another for the results with --out.")
+    private = frozenset({tournament.file.resolve(), out.resolve()})
+    return {bot.name: pin_bot(bot, private) for bot in tournament.bots}
+
+
+def _stored(out: Path) -> tuple[StoredSettings | None, list[StoredBot]]:
+    with suppress(BadInput), open_results(out) as store:  # a store that is unfit is refused when it is opened to write
+        return store.settings, store.current_bots()
+    return None, []
+
+
+def stored_sandbox(out: Path) -> SandboxKind | None:
+    settings, _ = _stored(out)
+    return settings.sandbox if settings else None
+
+
+def _frozen_field(tournament: Tournament, frozen: list[StoredBot], out: Path) -> Tournament:
+    """The tournament with the versions that its final froze, whatever has been submitted since.
+
+    `tournament` has only the file's own bots. Whether their content is unchanged is checked once it is hashed.
+    """
+    listed, bots = {bot.name: bot for bot in tournament.bots}, []
+    with open_registry(tournament) as registry:
+        for bot in frozen:
+            entry = registry.entry(bot.name)
+            versions = [v for v in registry.versions(bot.name).values() if v.content_hash == bot.content_hash]
+            spec = registry.spec(entry, versions[0]) if entry and versions else listed.get(bot.name)
+            if spec is None:
+                raise _changed_since(bot.name, out)
+            bots.append(replace(spec, owner=bot.owner))
+    return replace(tournament, bots=tuple(bots))
+
+
+def _changed_since(name: str, out: Path) -> BadInput:
+    return BadInput(
+        f"The bot {name!r} has changed or gone since the final in {out} froze it. "
+        "Put it back, or begin another final with --out."
+    )

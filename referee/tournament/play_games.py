@@ -1,0 +1,73 @@
+"""Play the games that a store lacks, and save each unit whole or not at all."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
+
+from referee.model.programs import Program
+from referee.model.units import Unit
+from referee.schedule.games import scheduled_games
+from referee.store.logs import append_log, log_path
+from referee.store.writer import Writer
+from referee.tournament.disqualifier import Disqualifier
+from referee.tournament.work_order import Work
+from referee.workers.dispatch import results_in_order
+from referee.workers.pool import WorkerPool
+
+
+def play_work(
+    results: Writer,
+    work: Iterable[Work],
+    programs: Mapping[str, Program],
+    worker_pool: WorkerPool,
+    *,
+    batch_size: int,
+    say: Callable[[str], None],
+    progress: Callable[[float], None],
+    wanted: Callable[[Work], bool] = lambda work: True,
+) -> None:
+    """Play and save these units, each table's in order.
+
+    `progress` hears the games played in this call, and may raise to stop. Once some work is no longer `wanted`, it and
+    the rest of its table are dropped, even in mid-unit.
+    """
+    store = results.read()
+    disqualifier, settings = Disqualifier(store), store.settings
+    ids = {bot.name: bot.id for bot in store.current_bots()}
+    saved, dropped = 0, set[int]()
+
+    def amend(job: Work, unit: Unit) -> Unit | None:
+        if job.table.id in dropped or not wanted(job):
+            dropped.add(job.table.id)
+            return None
+        return disqualifier.amend(unit)
+
+    def units() -> Iterator[tuple[Work, Unit]]:
+        for job in work:
+            names = [bot.name for bot in job.table.bots]
+            games = tuple(scheduled_games(settings.secret, job.table.bots, job.numbers))
+            limits = disqualifier.forfeit_limits(names, len(games))
+            yield (
+                job,
+                Unit(
+                    settings.game_settings, tuple(programs[n] for n in names), games, batch_size, forfeit_limits=limits
+                ),
+            )
+
+    finished = results_in_order(worker_pool, units(), amend, lambda games: progress(saved + games))
+    with closing(finished):
+        for job, result in finished:
+            if job.table.id in dropped:
+                continue
+            seated = {bot.name: ids[bot.name] for bot in job.table.bots}
+            disqualified = list(disqualifier.review(seated, result))
+            with results.transaction():
+                results.save_unit(job.table.id, job.numbers.start, seated, result)
+                for name, reason, grounds in disqualified:
+                    results.disqualify(ids[name], reason, grounds)
+            saved += len(result.games)
+            for name, _, grounds in disqualified:
+                say(f"{name} is disqualified: {grounds}.")
+            for bot, stats in zip(job.table.bots, result.stats, strict=True):
+                if stats.log:
+                    append_log(log_path(results.folder, *bot), stats.log)
+    progress(saved)

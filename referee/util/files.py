@@ -1,0 +1,30 @@
+"""Write files without losing or half-writing any."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from referee.util.errors import BadInput
+
+
+def write_new_files(folder: Path, files: Mapping[str, str]) -> None:
+    """Write all of these files or, if any is there already, none."""
+    for name in files:
+        if (folder / name).exists():
+            raise BadInput(f"{folder / name} already exists, and was left as it is. Choose another folder.")
+    for name, text in files.items():
+        try:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError, PermissionError) as error:
+            raise BadInput(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from None
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Replace a file at once. A reader, a crash or a full disk sees the old file or the new one, never a part."""
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

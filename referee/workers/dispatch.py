@@ -1,0 +1,102 @@
+"""Give units to a pool of workers, and take their results back in the order given."""
+
+import itertools
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from referee.model.units import Unit, UnitResult
+from referee.util.errors import HostError
+from referee.workers.pool import WorkerPool
+
+ATTEMPTS = 4
+_LEAD = 16  # units a worker may run ahead of the oldest unfinished one
+_tickets = itertools.count()
+Job = TypeVar("Job")
+
+
+@dataclass(eq=False)
+class _Slot(Generic[Job]):
+    job: Job
+    unit: Unit
+    ticket: int | None = None
+    result: UnitResult | None = None
+    played: float = 0
+    failures: int = 0
+    not_before: float = 0
+
+
+def results_in_order(
+    worker_pool: WorkerPool,
+    jobs: Iterable[tuple[Job, Unit]],
+    amend: Callable[[Job, Unit], Unit | None] = lambda job, unit: unit,
+    progress: Callable[[float], None] = lambda games: None,
+) -> Generator[tuple[Job, UnitResult], None, None]:
+    """Play the units, and yield their results as one worker would have made them in turn.
+
+    `amend` sees each unit until it is yielded: one that it changes is played again, and one that it turns to None is
+    dropped. `progress` hears how many games' worth are played but not yet yielded, and may raise to stop.
+    """
+    upcoming = iter(jobs)
+    window: deque[_Slot[Job]] = deque()
+    try:
+        while True:
+            while worker_pool.has_room():
+                slot = next((slot for slot in window if slot.ticket is None), None)
+                if slot is None and len(window) < _LEAD * worker_pool.size() and (entry := next(upcoming, None)):
+                    window.append(_Slot(*entry))
+                    _amend(worker_pool, window, window[-1], amend)
+                    continue
+                if slot is None and not window:
+                    return
+                if slot is None or slot.not_before > time.monotonic():
+                    break
+                slot.ticket = next(_tickets)
+                worker_pool.submit(slot.ticket, slot.unit)
+            if window and window[0].result is not None:
+                result = window[0].result
+                yield window.popleft().job, result
+            else:
+                _listen(worker_pool, window)
+            for slot in list(window):
+                _amend(worker_pool, window, slot, amend)
+            progress(sum(slot.played for slot in window))
+    finally:
+        for slot in window:
+            _withdraw(worker_pool, slot)
+
+
+def _amend(
+    worker_pool: WorkerPool, window: deque[_Slot[Job]], slot: _Slot[Job], amend: Callable[[Job, Unit], Unit | None]
+) -> None:
+    if (unit := amend(slot.job, slot.unit)) is not slot.unit:
+        _withdraw(worker_pool, slot)
+        if unit is None:
+            window.remove(slot)
+        else:
+            slot.unit = unit
+
+
+def _withdraw(worker_pool: WorkerPool, slot: _Slot[Job]) -> None:
+    if slot.ticket is not None and slot.result is None:
+        worker_pool.cancel(slot.ticket)
+    slot.ticket, slot.result, slot.played = None, None, 0
+
+
+def _listen(worker_pool: WorkerPool, window: deque[_Slot[Job]]) -> None:
+    for ticket, news in worker_pool.reports(0.2):
+        slot = next((slot for slot in window if slot.ticket == ticket), None)
+        if slot is None:
+            continue
+        if isinstance(news, UnitResult):
+            slot.result, slot.played = news, len(news.games)
+        elif isinstance(news, HostError):
+            slot.failures += 1
+            if slot.failures == ATTEMPTS:
+                raise news
+            slot.ticket, slot.played = None, 0
+            slot.not_before = time.monotonic() + 2 ** (slot.failures - 1) - 1
+        else:
+            slot.played = news

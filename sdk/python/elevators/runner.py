@@ -1,0 +1,12 @@
+"""`run`, the call that connects a bot to the referee."""
+
+from collections.abc import Callable
+
+from elevators.bot import Bot
+
+
+def run(bot: Callable[[], Bot]) -> None:
+    """Play for the referee until it hangs up. `bot` is your class, or any function that makes an instance."""
+    from elevators.client import serve  # only a running bot needs gRPC
+
+    serve(bot)

@@ -1,0 +1,137 @@
+"""The accounting, on a fake clock. The benchmark shows real bots on a loaded host."""
+
+import pytest
+
+from referee.model.settings import Limits
+from referee.play.clock import Allowance, Clock, TimeUsed, describe_timeout
+from referee.play.stopwatch import Stopwatch
+from referee.sandbox.meters import cgroup_meter
+
+MOVE = 0.05
+
+
+def first_failure(cost, games, batch, turns=45):
+    """The first turn at which a bot that spends `cost(turn)` in every game runs out of time."""
+    clock = Clock(Limits(), games, games * turns)
+    for turn in range(turns):
+        for _ in range(games // batch):
+            usage = TimeUsed(cpu=batch * cost(turn), wall=999, idle=0)
+            if not clock.allowance(batch).covers(usage):
+                return turn
+            clock.charge(batch, usage)
+    return None
+
+
+@pytest.mark.parametrize(("games", "batch"), [(1, 1), (24, 1), (24, 24), (240, 240)])
+def test_spending_patterns_fare_alike_in_any_batch(games, batch):
+    assert first_failure(lambda turn: 0.7 * MOVE, games, batch) is None
+    assert first_failure(lambda turn: 3 * MOVE if turn % 15 == 0 else 0.1 * MOVE, games, batch) is None
+    assert first_failure(lambda turn: 1.3 * MOVE, games, batch) == 16  # 250 ms of reserve at 15 ms a turn
+
+
+def test_the_bank_has_a_ceiling_and_one_request_cannot_take_all_of_it():
+    clock = Clock(Limits(), games=10, turns=450)
+    clock.charge(10, TimeUsed(0, 0, 0))
+    assert clock.bank == 2.5
+    assert clock.allowance(1).cpu == pytest.approx(0.3)
+
+
+def test_a_bot_that_always_uses_its_share_never_runs_out():
+    clock = Clock(Limits(), games=4, turns=180)
+    for _ in range(45):
+        usage = TimeUsed(4 * clock.share(4) - 1e-9, 0, 0)
+        assert clock.share(4) > MOVE
+        assert clock.allowance(4).covers(usage)
+        clock.charge(4, usage)
+
+
+def test_naps_add_up():
+    clock, nap = Clock(Limits(), games=1, turns=45), TimeUsed(0, 2, 2)
+    assert clock.allowance(1).covers(nap)
+    clock.charge(1, nap)
+    assert not clock.allowance(1).covers(nap)
+
+
+def test_a_time_out_states_cpu_wall_and_allowance():
+    assert describe_timeout(TimeUsed(0.312, 0.9, 0.001), Allowance(0.3, 3.25), 1) == (
+        "out of CPU time: used 312 ms of CPU in 900 ms of wall time (1 ms idle) on 1 turn; "
+        "allowed 300 ms of CPU and 3250 ms idle"
+    )
+
+
+class Host:
+    def __init__(self, visible=True):
+        self.time = self.cpu = self.waited = 0.0
+        self.runnable, self.visible, self.slow = False, visible, False
+        self.watch = Stopwatch(self, lambda: self.time, lambda thread: (self.waited, self.runnable))
+
+    def cpu_seconds(self):
+        return self.cpu
+
+    def threads(self):
+        return [1] if self.visible else None
+
+    def passes(self, seconds, running=0.0, waiting=0.0, step=0.05):
+        for _ in range(round(seconds / step)):
+            self.time, self.cpu, self.waited = self.time + step, self.cpu + step * running, self.waited + step * waiting
+            usage = self.watch.read()
+        return usage
+
+
+def test_a_sleeper_is_idle():
+    assert Host().passes(4).idle == pytest.approx(4, abs=0.2)
+
+
+def test_a_starved_bot_is_not_idle():
+    assert Host().passes(40, running=0.02, waiting=0.98).idle == pytest.approx(0)
+    assert Host(visible=False).passes(40, running=0.15).idle == 0
+    shut_out = Host()
+    shut_out.runnable = True
+    assert shut_out.passes(40).idle == 0
+
+
+def test_a_suspended_host_costs_the_bot_nothing():
+    host = Host()
+    before = host.passes(0.5)
+    assert host.passes(3600, step=3600).idle == before.idle
+
+
+def test_a_slow_meter_is_spared_while_the_bot_cannot_have_overspent():
+    host = Host(visible=False)
+    host.slow = True
+    host.watch.start(earned=1)
+    assert host.passes(0.5, running=0.2).cpu == pytest.approx(0.5)
+    host.watch.mark_billed()
+    host.watch.start(earned=0)
+    assert host.passes(0.1, running=1).cpu == pytest.approx(0.2 - 0.5)  # the two bills add up to what was used
+
+
+@pytest.mark.parametrize(("burn", "billed"), [(0.002, 0), (1, 9.95)])
+def test_cpu_used_off_turn_goes_on_the_next_request_but_idling_is_free(burn, billed):
+    host = Host()
+    host.time, host.cpu = 10, 10 * burn
+    host.watch.start()
+    assert host.passes(0.05).cpu == pytest.approx(billed, abs=0.001)
+    host.watch.mark_billed()
+    host.watch.start()
+    assert host.passes(0.05).cpu == 0
+
+
+@pytest.mark.parametrize(
+    ("membership", "file", "content"),
+    [
+        (
+            "0::/system.slice/docker-abc.scope",
+            "system.slice/docker-abc.scope/cpu.stat",
+            "usage_usec 1500000\nuser_usec 7",
+        ),
+        ("3:cpu,cpuacct:/docker/abc\n0::/", "cpu,cpuacct/docker/abc/cpuacct.usage", "1500000000\n"),
+    ],
+)
+def test_both_cgroup_versions_are_read(tmp_path, membership, file, content):
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text(content)
+    meter = cgroup_meter(membership, "abc", tmp_path)
+    (tmp_path / file).unlink()
+    assert meter.cpu_seconds() == 1.5
+    assert cgroup_meter(membership, "another", tmp_path) is None
