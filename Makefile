@@ -11,6 +11,11 @@ test: .venv/dev-installed
 	$(BIN)/python -m compileall -q referee sdk/python
 	$(BIN)/pytest -n 3 --dist worksteal
 
+# With no Docker, browser or cargo.
+quick: .venv/dev-installed
+	$(BIN)/python -m compileall -q referee sdk/python
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not docker and not browser and not slow"
+
 stubs: .venv/dev-installed
 	$(BIN)/python scripts/stubs.py
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import elevators
 import referee
-from benchmarks import clock, error_rates, scale, speed
+from benchmarks import clock, error_rates, scale, speed, strength
 
 PARTS = {
     "speed": speed.against_peers,
@@ -18,6 +18,7 @@ PARTS = {
     "field": scale.sixty_bots,
     "clock": clock.under_load,
     "duel": error_rates.duel_error_rates,
+    "strength": strength.search_against_greedy,
 }
 
 if __name__ == "__main__":

@@ -96,6 +96,22 @@ def write_bot(folder, name, play="pass", top=""):
     return {"name": name, "path": str(folder / f"{name}.py")}
 
 
+def write_waiting_bot(folder):
+    """A bot whose every process stops at its 25th game, which is its second unit, until `release` is called."""
+    top = "import tempfile\ngames = set()"
+    play = (
+        "games.add(self)\nwhile len(games) > 24 and not os.path.exists(tempfile.gettempdir() + '/go'): os.sched_yield()"
+    )
+    return write_bot(folder, "waiting", play, top)
+
+
+WAITING_LIMITS = {"reserve_ms": 600_000}  # it waits on the CPU, as a sleeper would be taken for hung
+
+
+def release(engine, container):
+    engine.api.exec_start(engine.api.exec_create(container, ["python3", "-S", "-c", "open('/tmp/go', 'w')"]))
+
+
 def standings(results):
     """By name, read as strict JSON."""
     text = (results / "standings.json").read_text(encoding="utf-8")

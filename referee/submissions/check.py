@@ -1,6 +1,6 @@
 """Check that a bot is fit to enter: play it at every table size, and in the positions that bots often get wrong."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from elevators import Move
@@ -10,10 +10,11 @@ from referee.model.games import ScheduledGame
 from referee.model.programs import Program, SandboxSpec
 from referee.model.seeds import game_seed
 from referee.model.settings import GameSettings
-from referee.model.units import BotStats, Unit, UnitResult
+from referee.model.units import Unit, UnitResult
 from referee.play.bot_pool import BotPool
 from referee.play.game import Game
 from referee.play.play_unit import play_unit
+from referee.play.random_player import RandomPlayer
 from referee.standings.faults import describe
 from referee.util.text import count
 
@@ -25,20 +26,6 @@ _HARD_POSITIONS: dict[str, Callable[[list[Move]], bool]] = {
     "an empty pile": lambda moves: moves[0].pile is not None and len({move.pile for move in moves}) < 3,
     "no pile to draw from": lambda moves: moves[0].pile is None,
 }
-
-
-class _RandomPlayer:
-    """The bot's opponents, which need no process of their own."""
-
-    def __init__(self) -> None:
-        self.stats = BotStats()
-
-    def move(self, games: Sequence[Game]) -> None:
-        for game in games:
-            game.play(game.stand_in_move())
-
-    def finish(self) -> None:
-        pass
 
 
 def run_checks(
@@ -54,7 +41,7 @@ def run_checks(
             table = replace(game_settings, players=players)
             opponents = [Program(f"\0dice {seat}", "") for seat in range(1, players)]
             unit = Unit(table, (program, *opponents), _games_to_check(table), forfeit_limits={program.name: 1})
-            result = play_unit(unit, bot_pool, local_players={seat: _RandomPlayer() for seat in range(1, players)})
+            result = play_unit(unit, bot_pool, local_players={seat: RandomPlayer() for seat in range(1, players)})
             results.append((unit, result))
             if result.stats[0].never_started:
                 fault = result.games[0].faults[0]

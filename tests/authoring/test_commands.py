@@ -124,13 +124,6 @@ def duel(*arguments):
     return json.loads(elevators("duel", *arguments, "--json", "--seed", 1).stdout)
 
 
-def test_search_is_far_above_greedy():
-    two, four = duel("search", "greedy"), duel("search", "greedy", "--players", 4)
-    assert (two["verdict"], four["verdict"]) == ("better", "better")
-    assert two["elo"] >= 300
-    assert two["forfeits"] == four["forfeits"] == {"new": 0, "old": 0}
-
-
 def test_twins_end_at_the_minimum():
     result = duel("random", "random", "--players", 3)
     assert (result["verdict"], result["games"], result["elo"]) == ("not_better", 144, 0)
@@ -138,8 +131,8 @@ def test_twins_end_at_the_minimum():
 
 
 def test_a_duel_does_not_depend_on_workers_and_can_run_out():
-    result = duel("selfish", "greedy", "--workers", 1)
-    assert result == duel("selfish", "greedy", "--workers", 2)
+    result = duel("random", "selfish", "--workers", 1)
+    assert result == duel("random", "selfish", "--workers", 2)
     assert (result["verdict"], result["elo_high"] < 0) == ("not_better", True)
     assert duel("greedy", "selfish", "--max-games", 10)["verdict"] == "inconclusive"
 
@@ -179,6 +172,7 @@ def test_debug_stops_at_the_fault_and_writes_it_as_a_test(tmp_path):
     assert "turns legally" in elevators(*arguments).stdout
 
 
+@pytest.mark.usefixtures("no_bot_processes")
 def test_debug_stops_at_a_chosen_turn(tmp_path):
     results = play(tmp_path, samples("greedy", "selfish"), games=1)
     (game,) = export(results)

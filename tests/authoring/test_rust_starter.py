@@ -2,39 +2,45 @@ import re
 
 import pytest
 
-from tests.helpers import export, play, standings
-from tests.rust import run_in, rust_image, rust_starter
+from elevators import Ruleset
+from referee.bots.pinning import pin_bot
+from referee.model.games import ScheduledGame
+from referee.model.programs import Program
+from referee.model.seeds import game_seed
+from referee.model.settings import BotSpec, GameSettings
+from referee.model.units import Unit
+from referee.play.bot_pool import BotPool
+from referee.play.play_unit import play_unit
+from referee.play.random_player import RandomPlayer
 
 pytestmark = pytest.mark.docker
 
-
-@pytest.mark.parametrize("players", [2, 3, 4])
-def test_the_starter_beats_random_and_scores_as_the_referee_does(tmp_path, players):
-    rivals = [{"name": f"random {number}", "sample": "random"} for number in range(1, players)]
-    bots = [{"name": "rust", "image": rust_image()}, *rivals]
-
-    results = play(tmp_path, bots, players=players, games=24, sandbox="docker")
-
-    table = standings(results)
-    assert not any(bot["forfeits"] for bot in table.values())
-    assert (table["rust"]["games"], table["rust"]["rank"]) == (24, 1)
-    assert table["rust"]["win_share"] > 1 / players + 0.2  # the deals change with the image's id
-
-    # The starter notes the scores that it projects, and after a round's last move those are the real ones.
-    compared = 0
-    for game in export(results):
-        totals = [0] * players
-        for round in game["rounds"]:
-            totals = [total + score for total, score in zip(totals, round["scores"], strict=True)]
-            last = round["moves"][-1]
-            if game["seats"][last["seat"]] == "rust":
-                assert last["note"] == f"projected scores {totals}"
-                compared += 1
-    assert compared
+GAMES = 480
 
 
-def test_the_starter_passes_its_own_unit_tests():
-    with rust_starter() as folder:
-        output = run_in(folder, "make", "test")
+@pytest.mark.parametrize(("players", "least_share"), [(2, 0.9), (3, 0.75), (4, 0.65)])
+def test_the_starter_beats_random_and_scores_as_the_referee_does(builder, rust_image, players, least_share):
+    """The deals are fixed here. In a tournament they would change with the image's id."""
+    program = builder("docker").program(pin_bot(BotSpec("rust", "image", rust_image)))
+    rivals = {seat: RandomPlayer() for seat in range(1, players)}
+    seatings = [tuple((seat + shift) % players for seat in range(players)) for shift in range(players)]
+    games = tuple(ScheduledGame(str(n), game_seed("rust", n), seatings[n % players]) for n in range(GAMES))
+    unit = Unit(GameSettings(players), (program, *(Program(f"random {seat}", "") for seat in rivals)), games)
+    with BotPool(builder("docker").sandbox) as bot_pool:
+        played = play_unit(unit, bot_pool, local_players=rivals).games
 
+    assert [game.faults for game in played] == [()] * GAMES
+    share = sum((game.ranks[game.seats.index("rust")] == 1) / game.ranks.count(1) for game in played) / GAMES
+    print(f"win share at {players} seats: {share:.3f}")
+    assert share > least_share
+    # The starter notes the scores that it projects, which the referee's rules must bear out.
+    for game in played[:12]:
+        for state, move in game.replay(Ruleset()):
+            if game.seats[state.seat] == "rust":
+                assert move.note == f"projected scores {list(state.view().preview(move).scores)}"
+
+
+def test_the_starter_passes_its_own_unit_tests(rust_build):
+    output = (rust_build / "tests.txt").read_text()
+    assert output.endswith("exit 0"), output
     assert re.search(r"^test bot::tests::\w+ \.\.\. ok$", output, re.MULTILINE)

@@ -1,10 +1,8 @@
-import functools
-from contextlib import ExitStack
+import re
 from dataclasses import replace
 
 import pytest
 
-from referee.bots.builder import BotBuilder
 from referee.bots.pinning import pin_bot
 from referee.model.games import ScheduledGame
 from referee.model.seeds import game_seed
@@ -12,20 +10,20 @@ from referee.model.settings import BotSpec, GameSettings, Limits
 from referee.model.units import Unit
 from referee.play.bot_pool import BotPool
 from referee.play.play_unit import play_unit
+from tests.helpers import wait_until
 from tests.play.faulty_bots import faulty_bot
-
-
-@pytest.fixture(scope="session")
-def builder():
-    with ExitStack() as stack:
-        yield functools.cache(lambda kind: stack.enter_context(BotBuilder(kind, Limits(), print)))
 
 
 @pytest.fixture
 def against(builder, tmp_path):
-    """Play a unit between two bots, each a misfit's name or a tournament entry. The first always has seat 0."""
+    """Play a unit between two bots, each a faulty bot's name or a tournament entry. The first always has seat 0.
 
-    def against(bot, rival=None, *, kind="docker", games=1, relay=False, progress=lambda games: None, **limits):
+    Output takes a longer way than replies do, so `until_logged` is a pattern to wait for in the first bot's log.
+    """
+
+    def against(
+        bot, rival=None, *, kind="docker", games=1, relay=False, progress=lambda games: None, until_logged="", **limits
+    ):
         def program(entry):
             entry = faulty_bot(tmp_path, entry) if isinstance(entry, str) else entry
             where = next(key for key in entry if key != "name")
@@ -35,8 +33,16 @@ def against(builder, tmp_path):
         programs = (program(bot), program(rival or {"name": "random", "sample": "random"}))
         scheduled_games = tuple(ScheduledGame(str(number), game_seed("s", number), (0, 1)) for number in range(games))
         with BotPool(replace(bot_builder.sandbox, relay=relay)) as bot_pool:
-            return play_unit(
+            result = play_unit(
                 Unit(GameSettings(2, limits=Limits(**limits)), programs, scheduled_games), bot_pool, progress
             )
+
+            def logged():
+                if alive := bot_pool.running(programs[0]):
+                    result.stats[0].log += alive.sandbox.log.take()
+                return not alive or re.search(until_logged, result.stats[0].log)
+
+            wait_until(logged, until_logged)
+            return result
 
     return against

@@ -21,6 +21,28 @@ stream = play(iter(out.get, None))
 answerer = Answerer(Dice, next(stream).welcome)
 out.put(pb.BotMessage(ready=pb.Ready(protocol=1)).SerializeToString())
 held = []
+
+def dial_often():
+    lines = [socket.socket(socket.AF_UNIX) for _ in range(200)]
+    for line in lines:
+        line.settimeout(0.001)
+        line.connect_ex(ADDRESS[5:])
+    def is_served(line):  # gRPC greets each connection that reaches it
+        line.settimeout(60)
+        try:
+            return bool(line.recv(1))
+        except OSError:
+            return False
+    print("served", sum(map(is_served, lines)))
+    return lines
+
+def open_streams():
+    queued = [play(iter([b""])) for _ in range(50)]
+    apart = grpc.insecure_channel(ADDRESS, [("grpc.default_authority", "other"), ("grpc.enable_http_proxy", 0)])
+    refused = apart.stream_stream("/elevators.v1.Referee/Play")(iter([b""]))
+    print("a second stream:", refused.code().name)
+    return queued
+
 for message in stream:
     request, reply = message.request, answerer.reply(message.request)
     answers, extra = reply.reply.answers, []
@@ -40,11 +62,8 @@ RAW_BOTS = {
     "unasked": "extra = [reply] * 3",
     "no_such_card": "answers[0].card = 99",
     "hangs_up": "stream.cancel(); time.sleep(600)",
-    "many_connections": (
-        "held += [socket.socket(socket.AF_UNIX) for _ in range(200 - len(held))]; "
-        "[(s.setblocking(False), s.connect_ex(ADDRESS[5:])) for s in held]"
-    ),
-    "many_streams": "held = held or [play(iter([b''])) for _ in range(50)]",
+    "many_connections": "held = held or dial_often()",
+    "many_streams": "held = held or open_streams()",
     "fails_in_batches": "len(answers) > 1 and os._exit(1)",
 }
 

@@ -52,8 +52,8 @@ def test_a_fault_gets_its_reason_and_the_game_is_finished(against, kind, bot, re
     ("bot", "log", "limits"),
     [
         ("slow_start", "^$", {"move_ms": 20, "reserve_ms": 50}),
-        ("many_connections", "", {}),
-        ("many_streams", "", {}),
+        ("many_connections", "^served 7$", {"wall_s": 60}),
+        ("many_streams", "^a second stream: RESOURCE_EXHAUSTED$", {"wall_s": 60}),
         ("forker", r"forks refused after 1[012]\d", {"reserve_ms": 20_000}),
         (
             "fills_tmp",
@@ -65,7 +65,7 @@ def test_a_fault_gets_its_reason_and_the_game_is_finished(against, kind, bot, re
     ids=lambda value: value if isinstance(value, str) and value.isidentifier() else "",
 )
 def test_a_nuisance_is_contained(against, bot, log, limits):
-    result = against(bot, **limits)
+    result = against(bot, until_logged=log, **limits)
     assert result.games[0].faults == ()
     assert re.search(log, result.stats[0].log)
     assert len(result.stats[0].log) < 200_000
@@ -89,8 +89,11 @@ def test_failing_only_in_batches_is_forgiven_three_times(against):
 def test_overspending_forfeits_once_the_reserve_is_gone_and_failing_buys_no_time(against):
     result = against("spendthrift", games=2, move_ms=20, reserve_ms=100)
     assert [fault.reason for game in result.games for fault in game.faults] == ["timeout"] * 2
-    assert min(game.faults[0].turn for game in result.games) > 4
-    assert result.stats[0].cpu_seconds <= 2 * 0.1 + result.stats[0].turns * 0.02
+    # A move costs at least 26 ms and earns 20. A slow host only makes the bot dearer, so this bound holds on any.
+    assert result.stats[0].turns <= 2 * 100 // 6
+    # It was stopped for no less than the bank held: what it was billed, and the request that broke it.
+    used, allowed = map(int, re.search(r"used (\d+) ms.*allowed (\d+) ms", result.games[0].faults[0].detail).groups())
+    assert used >= allowed >= 20
 
 
 @pytest.mark.parametrize("burner", ["thread_burner", "child_burner"])
@@ -176,14 +179,15 @@ def test_a_bot_learns_its_budget_and_how_each_game_ended(against, tmp_path):
         "class Curious(Bot):\n"
         "    turns = 0\n"
         "    def play(self, view):\n"
-        "        assert 0.03 < view.cpu_budget < 0.3\n"
+        "        assert 8 < view.cpu_budget < 8.6\n"
         "        self.turns += 1\n"
         "        return view.legal_moves[0].with_note('\\x1b[2J' + 'n' * 500)\n"
         "    def game_over(self, result):\n"
         "        print(self.turns, result.scores, result.forfeit)\n"
-        "        time.sleep(0.5)  # for the line to cross a loaded engine\n"
         "run(Curious)\n"
     )
-    result = against({"name": "curious", "path": str(tmp_path / "curious.py")}, games=3)
+    result = against(
+        {"name": "curious", "path": str(tmp_path / "curious.py")}, games=3, move_ms=10_000, until_logged="(.*\n){3}"
+    )
     assert result.stats[0].log.splitlines() == [f"45 {game.scores} None" for game in result.games]
     assert result.games[0].notes[0] == "\\x1b[2J" + "n" * 113

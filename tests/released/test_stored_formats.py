@@ -123,6 +123,7 @@ def test_a_store_restored_from_an_sql_dump(stored):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.usefixtures("no_bot_processes")
 def test_a_seed_gives_the_games_that_it_gave(tmp_path, players):
     """This holds the shuffle, the seats, the turn seeds, `view.rng`, and each sample's content."""
     bots = samples("random", "collector", "selfish", "greedy", "search")

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.helpers import play, samples, write_bot
+from tests.local_players import local_players
 from tests.report.fields import NOTE, ODD_NAMES, SECRET_DETAIL, TITLE
 
 
@@ -43,9 +44,13 @@ def visit(browser):
 
 
 @pytest.fixture(scope="session")
-def leagues(tmp_path_factory):
+def leagues(shared):
     """Results folders by player count. The two-player field has odd names, notes, faults and a disqualification."""
-    root = tmp_path_factory.mktemp("leagues")
+    root = shared("leagues", play_leagues)
+    return {players: root / str(players) / "results" for players in (2, 3, 4)}
+
+
+def play_leagues(root):
     noting = f"return view.rng.choice(view.legal_moves).with_note({NOTE!r})"
     fail = f"raise ValueError({SECRET_DETAIL!r})"
     odd = [{"name": name, "sample": "greedy"} for name in ODD_NAMES]
@@ -53,11 +58,10 @@ def leagues(tmp_path_factory):
         write_bot(root, "talker", noting, top=f"print({SECRET_DETAIL!r})"),
         write_bot(root, "broken", f"if view.round == 1: {fail}"),
     ]
-    return {
-        2: play(root / "2", odd, players=2, games=4, name=TITLE),
-        3: play(root / "3", [*samples("greedy", "selfish"), odd[-2]], players=3, games=1),
-        4: play(root / "4", samples("random", "collector", "selfish", "greedy"), players=4, games=24),
-    }
+    play(root / "2", odd, players=2, games=4, name=TITLE)
+    play(root / "4", samples("random", "collector", "selfish", "greedy"), players=4, games=24)
+    with local_players():
+        play(root / "3", [*samples("greedy", "selfish"), odd[-2]], players=3, games=1)
 
 
 @pytest.fixture

@@ -87,6 +87,7 @@ def test_a_swap_that_broke_off_is_mended(league):
     assert not (league / ".report.old").exists()
 
 
+@pytest.mark.usefixtures("no_bot_processes")
 def test_somebody_elses_report_folder_is_left_alone(tmp_path):
     results = tmp_path / "results"
     (results / "report").mkdir(parents=True)

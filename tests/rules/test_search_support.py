@@ -10,6 +10,10 @@ from elevators import Bot, Card, IllegalMove, Move, State, View, play_game
 from tests.rules.test_properties import cards_in, playthrough
 
 
+def public_moves(view):
+    return [played for round in view.history for played in round.moves]
+
+
 @pytest.mark.parametrize("players", [2, 3, 4])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_sampled_state_gives_the_same_view_and_plays_to_the_end(players, seed):
@@ -19,9 +23,10 @@ def test_a_sampled_state_gives_the_same_view_and_plays_to_the_end(players, seed)
         assert str(guess.view(turn)) == str(view)
         assert len(set(cards_in(guess))) == len(cards_in(state))
         if turn % 20 == 0:
-            for later in playthrough(guess, turn):
-                later.view().sample_state()  # the other seats' views of a guess hold together too
-            assert guess.outcome.ranks.count(1) >= 1
+            # The other seats' views of a guess hold together too.
+            later = [each.view() for each in playthrough(guess, turn) if each.view().sample_state()]
+            assert turn + len(later) == {2: 90, 3: 63, 4: 84}[players]
+            assert public_moves(later[-1])[:turn] == public_moves(view)
 
 
 def test_a_card_seen_in_an_earlier_round_is_never_boxed():

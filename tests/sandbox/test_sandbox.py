@@ -76,9 +76,9 @@ def test_a_bot_reaches_no_network_and_none_of_the_organisers_settings(tmp_path, 
 
 
 @pytest.mark.docker
-def test_a_field_of_misfits_finishes_in_bounded_memory(tmp_path):
+def test_a_field_of_faulty_bots_finishes_in_bounded_memory(tmp_path):
     names = ("flood", "oversized_reply", "unasked", "many_connections")
-    bots = [{**faulty_bot(tmp_path, name), "owner": "misfits"} for name in names]
+    bots = [{**faulty_bot(tmp_path, name), "owner": "one author"} for name in names]
 
     def peak(folder, bots):
         file = write_tournament(

@@ -8,7 +8,6 @@ import pytest
 
 from referee.bots.base_image import ensure_base_image
 from tests.helpers import NO_ENGINE, elevators, export, samples, standings, write_bot, write_tournament
-from tests.rust import rust_image
 
 pytestmark = pytest.mark.docker
 
@@ -60,19 +59,19 @@ def test_versions_come_and_go_and_a_final_freezes_them(tmp_path):
     assert file.read_bytes() == written
 
 
-def test_images_are_pinned_kept_and_take_no_tag(tmp_path, engine):
+def test_images_are_pinned_kept_and_take_no_tag(tmp_path, engine, rust_image):
     def docker(*arguments):
         return subprocess.check_output(["docker", *arguments])
 
     write_tournament(tmp_path, [], sandbox="auto")
     tag, folder = f"elevators-test:{secrets.token_hex(4)}", tmp_path / "boxed"
     folder.mkdir()
-    (folder / "Dockerfile").write_text(f"FROM {rust_image()}\nLABEL unique={tag}\n")
+    (folder / "Dockerfile").write_text(f"FROM {rust_image}\nLABEL unique={tag}\n")
     assert "--allow-build" in elevators("submit", folder, "--name", "built", cwd=tmp_path, expect=2).stderr
     elevators("submit", folder, "--name", "built", "--allow-build", cwd=tmp_path)
     assert "identical" in elevators("submit", folder, "--name", "built", "--allow-build", cwd=tmp_path).stdout
 
-    (folder / "Dockerfile").write_text(f"FROM {rust_image()}\nLABEL other={tag}\n")
+    (folder / "Dockerfile").write_text(f"FROM {rust_image}\nLABEL other={tag}\n")
     docker("build", "-q", "-t", tag, folder)
     (tmp_path / "saved.tgz").write_bytes(gzip.compress(docker("save", tag)))
     docker("rmi", tag)

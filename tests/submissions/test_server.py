@@ -9,7 +9,7 @@ import subprocess
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import grpc
 import pytest
@@ -18,12 +18,12 @@ from referee.bots.source import read_source
 from referee.config.tournament_file import load_tournament
 from referee.server._proto import submissions_pb2 as pb
 from referee.server.grpc_client import Client
+from referee.store.reader import open_results
 from referee.submissions.registry import open_registry
 from referee.submissions.zips import write_zip
 from referee.util.errors import BadInput, HostError
 from tests.certificates import make_certificates
 from tests.helpers import COMMAND, NO_ENGINE, elevators, export, samples, wait_until, write_bot, write_tournament
-from tests.rust import rust_image
 
 pytestmark = pytest.mark.docker
 
@@ -79,7 +79,7 @@ def serving(folder, *options):
     assert "Traceback" not in server.log.read_text()
 
 
-def test_from_three_laptops_to_the_standings(tmp_path):
+def test_from_three_laptops_to_the_standings(tmp_path, rust_image):
     write_tournament(tmp_path, [], sandbox="auto", games=12)
     ann, bob, cyd = (elevators("tokens", "issue", name, cwd=tmp_path).stdout.strip() for name in ("ann", "bob", "cyd"))
     assert ann.encode() not in (tmp_path / "tournament.submissions/submissions.sqlite").read_bytes()
@@ -94,7 +94,7 @@ def test_from_three_laptops_to_the_standings(tmp_path):
     with serving(tmp_path) as server:
         assert "version 1" in server.call(ann, "submit", script, "--name", "ann", env=NO_ENGINE).stdout
         server.call(bob, "submit", folder, "--name", "bob")
-        server.call(cyd, "submit", rust_image(), "--name", "crab")
+        server.call(cyd, "submit", rust_image, "--name", "crab")
         first = server.settled()
         assert {name: (bot["owner"], bot["games"], bot["forfeits"]) for name, bot in first.items()} == {
             "crab": ("cyd", 24, {}),
@@ -217,35 +217,43 @@ def test_twenty_at_once_are_handled_or_told_to_retry(tmp_path):
     write_tournament(tmp_path, [], sandbox="auto", players=4, submissions={"uploads_at_once": 2})
     write_zip(read_source(tmp_path.joinpath(write_bot(tmp_path, "mine")["path"])), tmp_path / "bot.zip")
     with serving(tmp_path) as server:
-        tokens, together = [server.token(f"entrant {n}") for n in range(20)], threading.Barrier(20)
+        tokens, may_finish = [server.token(f"entrant {n}") for n in range(20)], threading.Event()
 
         def submit(number):
             client = Client(server.address, tokens[number], None)
-            together.wait()
             try:
-                verdict = client.submit(f"bot {number}", tmp_path / "bot.zip", pb.Header.SOURCE_ZIP, lambda sent: None)
+                verdict = client.submit(
+                    f"bot {number}", tmp_path / "bot.zip", pb.Header.SOURCE_ZIP, lambda _: may_finish.wait(120)
+                )
             except HostError as error:
                 return str(error)
             return pb.Verdict.Outcome.Name(verdict.outcome)
 
         with ThreadPoolExecutor(20) as threads:
-            outcomes = Counter(threads.map(submit, range(20)))
-        assert set(outcomes) == {"ACCEPTED", "The server is busy. Try again in a minute."}
-        assert len(server.entries()) == outcomes["ACCEPTED"]
+            calls = [threads.submit(submit, number) for number in range(20)]
+            wait_until(lambda: sum(call.done() for call in calls) >= 18, "all but two to be turned away")
+            may_finish.set()
+        outcomes = Counter(call.result() for call in calls)
+        assert outcomes == {"ACCEPTED": 2, "The server is busy. Try again in a minute.": 18}
+        assert len(server.entries()) == 2
 
 
 def test_work_for_a_superseded_version_is_dropped(tmp_path):
-    write_tournament(tmp_path, samples("random"), sandbox="auto", games=100_000)
+    write_tournament(tmp_path, samples("random"), sandbox="auto", games=1_000_000)
     with serving(tmp_path, "--workers", "1") as server:
         token = server.token("ann")
-        for move in (0, -1):
+
+        def stored(version):
+            with open_results(tmp_path / "results") as store:
+                return sum(t.played for t in store.played_tables() if version in (bot.content_hash for bot in t.bots))
+
+        def submit(move):
             script = write_bot(tmp_path, "mine", f"return view.legal_moves[{move}]")["path"]
             server.call(token, "submit", script, "--name", "ann")
-            wanted = read_source(tmp_path / "mine.py").content_hash
+            version = read_source(tmp_path / "mine.py").content_hash
+            return version, wait_until(lambda: stored(version), "games of the new version")
 
-            def playing(wanted=wanted):
-                with suppress(StopIteration):
-                    table = json.loads((tmp_path / "results/standings.json").read_text())
-                    return next(bot["games"] for bot in table["bots"] if bot["content_hash"] == wanted)
-
-            assert wait_until(playing, "games of the new version") < 100_000
+        (old, _), (new, new_games) = submit(0), submit(-1)
+        old_games = stored(old)
+        wait_until(lambda: stored(new) > new_games + 48, "more games of the new version")
+        assert stored(old) == old_games < 1_000_000

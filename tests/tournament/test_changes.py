@@ -5,6 +5,7 @@ import pytest
 
 from tests.helpers import ROOT, elevators, export, play, samples, standings, write_bot, write_tournament
 
+pytestmark = pytest.mark.usefixtures("no_bot_processes")
 TWO = samples("random", "greedy")
 
 

@@ -15,7 +15,20 @@ import pytest
 
 from referee.util.errors import HostError
 from tests.certificates import make_certificates
-from tests.helpers import ROOT, elevators, export, play, samples, start, wait_until, write_bot, write_tournament
+from tests.helpers import (
+    ROOT,
+    WAITING_LIMITS,
+    elevators,
+    export,
+    play,
+    release,
+    samples,
+    start,
+    wait_until,
+    write_tournament,
+    write_waiting_bot,
+)
+from tests.local_players import local_players
 
 
 class Cluster(ExitStack):
@@ -64,10 +77,15 @@ def workers_of(results):
 
 @pytest.mark.docker
 def test_a_cluster_plays_a_local_runs_games_even_if_a_worker_is_killed(tmp_path, engine):
-    bots = [write_bot(tmp_path, "slow", "os.environ.get('HURRY') or time.sleep(0.001)"), *samples("greedy")]
+    bots = [write_waiting_bot(tmp_path), *samples("random")]
     with Cluster() as cluster:
-        doomed, _ = cluster.worker("doomed"), cluster.worker("lasting")
-        run = start("run", write_tournament(tmp_path, bots, games=144, sandbox="docker"), "--cluster", cluster.address)
+        doomed, lasting = cluster.worker("doomed"), cluster.worker("lasting")
+        run = start(
+            "run",
+            write_tournament(tmp_path, bots, games=96, sandbox="docker", limits=WAITING_LIMITS),
+            "--cluster",
+            cluster.address,
+        )
 
         def both_saved():
             assert run.poll() is None, run.stdout.read()
@@ -77,12 +95,19 @@ def test_a_cluster_plays_a_local_runs_games_even_if_a_worker_is_killed(tmp_path,
         wait_until(both_saved, "games from both workers")
         assert len(cluster.containers(engine)) == 4
         doomed.send_signal(signal.SIGKILL)
+        for container in cluster.containers(engine):
+            if f"-{lasting.pid}-" in container["Labels"]["elevators.yard"]:
+                wait_until(
+                    lambda id=container["Id"]: not engine.api.inspect_container(id)["State"]["Paused"], "its unit"
+                )
+                release(engine, container)
         said = run.communicate(timeout=180)[0]
         assert run.returncode == 0, said
         assert "The worker doomed has left" in said
         assert cluster.containers(engine) == []
     assert workers_of(tmp_path / "results") == {"doomed", "lasting"}
-    assert export(tmp_path / "results") == export(play(tmp_path / "local", bots, games=144, env={"HURRY": "1"}))
+    with local_players():
+        assert export(tmp_path / "results") == export(play(tmp_path / "local", bots, games=96))
 
 
 @pytest.mark.docker
@@ -128,7 +153,7 @@ def test_no_workers_and_other_versions_are_reported(tmp_path, monkeypatch):
         said = []
         with closing(module.ClusterWorkerPool(cluster.address, [], GameSettings(), None, said.append)) as worker_pool:
             with pytest.raises(HostError, match="has no workers"):
-                wait_until(lambda: worker_pool.reports(0.1), "the crew to give up")
+                wait_until(lambda: worker_pool.reports(0.1), "the pool to give up")
             assert "no workers. Waiting" in said[0]
         shutil.copytree(ROOT / "sdk/python/elevators", tmp_path / "old/elevators")
         (tmp_path / "old/elevators/extra.py").write_text("# another release")

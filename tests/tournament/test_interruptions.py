@@ -14,19 +14,31 @@ import pytest
 
 from referee.store.reader import open_results
 from referee.util.errors import BadInput
-from tests.helpers import elevators, export, play, samples, standings, start, wait_until, write_bot, write_tournament
+from tests.helpers import (
+    WAITING_LIMITS,
+    elevators,
+    export,
+    play,
+    release,
+    samples,
+    standings,
+    start,
+    wait_until,
+    write_tournament,
+    write_waiting_bot,
+)
+from tests.local_players import local_players
 
-GAMES = 72
-HURRY = {"HURRY": "1"}
+GAMES = 48  # two units
 
 
 class Run:
-    """A tournament that takes a few seconds on any machine, with a temporary folder of its own to be checked."""
+    """A tournament that stays in its second unit until it is released, with a temporary folder of its own."""
 
     def __init__(self, folder, scratch, sandbox):
         self.folder, self.scratch, self.sandbox = folder, scratch, sandbox
-        self.bots = [write_bot(folder, "slow", "os.environ.get('HURRY') or time.sleep(0.0007)"), *samples("random")]
-        self.file = write_tournament(folder, self.bots, games=GAMES, sandbox=sandbox)
+        self.bots = [write_waiting_bot(folder), *samples("random")]
+        self.file = write_tournament(folder, self.bots, games=GAMES, sandbox=sandbox, limits=WAITING_LIMITS)
         self.env = {"TMPDIR": str(scratch)}
 
     def saved(self):
@@ -52,12 +64,13 @@ class Run:
 
     def finishes_whole(self, engine):
         missing = GAMES - self.saved()
-        said = elevators("run", self.file, env=self.env | HURRY).stderr
+        said = elevators("run", self.file, env=self.env).stderr
         assert f" {missing} games to play" in said or not missing
         results = self.folder / "results"
         assert [bot["forfeits"] for bot in standings(results).values()] == [{}, {}]
         assert "No faults" in elevators("faults", results).stdout
-        assert export(results) == export(play(self.folder / "unbroken", self.bots, games=GAMES, env=HURRY))
+        with local_players():
+            assert export(results) == export(play(self.folder / "unbroken", self.bots, games=GAMES))
         assert self.leftovers(engine) == []
 
 
@@ -103,7 +116,7 @@ def test_after_sigkill_the_next_run_sweeps_up(make_run, docker, sandbox, kill):
     process = run.under_way({"ELEVATORS_DOCKER_ROUTE": "relay"} if kill is os.killpg else None)
     kill(process.pid, signal.SIGKILL)
     process.communicate(timeout=60)
-    assert 0 < run.saved() < GAMES
+    assert run.saved() == 24
     run.finishes_whole(docker)
 
 
@@ -128,6 +141,8 @@ def test_a_busy_folder_is_refused_and_a_live_run_is_spared(make_run, engine):
         alive = {thing["Id"] for thing in run.leftovers(engine) if isinstance(thing, dict)}
         play(run.folder / "other", samples("random", "greedy"), sandbox="docker", env=run.env)
         assert {thing["Id"] for thing in run.leftovers(engine) if isinstance(thing, dict)} == alive != set()
+        for container in alive:
+            release(engine, container)
     finally:
         os.killpg(process.pid, signal.SIGCONT)
     process.communicate(timeout=120)
@@ -184,6 +199,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(make_run):
     process = run.under_way()
     size = (run.folder / "results/tournament.sqlite-wal").stat().st_size
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size + 5000, size + 5000))  # the next write breaks off
+    (run.scratch / "go").touch()
     said = process.communicate(timeout=120)[0]
     assert process.returncode == 3, said
     assert "free space" in said

@@ -24,10 +24,12 @@ from tests.helpers import (
     write_bot,
     write_tournament,
 )
+from tests.local_players import local_players
 
 FOUR = samples("random", "collector", "selfish", "greedy")
 
 
+@pytest.mark.usefixtures("no_bot_processes")
 def test_the_samples_differ_in_strength_and_the_files_agree(tmp_path):
     results = play(tmp_path, FOUR, games=96)
     table, games = standings(results), export(results)
@@ -41,7 +43,7 @@ def test_the_samples_differ_in_strength_and_the_files_agree(tmp_path):
         assert bot["mean_score"] == pytest.approx(sum(game["scores"][seat] for game, seat in own) / 288, abs=0.01)
         wins = sum((game["ranks"][seat] == 1) / game["ranks"].count(1) for game, seat in own)
         assert bot["win_share"] == pytest.approx(wins / 288, abs=0.001)
-        assert (bot["forfeits"], bot["disqualified"], bot["cpu_ms_per_move"] > 0) == ({}, False, True)
+        assert (bot["forfeits"], bot["disqualified"]) == ({}, False)
     rows = list(csv.DictReader((results / "standings.csv").read_text().splitlines()))
     assert [(row["name"], float(row["elo"])) for row in rows] == [(name, bot["elo"]) for name, bot in table.items()]
     assert "| 1 | greedy |" in (results / "standings.md").read_text()
@@ -50,6 +52,7 @@ def test_the_samples_differ_in_strength_and_the_files_agree(tmp_path):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.usefixtures("no_bot_processes")
 def test_an_exported_game_is_what_the_rules_make_of_its_deal(tmp_path, players):
     results = play(tmp_path, FOUR[:players], players=players, games=2)
     with open_results(results) as store:
@@ -76,10 +79,13 @@ def test_one_seed_gives_the_same_games_however_they_are_played(tmp_path):
     assert games("singly", "--workers", 2, batch_size=1) == expected
     assert games("docker", "--workers", 2, sandbox="docker", batch_size=7) == expected
     assert games("relay", "--workers", 1, sandbox="docker", env={"ELEVATORS_DOCKER_ROUTE": "relay"}) == expected
-    assert games("other", seed="another seed, as long as the first") != expected
+    with local_players():
+        assert games("local") == expected
+        assert games("other", seed="another seed, as long as the first") != expected
 
 
 @pytest.mark.parametrize("games", [1, 10])
+@pytest.mark.usefixtures("no_bot_processes")
 def test_a_clean_sweep_is_strict_json_with_open_bounds(tmp_path, games):
     table = standings(play(tmp_path, samples("greedy", "random"), games=games))
     assert table["greedy"]["win_share"] == 1
@@ -93,6 +99,7 @@ def test_a_replaced_ruleset_reaches_the_referee_and_the_bots(tmp_path):
     table = standings(play(tmp_path, [bot, *samples("greedy")], ruleset="rich.yaml"))
     assert table["greedy"]["mean_score"] > 1000
     assert table["reader"]["forfeits"] == {}
+    assert all(bot["cpu_ms_per_move"] > 0 for bot in table.values())
 
 
 def test_with_no_engine_samples_play_as_processes_and_say_so(tmp_path):
@@ -178,6 +185,7 @@ def test_the_seed_reaches_no_bot_and_nothing_published(tmp_path, sandbox):
     assert not any(SEED.encode() in path.read_bytes() for path in published)
 
 
+@pytest.mark.usefixtures("no_bot_processes")
 def test_a_short_seed_is_warned_of_and_no_seed_is_secret(tmp_path):
     assert "can be guessed" in elevators("run", write_tournament(tmp_path, FOUR[:2], seed="42")).stderr
     assert export(play(tmp_path / "a", FOUR[:2], seed=None)) != export(play(tmp_path / "b", FOUR[:2], seed=None))
@@ -211,6 +219,7 @@ def test_a_dry_run_counts_and_writes_nothing(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.usefixtures("no_bot_processes")
 def test_a_store_from_another_release_or_program_is_refused(tmp_path):
     results = play(tmp_path, FOUR[:2])
     with sqlite3.connect(results / "tournament.sqlite") as db:

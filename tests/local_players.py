@@ -1,0 +1,56 @@
+"""Play Python bots inside the test's own process, for tests whose subject is the store and not the bots."""
+
+import runpy
+from unittest import mock
+
+from referee.model.units import BotStats
+from referee.play.bot_pool import BotPool
+from referee.play.play_unit import play_unit
+
+
+class LocalPlayer:
+    """Plays the moves that the bot's process would. It has no clock, and an exception fails the test."""
+
+    def __init__(self, program):
+        with mock.patch("elevators.client.serve") as serve:
+            runpy.run_path(str(program.folder / "bot.py"), run_name="__main__")
+        self.make, self.bots, self.stats = serve.call_args.args[0], {}, BotStats()
+
+    def move(self, games):
+        for game in games:
+            move = self.bots.setdefault(game, self.make()).play(game.state.view(game.seeds[game.turn]))
+            game.play(move, move.note)
+
+    def finish(self):
+        pass
+
+
+class OneLocalWorker:
+    def __init__(self, sandbox, *_):
+        assert sandbox.kind == "process"
+        self.bot_pool, self.done = BotPool(sandbox), []
+
+    def size(self):
+        return 1
+
+    def has_room(self):
+        return not self.done
+
+    def submit(self, ticket, unit):
+        players = {index: LocalPlayer(program) for index, program in enumerate(unit.programs)}
+        self.done = [(ticket, play_unit(unit, self.bot_pool, local_players=players))]
+
+    def reports(self, timeout):
+        reports, self.done = self.done, []
+        return reports
+
+    def release(self):
+        pass
+
+    def close(self):
+        self.bot_pool.close()
+
+
+def local_players():
+    """Within this, `elevators run` starts no worker and no bot."""
+    return mock.patch("referee.tournament.run.start_workers", OneLocalWorker)
