@@ -61,7 +61,7 @@ def unpack_game(
 
 
 def checksum(seed: bytes, outcome: bytes, record: bytes, faults: Sequence[Fault]) -> bytes:
-    """A keyed checksum that shows up changes that a replay would accept, such as an edited note or another legal move.."""
+    """A keyed checksum. It shows up changes that a replay would accept, such as an edited note."""
     asked = [(f.seat, f.reason, f.turn, f.detail, f.log) for f in faults if f.turn is not None]
     return hmac.digest(seed, outcome + record + (json.dumps(asked).encode() if asked else b""), "sha256")[:8]
 
