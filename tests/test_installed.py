@@ -11,7 +11,7 @@ import venv
 import pytest
 
 from referee.config.tournament_file import load_tournament
-from tests.helpers import ROOT, standings
+from tests.helpers import NO_ENGINE, ROOT, standings
 
 DOCS = ROOT / "docs"
 
@@ -55,6 +55,7 @@ def plays_the_starter_tournament(shell, folder):
     assert (folder / "work/league/results/report/index.html").exists()
 
 
+@pytest.mark.slow
 def test_from_a_wheel_the_tournament_and_the_tutorial_work(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True
@@ -76,10 +77,14 @@ def test_from_a_wheel_the_tournament_and_the_tutorial_work(tmp_path):
     assert list(tmp_path.glob("env/lib/*/site-packages/elevators/py.typed"))
 
 
+@pytest.mark.slow
 def test_from_a_git_url_the_tournament_works(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    plays_the_starter_tournament(install(tmp_path, f"git+{ROOT.as_uri()}"), tmp_path)
+    shell = install(tmp_path, f"git+{ROOT.as_uri()}")
+    plays_the_starter_tournament(
+        lambda script: shell(f"export DOCKER_HOST={NO_ENGINE['DOCKER_HOST']}; {script}"), tmp_path
+    )
 
 
 @pytest.mark.parametrize("page", [DOCS / "sdk.md", ROOT / "README.md"], ids=lambda page: page.name)

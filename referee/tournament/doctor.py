@@ -25,7 +25,7 @@ def run_doctor(say: Callable[[str], None]) -> Iterator[Finding]:
         yield Finding(
             "engine",
             True,
-            f"Docker {about['BotVersion']}, {engine.architecture}, cgroup v{about.get('CgroupVersion', '?')}",
+            f"Docker {about['Version']}, {engine.architecture}, cgroup v{about.get('CgroupVersion', '?')}",
         )
         base = ensure_base_image(engine, say)
         try:

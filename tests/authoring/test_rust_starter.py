@@ -18,7 +18,7 @@ pytestmark = pytest.mark.docker
 GAMES = 480
 
 
-@pytest.mark.parametrize(("players", "least_share"), [(2, 0.9), (3, 0.75), (4, 0.65)])
+@pytest.mark.parametrize(("players", "least_share"), [(2, 0.97), (3, 0.9), (4, 0.75)])
 def test_the_starter_beats_random_and_scores_as_the_referee_does(builder, rust_image, players, least_share):
     """The deals are fixed here. In a tournament they would change with the image's id."""
     program = builder("docker").program(pin_bot(BotSpec("rust", "image", rust_image)))

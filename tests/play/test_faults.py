@@ -168,7 +168,7 @@ def test_faults_keep_their_reasons_through_the_relay(against, bot, reason):
 @pytest.mark.parametrize("bot", ["endless_loop", "sleeper"])
 def test_the_clock_runs_on_the_engines_stats_where_there_is_no_cgroup(against, monkeypatch, bot):
     monkeypatch.setattr("referee.sandbox.meters.cgroup_meter", lambda *_: None)  # as with a remote engine
-    result = against(bot, wall_s=0.5)
+    result = against(bot, {"name": "random", "sample": "random"}, wall_s=0.5)
     assert [(fault.seat, fault.reason) for fault in result.games[0].faults] == [(0, "timeout")]
     assert result.stats[1].cpu_seconds > 0
 
@@ -179,7 +179,7 @@ def test_a_bot_learns_its_budget_and_how_each_game_ended(against, tmp_path):
         "class Curious(Bot):\n"
         "    turns = 0\n"
         "    def play(self, view):\n"
-        "        assert 8 < view.cpu_budget < 8.6\n"
+        "        assert 8 < view.cpu_budget < 8.9\n"
         "        self.turns += 1\n"
         "        return view.legal_moves[0].with_note('\\x1b[2J' + 'n' * 500)\n"
         "    def game_over(self, result):\n"

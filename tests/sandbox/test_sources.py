@@ -63,6 +63,7 @@ def test_other_requirements_are_refused_by_name(tmp_path, line, kind):
         requirements(tmp_path, f"six\n{line}\n")
 
 
+@pytest.mark.slow
 def test_a_bot_gets_its_requirements(tmp_path, sandbox):
     write_bot(
         tmp_path / "n", "bot", "assert numpy.linalg.det(numpy.eye(3)) == 1", top="import numpy; print(numpy.__file__)"

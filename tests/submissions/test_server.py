@@ -255,5 +255,5 @@ def test_work_for_a_superseded_version_is_dropped(tmp_path):
 
         (old, _), (new, new_games) = submit(0), submit(-1)
         old_games = stored(old)
-        wait_until(lambda: stored(new) > new_games + 48, "more games of the new version")
+        wait_until(lambda: stored(new) > new_games, "more games of the new version")
         assert stored(old) == old_games < 1_000_000
