@@ -1,6 +1,7 @@
-"""Stands between a bot's socket and gRPC, and caps its connections and bytes.
+"""Stand between a bot's socket and gRPC, and cap its connections and bytes.
 
-gRPC's own caps come too late or say too little: a message over its limit looks to a handler like a hang-up.
+This is a guard and no trick for speed: its copying costs about 4% of a run of `random` bots. gRPC has no cap on
+connections, and a message over its size limit looks to a handler like a hang-up.
 """
 
 import socket

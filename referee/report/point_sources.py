@@ -40,9 +40,7 @@ class Sources:
 
 def sources_by_seat(game: GameRecord, setup: Setup) -> list[Sources]:
     seats = [Sources(games=1) for _ in game.seats]
-    for state, move in game.replay(setup.ruleset):
-        if state.turns_left > 1:
-            continue
+    for state, move in game.replay(setup.ruleset, round_ends_only=True):
         last = state.view().preview(move)
         for taken in filter(None, (*state.sets, last.took)):
             seats[taken.seat].sets += taken.points
