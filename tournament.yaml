@@ -12,6 +12,7 @@ sandbox: auto   # docker, process, or auto: Docker, or plain processes if there 
 limits:
   move_ms: 50       # CPU time that a bot earns with each turn
   reserve_ms: 250   # CPU time a game for the moves that take longer
+  warmup_ms: 2000   # CPU time once for each process, for a JIT or a late import
   startup_s: 20
   memory_mb: 512
 

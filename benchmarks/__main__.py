@@ -7,7 +7,7 @@ from pathlib import Path
 
 import elevators
 import referee
-from benchmarks import clock, error_rates, scale, speed, strength
+from benchmarks import batching, clock, error_rates, scale, speed, strength
 
 PARTS = {
     "speed": speed.against_peers,
@@ -17,6 +17,7 @@ PARTS = {
     "standings": scale.million_games,
     "field": scale.sixty_bots,
     "clock": clock.under_load,
+    "batching": batching.awkward_bots,
     "duel": error_rates.duel_error_rates,
     "strength": strength.search_against_greedy,
 }

@@ -3,26 +3,24 @@
 import runpy
 from unittest import mock
 
-from referee.model.units import BotStats
 from referee.play.bot_pool import BotPool
 from referee.play.play_unit import play_unit
+from referee.play.player import Player
 
 
-class LocalPlayer:
+class LocalPlayer(Player):
     """Plays the moves that the bot's process would. It has no clock, and an exception fails the test."""
 
     def __init__(self, program):
         with mock.patch("elevators.client.serve") as serve:
             runpy.run_path(str(program.folder / "bot.py"), run_name="__main__")
-        self.make, self.bots, self.stats = serve.call_args.args[0], {}, BotStats()
+        super().__init__()
+        self.make, self.bots = serve.call_args.args[0], {}
 
     def move(self, games):
         for game in games:
             move = self.bots.setdefault(game, self.make()).play(game.state.view(game.seeds[game.turn]))
             game.play(move, move.note)
-
-    def finish(self):
-        pass
 
 
 class OneLocalWorker:

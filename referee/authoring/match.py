@@ -8,7 +8,8 @@ from referee.model.seeds import game_seed
 from referee.model.settings import GameSettings
 from referee.model.units import Unit, UnitResult
 from referee.play.bot_pool import BotPool
-from referee.play.play_unit import Player, play_unit
+from referee.play.play_unit import play_unit
+from referee.play.player import Player
 
 
 def play_match(

@@ -60,9 +60,8 @@ def build_dockerfile(engine: Engine, tag: str, folder: Path) -> str:
         with tempfile.TemporaryFile() as context:
             context_tar(folder, [p.strip() for p in patterns if p.strip() and p[0] != "#"], fileobj=context)
             failure = _classic_build(engine, context, tag)
-    if "no space left on device" in failure.lower():
-        raise HostError(f"Docker's disk is full:\n{failure}")
     if failure:
+        engine.raise_if_disk_is_full(failure)
         raise BadInput(f"its Dockerfile did not build:\n{failure}")
     return engine.require_image(tag)
 

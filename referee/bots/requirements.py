@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ from pathlib import Path
 from referee.bots.source import Source
 from referee.config.yaml_file import decode
 from referee.util.errors import BadInput, HostError
+from referee.util.files import SPARE_BYTES
 
 MAX_REQUIREMENTS = 100
 _PIP_SECONDS = 600
@@ -71,18 +73,31 @@ def unpacked_wheels(requirements: Sequence[str], target: Sequence[str] = ()) -> 
 
 
 def _pip_install(requirements: Sequence[str], target: Sequence[str], scratch: Path) -> None:
-    options = ["--quiet", "--no-input", "--disable-pip-version-check", "--only-binary=:all:", "--target=wheels"]
-    command = [sys.executable, "-I", "-m", "pip", "install", *options, *target, "--", *requirements]
-    try:
-        pip = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=_PIP_SECONDS)
-    except subprocess.TimeoutExpired:
-        raise HostError(f"pip took over {_PIP_SECONDS} s to fetch {' '.join(requirements)}.") from None
+    pip = _pip(requirements, ["--target=wheels", *target], scratch)
     if pip.returncode:
         errors = [line[:300] for line in pip.stderr.splitlines() if line.startswith("ERROR")]
         said = "\n".join(errors[-3:]) or pip.stderr[-600:]
-        if "No space left" in pip.stderr or "NewConnectionError" in pip.stderr:
+        if _host_is_at_fault(pip.stderr, scratch):
             raise HostError(f"pip could not fetch {' '.join(requirements)}. Check the network and the disk.\n{said}")
         raise BadInput(f"no wheels satisfy requirements.txt. Check its names and versions.\n{said}")
+
+
+def _host_is_at_fault(complaint: str, scratch: Path) -> bool:
+    """Test the disk or the network where pip's words point to one. They prove nothing, as they quote the bot's own."""
+    room = min(shutil.disk_usage(folder).free for folder in (scratch, tempfile.gettempdir()))
+    if "No space left" in complaint and room < SPARE_BYTES:
+        return True
+    own_package = ["--dry-run", "--no-deps", "--ignore-installed", "--retries=1"]
+    return "NewConnectionError" in complaint and _pip(["protobuf"], own_package, scratch).returncode != 0
+
+
+def _pip(requirements: Sequence[str], options: Sequence[str], scratch: Path) -> subprocess.CompletedProcess[str]:
+    options = ["--quiet", "--no-input", "--disable-pip-version-check", "--only-binary=:all:", *options]
+    command = [sys.executable, "-I", "-m", "pip", "install", *options, "--", *requirements]
+    try:
+        return subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=_PIP_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise HostError(f"pip took over {_PIP_SECONDS} s to fetch {' '.join(requirements)}.") from None
 
 
 def linux_target(python_version: str, architecture: str) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from referee.cli import author, contest, duel, games, organise, results, show, submit
+from referee.cli.streams import OutputClosed, protect_streams
 from referee.util.errors import BadInput, HostError
 from referee.util.signals import STOP_SIGNALS
 
@@ -67,8 +68,7 @@ def _stop(number: int, _: FrameType | None) -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    protect_streams()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the bots' cores
     for stop in STOP_SIGNALS:
         if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # respect nohup
@@ -79,9 +79,14 @@ def main() -> None:
 def invoke(arguments: Sequence[str]) -> int:
     """Run a command in this process, and return its exit code."""
     try:
-        app(arguments, prog_name="elevators")
+        try:
+            app(arguments, prog_name="elevators")
+        finally:
+            sys.stdout.flush()
     except SystemExit as ended:
         return int(ended.code or 0)
+    except OutputClosed:
+        return 128 + signal.SIGPIPE
     except BadInput as error:
         return _report(error, f"Error: {error}", BAD_INPUT)
     except (HostError, OSError) as error:

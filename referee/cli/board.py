@@ -1,5 +1,6 @@
 """Games in the terminal. A card is always spelled out, so colour only helps."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from rich.text import Text
@@ -9,7 +10,7 @@ from referee.cli.screen import console
 from referee.model.games import GameRecord
 from referee.report.narration import tell_move
 from referee.standings.faults import describe
-from referee.util.text import one_line
+from referee.util.text import milliseconds, one_line, printable
 
 _STYLES = {
     Family.RED: "red",
@@ -64,22 +65,35 @@ def print_board(view: View, names: Sequence[str]) -> None:
     show(("  your hand  ", "bold"), "a: ", cards_text(view.hand[:1]), "   b: ", cards_text(view.hand[1:]))
 
 
-def print_move(names: Sequence[str], turn: int, before: State, move: Move) -> None:
+def print_move(
+    names: Sequence[str], turn: int, before: State, move: Move, cpu_ms: float | None = None, printed: str = ""
+) -> None:
     """Print a move, with the boarding if it ends a round."""
-    show((f"{turn:>3}  ", "dim"), tell_move(one_line(names[before.seat]), before, move))
+    time = "" if cpu_ms is None else f" ({milliseconds(cpu_ms)})"
+    show((f"{turn:>3}  ", "dim"), tell_move(one_line(names[before.seat]), before, move), (time, "dim"))
     after = before.view().preview(move)
     show(f"     queue {move.queue}  ", _queue_text(after.queues[move.queue], before.elevators[move.queue]))
     if move.note:
         show((f"     note: {one_line(move.note)}", "italic"))
+    _print_output(printed)
     if before.turns_left == 1:
         totals = _by_seat(names, after.scores)
         show((f"\nThe elevators leave. Totals after round {before.round + 1}: {totals}.", "bold"))
         _print_queues(after.queues, before.elevators)
 
 
+def _print_output(text: str) -> None:
+    for line in printable(text).splitlines():
+        show((f"     | {line}", "dim"))
+
+
 def print_game(game: GameRecord, ruleset: Ruleset, seat: int | None = None) -> None:
     """Print a whole game, with all hands open or as `seat` saw it."""
-    round = -1
+    round, times = -1, game.cpu_ms()
+    output: defaultdict[tuple[int, int], str] = defaultdict(str)
+    for printed in game.output:
+        if seat in (None, printed.seat):
+            output[printed.turn, printed.seat] += printed.text
     for turn, (state, move) in enumerate(game.replay(ruleset)):
         if state.round != round:
             round, view = state.round, state.view()
@@ -94,7 +108,13 @@ def print_game(game: GameRecord, ruleset: Ruleset, seat: int | None = None) -> N
             if turn == (fault.turn or 0):
                 notice = f"{one_line(game.seats[fault.seat])} forfeits ({fault.reason}). Random moves fill its seat."
                 show((f"     {notice}", "bold red"))
-        print_move(game.seats, turn, state, move if seat in (None, state.seat) else move.with_note(""))
+        if seat in (None, state.seat):
+            print_move(game.seats, turn, state, move, times[turn], output.pop((turn, state.seat), ""))
+        else:
+            print_move(game.seats, turn, state, move.with_note(""))
+    for (_, printer), text in output.items():
+        show(f"\n{one_line(game.seats[printer])} printed, as the game ended:")
+        _print_output(text)
     print_result(game)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,7 +46,7 @@ def match(
     with built_bots(find_bots(bots), sandbox.value if sandbox else None, game_settings.limits, say) as (spec, programs):
         result = play_match(spec, programs, game_settings, seed)
     print_game(result.games[0], game_settings.ruleset)
-    _print_afterword(result, game_settings.ruleset, seed, html)
+    _print_afterword(result, game_settings.ruleset, seed, html, is_shown=True)
 
 
 def play(
@@ -104,7 +105,7 @@ def play(
             return
     human.catch_up(result.games[0].played())
     print_result(result.games[0])
-    _print_afterword(result, game_settings.ruleset, seed, html)
+    _print_afterword(result, game_settings.ruleset, seed, html, is_shown=False)
 
 
 def _check_folder(html: Path | None) -> None:
@@ -112,15 +113,19 @@ def _check_folder(html: Path | None) -> None:
         raise BadInput(f"There is no folder {html.parent} for the replay. Make it first.")
 
 
-def _print_afterword(result: "UnitResult", ruleset: "Ruleset", seed: str, html: Path | None) -> None:
+def _print_afterword(result: "UnitResult", ruleset: "Ruleset", seed: str, html: Path | None, is_shown: bool) -> None:
+    """Print the bots' output, less what `is_shown` beside its move already, and the seed; and save the replay."""
     import textwrap
 
     from referee.util.text import printable
 
     (game,) = result.games
     for name, stats in zip(game.seats, result.stats, strict=True):
-        if stats.log.strip() and not any(game.seats[fault.seat] == name for fault in game.faults):
-            print(printable(f"\n{name} printed:\n{textwrap.indent(stats.log.rstrip(), '  | ')}"))
+        shown = "".join(printed.text for printed in game.output if is_shown and game.seats[printed.seat] == name)
+        unshown = Counter(stats.log.splitlines()) - Counter(shown.splitlines())
+        rest = "\n".join(line for line in stats.log.splitlines() if line in unshown) if shown else stats.log
+        if rest.strip() and not any(game.seats[fault.seat] == name for fault in game.faults):
+            print(printable(f"\n{name} {'also ' if shown else ''}printed:\n{textwrap.indent(rest.rstrip(), '  | ')}"))
     print(printable(f"\nFor the same deals again, add --seed {shlex.quote(seed)}"))
     if html:
         from referee.report.replay_page import write_replay_page

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from elevators import Card, IllegalMove, Move, State, View
 from referee.cli.board import print_board, print_move
-from referee.model.units import BotStats
 from referee.play.game import Game
+from referee.play.player import Player
 
 HELP = """Type a card (a, b or its name), a queue and a pile to draw from, as in `a 0 2`.
 A lost child that must drag names that card too, as in `b 1 red-boy 2`.
@@ -39,9 +39,9 @@ def read_move(text: str, view: View) -> Move:
     raise IllegalMove("that could be more than one move")
 
 
-class Human:
+class Human(Player):
     def __init__(self, names: Sequence[str], start: State) -> None:
-        self.stats = BotStats()
+        super().__init__()
         self._names, self._shown, self._turn = names, start, 0
 
     def move(self, games: Sequence[Game]) -> None:
@@ -72,6 +72,3 @@ class Human:
             print_move(self._names, self._turn, self._shown, move.with_note(""))
             self._shown.play(move)
             self._turn += 1
-
-    def finish(self) -> None:
-        pass

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from referee.cli.options import MemoryBudget, Out, SandboxOption, TournamentFile, Workers
+from referee.cli.streams import optional_output
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")]) -> None:
@@ -55,6 +56,7 @@ def run(
     from referee.cli.results import print_standings
     from referee.config.tournament_file import load_tournament
     from referee.store.database import FILE_NAME
+    from referee.store.writer import ResultsDeleted
     from referee.tournament.forecast import forecast
     from referee.tournament.run import run_tournament
     from referee.util.errors import BadInput
@@ -78,15 +80,15 @@ def run(
     try:
         standings = run_tournament(tournament, out, machines, screen.say, screen.progress, final)
     except BaseException as error:
-        if not isinstance(error, BadInput) and (out / FILE_NAME).exists():
+        if not isinstance(error, BadInput | ResultsDeleted) and (out / FILE_NAME).exists():
             error.add_note(f"Finished games are saved in {out}. The same command carries on from there.")
         raise
-    print_standings(standings)
-    print(
-        printable(f"\nResults are in {out}. To see them in a browser: elevators report {shlex.quote(str(out))} --open")
-    )
-    if any(bot.forfeits for bot in standings.bots):
-        print(printable(f"To see why bots forfeited: elevators faults {shlex.quote(str(out))}"))
+    where = shlex.quote(str(out))
+    with optional_output():
+        print_standings(standings)
+        print(printable(f"\nResults are in {out}. To see them in a browser: elevators report {where} --open"))
+        if any(bot.forfeits for bot in standings.bots):
+            print(printable(f"To see why bots forfeited: elevators faults {where}"))
 
 
 def doctor() -> None:

@@ -55,6 +55,9 @@ def standings(
 def export(
     folder: Results,
     everything: Annotated[bool, typer.Option("--all", help="Include games that no longer count.")] = False,
+    times: Annotated[
+        bool, typer.Option("--times", help="Add the CPU time that each bot reported for each move.")
+    ] = False,
 ) -> None:
     """Print every game as one line of JSON.
 
@@ -69,7 +72,7 @@ def export(
 
     with open_results(folder) as store:
         for game in store.games(superseded=everything):
-            print(json.dumps(game_json(game)))
+            print(json.dumps(game_json(game, times)))
 
 
 def faults(

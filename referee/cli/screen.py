@@ -11,6 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+from referee.model.findings import Finding
 from referee.util.text import duration, one_line, printable
 
 _PLAIN_SECONDS = 5
@@ -39,11 +40,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: Se
     screen.print(table)
 
 
-def print_checklist(findings: Iterable[tuple[str, bool, str]]) -> bool:
-    """Print findings, and return whether all hold. Each is a subject, whether it holds, and what was seen."""
+def print_checklist(findings: Iterable[Finding]) -> bool:
+    """Print findings, and return whether all hold."""
     passed = True
-    for subject, holds, seen in findings:
-        mark = ("ok  ", "green") if holds else ("FAIL", "bold red")
+    for subject, holds, seen, warning in findings:
+        mark = ("FAIL", "bold red") if not holds else ("warn", "yellow") if warning else ("ok  ", "green")
         line = Text.assemble(mark, f"  {one_line(subject):<24}", printable(seen).replace("\n", "\n  "))
         console().print(line, soft_wrap=True)
         passed &= holds

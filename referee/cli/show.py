@@ -46,18 +46,20 @@ def replay(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one self-contained page in place of printing.")
     ] = None,
+    log: Annotated[bool, typer.Option("--log", help="Also show what the bots printed, under each move.")] = False,
 ) -> None:
     """Show a game move by move.
 
     \b
     Examples:
       elevators replay results 3fa9c2d41b07-12
-      elevators replay results 3fa9-12 --seat 1
+      elevators replay results 3fa9-12 --seat 1 --log
       elevators replay results 3fa9-12 --html game.html
     """
     from referee.cli.board import print_game
     from referee.report.replay_page import write_replay_page
     from referee.report.replay_selection import replaying
+    from referee.store.game_output import with_output
     from referee.store.reader import open_results
     from referee.util.errors import BadInput
     from referee.util.text import printable
@@ -66,14 +68,20 @@ def replay(
         raise BadInput(
             f"--seat is for the terminal: a page holds every hand. Leave it out, and open {html.name}#seat={seat}."
         )
+    if html is not None and log:
+        raise BadInput("--log is for the terminal: a page is safe to publish, so it holds no bot's output.")
     with open_results(folder) as store:
         record, ruleset = store.game(game), store.settings.game_settings.ruleset
     if seat is not None and not 0 <= seat < len(record.seats):
         seats = ", ".join(f"{number} ({name})" for number, name in enumerate(record.seats))
         raise BadInput(f"Game {record.id} has no seat {seat}. Choose from: {seats}.")
     with replaying(record):
+        if log:
+            record = with_output(folder if folder.is_dir() else folder.parent, record)
         if html is None:
             print_game(record, ruleset, seat)
+            if log and not any(seat in (None, printed.seat) for printed in record.output):
+                print("\nNo output is kept for this game. Any that could not be tied to a game is in the folder logs.")
         else:
             write_replay_page(html, record, ruleset)
             print(printable(f"Wrote {html}"))

@@ -108,7 +108,7 @@ def _send(client: "Client", upload: "Upload", name: str, scratch: Path) -> "Subm
                 say(f"Sent {size:,} bytes. Waiting for the check.")
 
         reply = client.submit(name, path, kind, progress)
-    checks = tuple(Finding(check.subject, check.passed, check.seen) for check in reply.checks)
+    checks = tuple(Finding(check.subject, check.passed, check.seen, check.warning) for check in reply.checks)
     if reply.outcome == reply.ACCEPTED:
         return SubmissionResult("accepted", reply.version, checks)
     return SubmissionResult("unchanged" if reply.outcome == reply.UNCHANGED else "failed", reply.version, checks)

@@ -46,6 +46,7 @@ _Text = Annotated[str, Field(min_length=1, max_length=4096)]
 class _Limits(Section):
     move_ms: float = Field(default=Limits.move_ms, ge=1, le=600_000)
     reserve_ms: float = Field(default=Limits.reserve_ms, ge=0, le=3_600_000)
+    warmup_ms: float = Field(default=Limits.warmup_ms, ge=0, le=3_600_000)
     startup_s: float = Field(default=Limits.startup_s, gt=0, le=3600)
     memory_mb: Whole = Field(default=Limits.memory_mb, ge=32, le=1 << 20)
     wall_s: float = Field(default=Limits.wall_s, gt=0, le=3600)

@@ -5,6 +5,9 @@ from typing import Literal, NamedTuple, get_args
 Reason = Literal["startup", "error", "illegal_move", "protocol", "timeout", "crash", "out_of_memory"]
 REASONS: tuple[Reason, ...] = get_args(Reason)
 ABSENT = "not asked to play: disqualified"
+# How the details of two kinds of incident begin.
+START_FAILED = "a start failed and was tried again"
+GAME_OVER_FAILED = "it failed on being told that its games had ended"
 
 
 class Fault(NamedTuple):
@@ -18,7 +21,7 @@ class Fault(NamedTuple):
 
 
 class Incident(NamedTuple):
-    """A failed start or request that forfeited no game by itself."""
+    """A failure that forfeited no game by itself."""
 
     bot: str
     reason: Reason

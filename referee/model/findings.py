@@ -7,3 +7,4 @@ class Finding(NamedTuple):
     subject: str
     holds: bool
     seen: str
+    warning: bool = False  # it holds, but the author should know

@@ -8,7 +8,10 @@ from typing import NamedTuple
 from elevators import Move, Ruleset, State
 from elevators.history import MOVE_BYTES, OPENING_BYTES
 from elevators.moves import from_numbers
+from elevators.setups import turns_a_round
+from referee.model.deals import unpack_deals
 from referee.model.faults import Fault
+from referee.model.move_times import unpack_move_times
 
 
 class ScheduledGame(NamedTuple):
@@ -18,6 +21,14 @@ class ScheduledGame(NamedTuple):
     seed: bytes
     seating: tuple[int, ...]
     opening_moves: int = 0  # seeded random moves that are played before anybody is asked
+
+
+class Printed(NamedTuple):
+    """What a seat's bot printed during a turn. The turn after the last stands for `game_over`."""
+
+    turn: int
+    seat: int
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +43,22 @@ class GameRecord:
     scores: tuple[int, ...]
     ranks: tuple[int, ...]
     faults: tuple[Fault, ...]
+    move_times: bytes = b""  # see move_times.py
+    output: tuple[Printed, ...] = ()  # private, so it is stored apart and read only when asked for
+
+    def movers(self) -> list[int]:
+        """The seat that moves on each turn."""
+        players = len(self.seats)
+        starters = [starter for starter, _ in unpack_deals(self.deals, players)]
+        return [(starter + turn) % players for starter in starters for turn in range(turns_a_round(players))]
+
+    def cpu_ms(self) -> list[float | None]:
+        """The CPU time of each turn as its bot reported it, or None."""
+        return unpack_move_times(self.move_times, self.movers())
 
     def played(self) -> list[Move]:
         """The moves in order, with their notes."""
-        pairs = zip(self.moves[::2], self.moves[1::2], strict=True)
-        moves = [from_numbers(first >> 2, first & 3, second >> 2, second & 3) for first, second in pairs]
+        moves = unpack_moves(self.moves)
         for turn, note in self.notes.items():
             moves[turn] = moves[turn].with_note(note)
         return moves
@@ -54,3 +76,8 @@ def pack_moves(logs: Iterable[bytes]) -> bytes:
     """Pack the rounds' histories into two bytes a move: 4 × card + queue, and 4 × drag + pile."""
     moves = struct.iter_unpack(f"{MOVE_BYTES}B", b"".join(log[OPENING_BYTES:] for log in logs))
     return bytes([byte for card, queue, drag, pile, _ in moves for byte in (4 * card + queue, 4 * drag + pile)])
+
+
+def unpack_moves(packed: bytes) -> list[Move]:
+    pairs = zip(packed[::2], packed[1::2], strict=True)
+    return [from_numbers(first >> 2, first & 3, second >> 2, second & 3) for first, second in pairs]

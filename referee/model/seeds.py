@@ -20,3 +20,8 @@ def game_seed(seed: str, number: int = 0) -> bytes:
 def seed_hash(secret: str) -> str:
     """The hash that standings publish, so that an organiser can prove afterwards which seed was used."""
     return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def game_handle(game_seed: bytes) -> int:
+    """What a bot knows a game by. It tells nothing of the schedule, the opponents or the deal."""
+    return int.from_bytes(hashlib.shake_256(b"handle\0" + game_seed).digest(8)) or 1

@@ -22,6 +22,7 @@ class Limits:
     failed_starts: int = 3
     forfeits: int = 10
     forfeit_share: float = 0.1
+    warmup_ms: float = 2000
 
 
 @dataclass(frozen=True)

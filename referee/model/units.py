@@ -20,6 +20,8 @@ class Unit:
     absent: Mapping[str, Reason] = field(default_factory=dict)  # disqualified bots, by name
     # By name, the forfeits in this unit alone that make a bot's disqualification certain.
     forfeit_limits: Mapping[str, int] = field(default_factory=dict)
+    # Time a move from outside if its bot reports no time. It takes a `batch_size` of 1.
+    time_every_move: bool = False
 
 
 @dataclass
@@ -28,7 +30,10 @@ class BotStats:
 
     cpu_seconds: float = 0.0
     turns: int = 0
-    startup_seconds: float = 0.0
+    startup_seconds: float = 0.0  # of its slowest start, as counted against `startup_s`
+    startup_excused: float = 0.0  # on top of that, while a busy host kept it waiting
+    warmup_seconds: float = 0.0  # the most that one process drew on its warm-up
+    games_at_once: int | None = None  # if it turned out to need fewer than it was given
     peak_memory: int = 0
     log: str = ""
     incidents: list[Incident] = field(default_factory=list)
@@ -40,3 +45,4 @@ class UnitResult:
     games: tuple[GameRecord, ...]
     stats: tuple[BotStats, ...]  # by program
     worker: str = ""
+    pace_ms: float | None = None  # a cluster worker's: see workers/pace.py

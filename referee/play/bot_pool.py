@@ -1,14 +1,16 @@
 """A worker's live bots. They outlast a unit, paused while they are not seated, up to a number that fits in memory."""
 
-import itertools
 from collections import OrderedDict
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import GameSettings
+from referee.model.units import Unit
 from referee.play.connection import BotConnection
-from referee.play.running_bot import Failure, RunningBot
+from referee.play.failures import Failure
+from referee.play.running_bot import RunningBot
 from referee.sandbox.docker_sandbox import DockerSandbox
 from referee.sandbox.engine import Engine
 from referee.sandbox.interface import CannotStart, Sandbox
@@ -32,22 +34,37 @@ class BotPool:
         self._bots: OrderedDict[Program, RunningBot] = OrderedDict()  # least recently seated first
         self._engines: dict[Program, Engine] = {}  # one each, so that they can be removed side by side
         self._game_settings = GameSettings()
-        self.game_handles = itertools.count(1)
+        self._units_met: dict[Program, set[bytes]] = {}  # by each live process, as their first games' seeds
+        self._unit = b""
+        self._seated: Collection[Program] = ()
+        self.games_at_once: dict[Program, int] = {}  # for the programs that have turned out to need a limit
 
-    def prepare(self, programs: Collection[Program], game_settings: GameSettings) -> None:
-        """Make room for these, wake those that are alive, and pause all others."""
-        if game_settings != self._game_settings:
+    def prepare(self, programs: Collection[Program], unit: Unit) -> None:
+        """Make room for these to play the unit, wake those that are alive, and pause all others."""
+        if unit.game_settings != self._game_settings:
             self.clear()
-            self._game_settings = game_settings
-        spare = [program for program in self._bots if program not in programs]
-        for program in spare[: max(0, len(spare) + len(programs) - self._max_live_bots)]:
-            self.discard(program)
+            self.games_at_once.clear()
+            self._game_settings = unit.game_settings
+        self._unit, self._seated = unit.scheduled_games[0].seed, programs
+        for program in programs:
+            if self._unit in self._units_met.get(program, ()):  # it is played again, and no process meets a deal twice
+                self.discard(program)
+        self.make_room()
         self.pause_all(but=programs)
         for program in programs:
             if bot := self._bots.get(program):
                 self._bots.move_to_end(program)
                 bot.sandbox.resume()
                 bot.stopwatch.reset()
+                self._units_met[program].add(self._unit)
+
+    def make_room(self, extra: int = 0) -> bool:
+        """Remove paused bots until the seated ones and so many more fit, and return whether they do."""
+        spare = [program for program in self._bots if program not in self._seated]
+        room = self._max_live_bots - len(self._seated) - extra
+        for program in spare[: max(0, len(spare) - room)]:
+            self.discard(program)
+        return room >= 0
 
     def pause_all(self, but: Collection[Program] = ()) -> None:
         for program, bot in list(self._bots.items()):
@@ -64,22 +81,23 @@ class BotPool:
 
     def launch(self, program: Program) -> RunningBot:
         """Start a process of the program. It is not ready yet."""
-        connection = BotConnection(self._run_dir.new_folder())
         try:
-            sandbox = self._start_sandbox(program, connection)
+            self._bots[program] = self._start(program)
         except BaseException as error:
-            connection.close()
             self.discard(program)
             if isinstance(error, CannotStart):
                 raise Failure("startup", str(error)) from None
             raise
-        try:
-            self._bots[program] = RunningBot(sandbox, connection, self._game_settings, self._raise_if_cancelled)
-        except BaseException:
-            sandbox.close()
-            connection.close()
-            raise
+        self._units_met[program] = {self._unit}
         return self._bots[program]
+
+    def _start(self, program: Program) -> RunningBot:
+        with ExitStack() as cleanup:
+            connection = cleanup.enter_context(closing(BotConnection(self._run_dir.new_folder())))
+            sandbox = cleanup.enter_context(closing(self._start_sandbox(program, connection)))
+            bot = RunningBot(sandbox, connection, self._game_settings, self._raise_if_cancelled)
+            cleanup.pop_all()
+        return bot
 
     def _start_sandbox(self, program: Program, connection: BotConnection) -> Sandbox:
         memory_mb = self._game_settings.limits.memory_mb
@@ -89,6 +107,7 @@ class BotPool:
         return DockerSandbox(engine, self._run_dir, self._spec, program, connection.address, memory_mb)
 
     def discard(self, program: Program) -> None:
+        self._units_met.pop(program, None)
         if bot := self._bots.pop(program, None):
             bot.close()
         if engine := self._engines.pop(program, None):

@@ -1,16 +1,23 @@
-"""A bot's chess clock, pooled over a unit's games. Pure arithmetic, in seconds; docs/clock.md explains it."""
+"""A bot's chess clock, pooled over the games that it plays at once. Pure arithmetic, in seconds: see docs/clock.md."""
 
 from typing import NamedTuple
 
 from referee.model.settings import Limits
 
 IDLE_MOVES = 5  # each turn adds this many times move_ms to the time that a bot may sit idle
+SLOW_MOVES = 10  # in a row, that the warm-up can pay for
 
 
 class TimeUsed(NamedTuple):
     cpu: float
     wall: float
     idle: float  # the part of `wall` in which the bot neither ran nor waited for a core
+
+    def plus(self, more: "TimeUsed") -> "TimeUsed":
+        return TimeUsed(self.cpu + more.cpu, self.wall + more.wall, self.idle + more.idle)
+
+
+NO_TIME = TimeUsed(0.0, 0.0, 0.0)
 
 
 class Allowance(NamedTuple):
@@ -22,25 +29,53 @@ class Allowance(NamedTuple):
 
 
 class Clock:
+    """Keeps accounts by step: all the turns that wait for the bot, however many requests carry them."""
+
     def __init__(self, limits: Limits, games: int, turns: int) -> None:
         self._move, self._reserve = limits.move_ms / 1000, limits.reserve_ms / 1000
         self._ceiling = self.bank = self._reserve * games
+        # The bank as it would stand if no move had overspent by more than a part of the reserve. A few slow moves
+        # leave most of it and steady overspending empties it, which tells a warm-up from a bot that is too slow.
+        self._steady_bank, self._slow_move = self.bank, self._reserve / SLOW_MOVES
         self._idle_ceiling = self._idle_bank = limits.wall_s
-        self._turns_left = turns
+        self._games, self._turns_left = games, turns
 
-    def allowance(self, turns: int) -> Allowance:
-        cpu = min(self.bank + turns * self._move, turns * (self._move + self._reserve))
-        return Allowance(cpu, self._idle_bank + turns * self._move * IDLE_MOVES)
+    @property
+    def bank_a_game(self) -> float:
+        return self.bank / self._games
+
+    def allowance(self, turns: int, warmup: float = 0.0) -> Allowance:
+        """What a step may use, if its process has so much warm-up left. The idle time is one turn's for any step."""
+        is_warming_up = self._steady_bank >= turns * self._slow_move - 1e-9
+        cpu = self.bank + turns * self._move + (warmup if is_warming_up else 0.0)
+        return Allowance(cpu, self._idle_bank + self._move * IDLE_MOVES)
 
     def share(self, turns: int) -> float:
         """What each of these turns can use and leave as much for every later one, with half the bank to spare."""
-        return min(self._move + self.bank / 2 / max(self._turns_left, turns), self.allowance(turns).cpu / turns)
+        return self._move + self.bank / 2 / max(self._turns_left, turns)
 
-    def charge(self, turns: int, usage: TimeUsed) -> None:
-        """Enter an answered request. A failed one is never entered, so it neither costs nor earns time."""
-        self.bank = min(self._ceiling, self.bank + turns * self._move - usage.cpu)
-        self._idle_bank = min(self._idle_ceiling, self.allowance(turns).idle - usage.idle)
+    def charge(self, turns: int, usage: TimeUsed) -> float:
+        """Enter an answered step, and return what it drew on the warm-up. A failed one neither costs nor earns time."""
+        overspent = usage.cpu - turns * self._move
+        drawn = max(0.0, overspent - self.bank)
+        self.bank = min(self._ceiling, self.bank + drawn - overspent)
+        self._steady_bank = min(self._ceiling, self._steady_bank - min(overspent, turns * self._slow_move))
+        self._idle_bank = min(self._idle_ceiling, self._idle_bank + turns * self._move * IDLE_MOVES - usage.idle)
         self._turns_left -= turns
+        return drawn
+
+    def drop_game(self) -> None:
+        """A forfeited game takes its share of the bank with it, or giving one up would buy time for the rest."""
+        if self._games > 1:
+            left, self._games = 1 - 1 / self._games, self._games - 1
+            self.bank, self._steady_bank, self._ceiling = (
+                self.bank * left,
+                self._steady_bank * left,
+                self._ceiling * left,
+            )
+
+    def cap(self, bank: float) -> None:
+        self.bank, self._steady_bank = min(self.bank, bank), min(self._steady_bank, bank)
 
 
 def describe_timeout(usage: TimeUsed, allowance: Allowance, turns: int) -> str:

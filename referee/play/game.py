@@ -1,6 +1,8 @@
 """One game in progress. Every command plays through this class."""
 
-from collections.abc import Sequence
+import itertools
+import math
+from collections.abc import Iterator, Sequence
 from operator import sub
 
 from elevators import Move, State
@@ -9,15 +11,19 @@ from elevators.setups import turns_a_round
 from elevators.state import pack_view, rank
 from referee.model.deals import pack_deal
 from referee.model.faults import Fault, Reason
-from referee.model.games import GameRecord, ScheduledGame, pack_moves
-from referee.model.seeds import turn_seeds
+from referee.model.games import GameRecord, Printed, ScheduledGame, pack_moves, unpack_moves
+from referee.model.move_times import pack_move_times
+from referee.model.seeds import game_handle, turn_seeds
 from referee.model.settings import GameSettings
+
+OUTPUT_CHARACTERS = 16_000  # kept for each seat
 
 
 class Game:
-    def __init__(self, scheduled: ScheduledGame, game_settings: GameSettings, handle: int) -> None:
+    def __init__(self, scheduled: ScheduledGame, game_settings: GameSettings) -> None:
         self.scheduled = scheduled
-        self.handle = handle
+        self.handle = game_handle(scheduled.seed)
+        self._game_settings = game_settings
         self.state = State(game_settings.players, seed=scheduled.seed, ruleset=game_settings.ruleset)
         self.turn = 0
         self.mover: int | None = scheduled.seating[self.state.seat]  # the program to move; None when the game is over
@@ -27,16 +33,19 @@ class Game:
         self._stand_in_seeds: tuple[int, ...] = ()
         self.deals = pack_deal(self.state)
         self._notes: dict[int, str] = {}
+        self._move_times: list[list[float]] = [[] for _ in range(game_settings.players)]
+        self._output: list[Printed] = []
+        self._output_room = [OUTPUT_CHARACTERS] * game_settings.players
         self._totals = [self.state.scores]
         for _ in range(scheduled.opening_moves):
             self._apply(self.stand_in_move())
 
-    def play(self, move: Move, note: str = "") -> None:
+    def play(self, move: Move, note: str = "", cpu_seconds: float = math.nan) -> None:
         """Make the move of the seat whose turn it is.
 
         Raises IllegalMove, with nothing changed, if the rules forbid the move.
         """
-        self._apply(move)
+        self._apply(move, cpu_seconds)
         if note:
             self._notes[self.turn - 1] = note
         if self.faults:
@@ -46,6 +55,27 @@ class Game:
         """Record a seat's fault. From here on seeded random moves fill the seat."""
         self.faults[seat] = Fault(seat, reason, self.turn if asked else None, detail, log)
         self._stand_in()
+
+    def keep_output(self, seat: int, text: str) -> None:
+        """Keep what a seat's bot printed on this turn, up to the cap."""
+        if (room := self._output_room[seat]) > 0:
+            self._output_room[seat] -= len(text)
+            self._output.append(
+                Printed(self.turn, seat, text if len(text) < room else f"{text[:room]}\n[output capped]")
+            )
+
+    def earlier_turns(self, seat: int) -> Iterator[tuple["Game", Move]]:
+        """A copy of the game at each turn that the seat has had so far, with the move that it made."""
+        copy = Game(self.scheduled, self._game_settings)
+        for move in unpack_moves(pack_moves(pack_view(self.state).history))[copy.turn :]:
+            if copy.state.seat == seat:
+                yield copy, move
+            copy.play(move)
+
+    def last_turn(self, seat: int) -> "Game | None":
+        """A copy of the game at the latest turn that the seat has had, if any."""
+        turns = sum(1 for _ in self.earlier_turns(seat))
+        return next(itertools.islice(self.earlier_turns(seat), turns - 1, None))[0] if turns else None
 
     def stand_in_move(self) -> Move:
         self._stand_in_seeds = self._stand_in_seeds or turn_seeds(self.scheduled.seed, self.state.players, b"stand-in")
@@ -70,14 +100,18 @@ class Game:
             scores=self.state.scores,
             ranks=self.ranks,
             faults=tuple(sorted(self.faults.values())),
+            move_times=pack_move_times(self._move_times),
+            output=tuple(self._output),
         )
 
     def _stand_in(self) -> None:
         while not self.state.is_over and self.state.seat in self.faults:
             self._apply(self.stand_in_move())
 
-    def _apply(self, move: Move) -> None:
+    def _apply(self, move: Move, cpu_seconds: float = math.nan) -> None:
+        times = self._move_times[self.state.seat]
         self.state.play(move)
+        times.append(cpu_seconds)
         self.turn += 1
         self.mover = self.scheduled.seating[self.state.seat]
         if not self.turn % self._turns_a_round:

@@ -1,6 +1,6 @@
 """Build the referee's messages. This is the only place where a game's cards become bytes for a bot."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
@@ -24,6 +24,7 @@ def welcome(game_settings: GameSettings) -> bytes:
             startup_s=limits.startup_s,
             memory_mb=limits.memory_mb,
             wall_s=limits.wall_s,
+            warmup_ms=limits.warmup_ms,
         ),
     )
     return pb.RefereeMessage(welcome=message).SerializeToString()
@@ -38,3 +39,12 @@ def turn_request(games: Sequence[Game], ids: Sequence[int], allowed: float, shar
         turn.id, turn.game, turn.seed = turn_id, game.handle, game.seeds[game.turn]
         wire.write_view(pack_view(game.state), turn)
     return message.SerializeToString()
+
+
+def games_over(seats: Mapping[Game, int], allowed: float) -> bytes:
+    """A RefereeMessage that tells a bot how these games ended for its seat in each."""
+    request = pb.Request(allowed_ms=allowed * 1000)
+    for game, seat in seats.items():
+        forfeit = game.faults[seat].reason if seat in game.faults else ""
+        request.ended.add(game=game.handle, seat=seat, scores=game.state.scores, ranks=game.ranks, forfeit=forfeit)
+    return pb.RefereeMessage(request=request).SerializeToString()

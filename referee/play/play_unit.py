@@ -1,20 +1,12 @@
 """Play a unit's games side by side, one bot thinking at a time."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Protocol
 
-from referee.model.units import BotStats, Unit, UnitResult
+from referee.model.units import Unit, UnitResult
 from referee.play.bot_player import BotPlayer
 from referee.play.bot_pool import BotPool
 from referee.play.game import Game
-
-
-class Player(Protocol):
-    stats: BotStats
-
-    def move(self, games: Sequence[Game]) -> None: ...
-
-    def finish(self) -> None: ...
+from referee.play.player import Player
 
 
 def play_unit(
@@ -28,24 +20,44 @@ def play_unit(
     `progress` hears how many games' worth of moves are done. `local_players` replace the programs at their index.
     """
     local_players = local_players or {}
-    bots = [p for index, p in enumerate(unit.programs) if index not in local_players and p.name not in unit.absent]
-    bot_pool.prepare(bots, unit.game_settings)
-    games = [Game(scheduled, unit.game_settings, next(bot_pool.game_handles)) for scheduled in unit.scheduled_games]
+    seated = [p for index, p in enumerate(unit.programs) if index not in local_players and p.name not in unit.absent]
+    bot_pool.prepare(seated, unit)
+    games = [Game(scheduled, unit.game_settings) for scheduled in unit.scheduled_games]
     players = [
         local_players.get(index) or BotPlayer(unit, index, games, bot_pool) for index in range(len(unit.programs))
     ]
-    while True:
-        waiting: list[list[Game]] = [[] for _ in players]
-        for game in games:
-            if (mover := game.mover) is not None:
-                waiting[mover].append(game)
-        # Asking whoever has most turns waiting lets the games fall into step, which keeps batches large.
-        mover = max(range(len(players)), key=lambda index: len(waiting[index]))
-        if not waiting[mover]:
-            break
-        players[mover].move(waiting[mover][: unit.batch_size])
-        progress(sum([game.turn for game in games]) / len(games[0].seeds))
+
+    def at_once() -> int:
+        return min([player.games_at_once for player in players])
+
+    begun = ended = 0
+    while ended < len(games):
+        if ended == begun:
+            begun = min(len(games), begun + at_once())
+            for player in players:
+                player.begin(games[ended:begun])
+        # If a player has lowered its limit, the later of the games that have begun wait where they stand.
+        live = games[ended : min(begun, ended + at_once())]
+        if _step(live, players):
+            progress(ended + sum([game.turn for game in games[ended:begun]]) / len(games[0].seeds))
+        else:
+            for player in players:
+                player.end(live)
+            ended += len(live)
     for player in players:
         player.finish()
     names = [program.name for program in unit.programs]
     return UnitResult(tuple(game.record(names) for game in games), tuple(player.stats for player in players))
+
+
+def _step(games: Sequence[Game], players: Sequence[Player]) -> bool:
+    """Let one player move in all the games that wait for it, and return whether any did wait."""
+    waiting: list[list[Game]] = [[] for _ in players]
+    for game in games:
+        if (mover := game.mover) is not None:
+            waiting[mover].append(game)
+    # Asking whoever has most turns waiting lets the games fall into step, which keeps batches large.
+    mover = max(range(len(players)), key=lambda index: len(waiting[index]))
+    if waiting[mover]:
+        players[mover].move(waiting[mover])
+    return bool(waiting[mover])

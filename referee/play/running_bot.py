@@ -3,8 +3,9 @@
 import itertools
 import signal
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from google.protobuf.message import DecodeError
 
@@ -12,22 +13,18 @@ from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from referee.model.faults import Reason
 from referee.model.settings import GameSettings
-from referee.play.clock import Allowance, TimeUsed, describe_timeout
+from referee.play.clock import TimeUsed
 from referee.play.connection import BotConnection, Hangup
+from referee.play.failures import Failure
 from referee.play.game import Game
-from referee.play.messages import turn_request, welcome
+from referee.play.messages import games_over, turn_request, welcome
 from referee.play.stopwatch import POLL_SECONDS, Stopwatch
 from referee.sandbox.interface import Exit, Sandbox
 
 _ALIVE_SECONDS = 0.25  # between asking the sandbox whether a silent bot still runs
+TimeCheck = Callable[[TimeUsed], None]  # raises Failure once a request has taken too long
+_CODE_BYTES = 32 << 20  # of a memory limit, about what a bot needs for the files that it runs from
 _DYING_SECONDS = 2  # that a bot may spend idle between hanging up and exiting, and still count as a crash
-
-
-class Failure(Exception):
-    """A whole request or start failed through the bot's own fault. Its process is of no further use."""
-
-    def __init__(self, reason: Reason, detail: str, log: str = "") -> None:
-        self.reason, self.detail, self.log = reason, detail, log
 
 
 class RunningBot:
@@ -42,67 +39,74 @@ class RunningBot:
 
         `raise_if_cancelled` is called while waiting, and may raise to abandon the work.
         """
-        self.sandbox, self._connection, self._game_settings, self._raise_if_cancelled = (
-            sandbox,
-            connection,
-            game_settings,
-            raise_if_cancelled,
-        )
+        self.sandbox, self._connection, self._game_settings = sandbox, connection, game_settings
+        self._raise_if_cancelled = raise_if_cancelled
         self._ids = itertools.count(1)
+        self._live_games: set[int] = set()
+        self._own_memory = 0  # what it needs whatever the number of games
         self.stopwatch = Stopwatch(sandbox.meter)
+        self.warmup = 0.0  # the seconds of it that are left
+        self.games_finished = self.most_games_finished_at_once = 0
 
     @property
     def hung_up(self) -> bool:
         return self._connection.hung_up
 
-    def wait_until_ready(self) -> float:
-        """Wait until the bot is ready, and return how long that took."""
+    def knows(self, game: Game) -> bool:
+        return game.handle in self._live_games
+
+    def wait_until_ready(self) -> TimeUsed:
+        """Wait until the bot is ready, and return the time that it took."""
         limit = self._game_settings.limits.startup_s
 
-        def late(usage: TimeUsed) -> str | None:
-            if usage.cpu + usage.idle <= limit or usage.wall <= limit:
-                return None
-            step = "never sent Ready" if self._connection.dialled else "never dialled the referee"
-            return f"not ready within startup_s ({limit:g} s): it {step}"
+        def check_time(usage: TimeUsed) -> None:
+            if usage.cpu + usage.idle > limit and usage.wall > limit:
+                step = "never sent Ready" if self._connection.dialled else "never dialled the referee"
+                raise Failure("timeout", f"not ready within startup_s ({limit:g} s): it {step}")
 
         try:
-            message, usage = self._exchange(welcome(self._game_settings), late)
+            message, usage = self._exchange(welcome(self._game_settings), check_time)
         except Failure as failure:
             reason: Reason = "out_of_memory" if failure.reason == "out_of_memory" else "startup"
             raise Failure(reason, failure.detail, failure.log) from None
         if message.ready.protocol != wire.PROTOCOL:
             raise self._failure("startup", f"its first message must be Ready with protocol {wire.PROTOCOL}")
-        return usage.wall
+        self._own_memory = self.sandbox.meter.memory()
+        return usage
 
-    def ask(self, games: Sequence[Game], allowance: Allowance, share: float) -> tuple[list[pb.Answer], TimeUsed]:
+    def ask(
+        self, games: Sequence[Game], allowed: float, share: float, check_time: TimeCheck
+    ) -> tuple[list[pb.Answer], TimeUsed]:
         """Ask for a move in each game, and return the answers in the games' order."""
         ids = list(itertools.islice(self._ids, len(games)))
-        return self._request(turn_request(games, ids, allowance.cpu, share), ids, allowance)
-
-    def tell(self, ended: Sequence[pb.GameOver], allowance: Allowance) -> None:
-        request = pb.Request(ended=ended, allowed_ms=allowance.cpu * 1000)
-        self._request(pb.RefereeMessage(request=request).SerializeToString(), [], allowance)
-
-    def _request(self, request: bytes, ids: list[int], allowance: Allowance) -> tuple[list[pb.Answer], TimeUsed]:
-        def late(usage: TimeUsed) -> str | None:
-            return None if allowance.covers(usage) else describe_timeout(usage, allowance, len(ids))
-
-        message, usage = self._exchange(request, late, len(ids) * self._game_settings.limits.move_ms / 1000)
-        if not message.HasField("reply"):
-            raise self._failure("protocol", "it sent a message that is not a Reply")
-        if len(message.reply.answers) != len(ids):
-            raise self._failure("protocol", f"its reply has {len(message.reply.answers)} answers for {len(ids)} turns")
-        answers = {answer.turn: answer for answer in message.reply.answers}
+        self._live_games.update([game.handle for game in games])
+        reply, usage = self._request(turn_request(games, ids, allowed, share), len(ids), check_time)
+        answers = {answer.turn: answer for answer in reply.answers}
         try:
             return [answers[turn] for turn in ids], usage
         except KeyError as error:
-            raise self._failure(
-                "protocol", f"its reply has a stale or repeated turn id, and none for turn {error}"
-            ) from None
+            detail = f"its reply has a stale or repeated turn id, and none for turn {error}"
+            raise self._failure("protocol", detail) from None
 
-    def _exchange(
-        self, message: bytes, late: Callable[[TimeUsed], str | None], earned: float = 0.0
-    ) -> tuple[pb.BotMessage, TimeUsed]:
+    def tell(self, seats: Mapping[Game, int], allowed: float, check_time: TimeCheck) -> tuple[pb.Reply, TimeUsed]:
+        """Tell the bot that these games are over."""
+        if not self.games_finished and len(self._live_games) == 1:
+            self._own_memory = max(self._own_memory, self.sandbox.meter.memory())
+        reply = self._request(games_over(seats, allowed), 0, check_time)
+        self.most_games_finished_at_once = max(self.most_games_finished_at_once, len(self._live_games))
+        self.games_finished += len(seats)
+        self._live_games.difference_update([game.handle for game in seats])
+        return reply
+
+    def _request(self, request: bytes, turns: int, check_time: TimeCheck) -> tuple[pb.Reply, TimeUsed]:
+        message, usage = self._exchange(request, check_time, turns * self._game_settings.limits.move_ms / 1000)
+        if not message.HasField("reply"):
+            raise self._failure("protocol", "it sent a message that is not a Reply")
+        if len(message.reply.answers) != turns:
+            raise self._failure("protocol", f"its reply has {len(message.reply.answers)} answers for {turns} turns")
+        return message.reply, usage
+
+    def _exchange(self, message: bytes, check_time: TimeCheck, earned: float = 0.0) -> tuple[pb.BotMessage, TimeUsed]:
         self.stopwatch.start(earned)
         self._connection.send(message)
         asked = time.monotonic()
@@ -113,16 +117,32 @@ class RunningBot:
             except Hangup:
                 raise self._after_hangup() from None
             usage = self.stopwatch.read(self._connection.has_message if reply is None else lambda: True)
-            complaint = late(usage)
-            if complaint or (reply is None and time.monotonic() - asked > _ALIVE_SECONDS):
-                asked = time.monotonic()
+            try:
+                if reply is None and earned:
+                    self._check_memory()
+                check_time(usage)
+            except Failure as failure:
                 if ended := self.sandbox.exit():
-                    raise self._death(ended)
-            if complaint:
-                raise self._failure("timeout", complaint)
+                    raise self._death(ended) from None
+                raise replace(failure, log=self.sandbox.log.tail()) from None
             if reply is not None:
                 self.stopwatch.mark_billed()
                 return self._parse(reply), usage
+            if time.monotonic() - asked > _ALIVE_SECONDS:
+                asked = time.monotonic()
+                if ended := self.sandbox.exit():
+                    raise self._death(ended)
+
+    def _check_memory(self) -> None:
+        """Give up on a process that its other games have brought near the limit.
+
+        Left alone it would not be killed for minutes, while the kernel drops its code and reads it back in.
+        """
+        if len(self._live_games) > 1 or self.games_finished:
+            limit, held = self._game_settings.limits.memory_mb << 20, self.sandbox.meter.memory()
+            margin = min(max(_CODE_BYTES, limit // 10), (limit - self._own_memory) // 2)
+            if held > limit - margin:
+                raise Failure("out_of_memory", f"it held {held >> 20} MiB, near the limit of {limit >> 20} MiB")
 
     def _parse(self, reply: bytes) -> pb.BotMessage:
         if len(reply) > wire.MAX_MESSAGE_BYTES:

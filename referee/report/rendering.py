@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from referee.util.text import count, one_line
+from referee.util.text import count, milliseconds, one_line
 
 _HERE = Path(__file__).parent
 _BUNDLES = {
@@ -61,7 +61,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(chance=chance, figure=figure, counted=count, line=one_line, script_json=script_json)
+    environment.filters.update(
+        chance=chance, ms=milliseconds, figure=figure, counted=count, line=one_line, script_json=script_json
+    )
     environment.globals["bundle"] = bundle
     return environment
 

@@ -14,7 +14,7 @@ from elevators.setups import Setup, setup_for
 from referee.model.games import GameRecord
 from referee.report.narration import tell_move
 from referee.report.point_sources import worth
-from referee.util.text import count, one_line
+from referee.util.text import count, milliseconds, one_line
 
 
 class Pile(NamedTuple):
@@ -59,6 +59,7 @@ def replay_data(game: GameRecord, ruleset: Ruleset) -> dict[str, Any]:
             for seat, name in enumerate(names)
         ],
         "rounds": [_round(setup, names, list(steps), game.round_scores[round]) for round, steps in rounds],
+        "cpu": [None if time is None else milliseconds(time) for time in game.cpu_ms()],  # by turn
         "result": tell_result(game),
     }
 

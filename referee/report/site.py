@@ -13,6 +13,7 @@ from referee.report.replay_page import replay_page
 from referee.report.tally import GameKey, Tally, tally_games
 from referee.standings.compute import Standings
 from referee.standings.formats import footnotes, summary
+from referee.standings.move_times import move_times_by_bot
 from referee.store.reader import Reader
 from referee.util.text import file_stem, one_line
 
@@ -56,7 +57,11 @@ def write_report(store: Reader, standings: Standings, out: Path) -> Path:
         field = Sources()
         for sampled in sources.values():
             field.add(sampled)
-        shared |= {"field": field, "game_settings": store.settings.game_settings}
+        shared |= {
+            "field": field,
+            "move_times": move_times_by_bot(store),
+            "game_settings": store.settings.game_settings,
+        }
         for place, bot in enumerate(standings.bots):
             page = render("bot.html", **shared, **_about(tally, place, games), bot=bot, sources=sources[bot.name])
             _write(draft / "bots" / f"{file_stem(bot.name)}.html", page)

@@ -62,7 +62,7 @@ class DockerSandbox:
             try:
                 self._container = started(program.image)
             except HostError as error:
-                if not isinstance(error.__cause__, APIError) or "no space left" in str(error).lower():
+                if not isinstance(error.__cause__, APIError):
                     raise
                 # The engine's wording does not say whose fault it is. If our own image starts, it is the bot's.
                 started(sandbox.base_image, ["python3", "-S", "-c", ""]).close()

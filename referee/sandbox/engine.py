@@ -1,7 +1,11 @@
 """A connection to the Docker engine. docker-py is not thread-safe, so each thread makes its own."""
 
+import io
+import os
 import platform
 import re
+import tarfile
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,6 +16,7 @@ import urllib3
 from docker.errors import APIError, DockerException, NotFound
 
 from referee.util.errors import HostError
+from referee.util.files import SPARE_BYTES
 
 _FAILURES = (DockerException, OSError, urllib3.exceptions.HTTPError)  # requests' errors are OSErrors
 _IMAGE_NAME = re.compile(r"[A-Za-z0-9][\w./:@-]*", re.ASCII)
@@ -77,6 +82,28 @@ class Engine:
     def image_ids(self) -> list[str]:
         with engine_errors():
             return list(self.api.images(all=True, quiet=True))
+
+    def raise_if_disk_is_full(self, failure: str) -> None:
+        """Raise HostError if `failure` speaks of a full disk and the engine has no room for a small image of ours.
+
+        The words alone prove nothing: a build step can print them, and a file can be named so.
+        """
+        if "no space left" not in failure.lower():
+            return
+        with tempfile.TemporaryFile() as root:
+            with tarfile.open(fileobj=root, mode="w") as archive:
+                entry = tarfile.TarInfo("filler")
+                entry.size = SPARE_BYTES
+                archive.addfile(entry, io.BytesIO(os.urandom(SPARE_BYTES)))
+            root.seek(0)
+            try:
+                with engine_errors():
+                    said = self.api.import_image_from_data(root)
+            except HostError as error:
+                said = str(error)
+        if (image := re.search(r'"status": *"(sha256:\w+)"', said)) is None:
+            raise HostError(f"Docker's disk is full:\n{failure}")
+        self.remove_image(image[1])
 
     def remove_image(self, image: str) -> None:
         with engine_errors():

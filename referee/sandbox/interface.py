@@ -38,6 +38,9 @@ class Meter(Protocol):
     def threads(self) -> list[int] | None:
         """The host's ids of the bot's threads, or None where they cannot be seen."""
 
+    def memory(self) -> int:
+        """The bytes that the bot holds now and that the kernel cannot drop, or 0 if that is unknown."""
+
     def peak_memory(self) -> int | None:
         """The most memory that the bot has used, in bytes."""
 

@@ -1,6 +1,7 @@
 """Read a container's CPU time and memory from outside: from its cgroup, or else from the engine."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ class CgroupMeter:
         self._usage = cpu / ("cpuacct.usage" if version == 1 else "cpu.stat")
         self._threads = cpu / ("tasks" if version == 1 else "cgroup.threads")
         self._peak = memory / ("memory.max_usage_in_bytes" if version == 1 else "memory.peak")
+        self._memory = memory / "memory.stat"
         self._seconds = self._read()
 
     def _read(self) -> float:
@@ -34,6 +36,11 @@ class CgroupMeter:
             return [int(thread) for thread in self._threads.read_bytes().split()]
         return []
 
+    def memory(self) -> int:
+        with suppress(OSError):
+            return _held_bytes(dict(line.split() for line in self._memory.read_text().splitlines()))
+        return 0
+
     def peak_memory(self) -> int | None:
         with suppress(OSError):
             return int(self._peak.read_bytes())
@@ -45,7 +52,7 @@ class StatsMeter:
 
     def __init__(self, engine: Engine, container: str) -> None:
         self._engine, self._container = engine, container
-        self._seconds, self._peak = 0.0, 0
+        self._seconds, self._held, self._peak = 0.0, 0, 0
         self.slow = False
 
     def cpu_seconds(self) -> float:
@@ -55,6 +62,7 @@ class StatsMeter:
         self.slow |= time.monotonic() - asked > 0.3
         # Both are empty once the container has exited.
         memory, used = stats.get("memory_stats") or {}, (stats.get("cpu_stats") or {}).get("cpu_usage") or {}
+        self._held = _held_bytes(memory.get("stats") or {})
         self._peak = max(self._peak, memory.get("max_usage", 0), memory.get("usage", 0))
         self._seconds = max(self._seconds, used.get("total_usage", 0) / 1e9)
         return self._seconds
@@ -62,8 +70,16 @@ class StatsMeter:
     def threads(self) -> None:
         return None
 
+    def memory(self) -> int:
+        return self._held
+
     def peak_memory(self) -> int | None:
         return self._peak or None
+
+
+def _held_bytes(stat: Mapping[str, Any]) -> int:
+    """The heap and the files in memory, from a memory.stat of cgroup v1 (rss) or v2 (anon)."""
+    return sum(int(stat.get(key, 0)) for key in ("rss", "anon", "shmem"))
 
 
 def cgroup_meter(membership: str, container: str, root: Path = Path("/sys/fs/cgroup")) -> CgroupMeter | None:

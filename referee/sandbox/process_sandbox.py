@@ -27,7 +27,7 @@ class TreeMeter:
         self._session = pid
         self._members: dict[int, psutil.Process] = {}
         self._scanned = float("-inf")
-        self._seconds, self._peak = 0.0, 0
+        self._seconds, self._held, self._peak = 0.0, 0, 0
 
     def members(self, fresh: bool = False) -> list[psutil.Process]:
         if fresh or time.monotonic() - self._scanned > _RESCAN_SECONDS:
@@ -38,7 +38,7 @@ class TreeMeter:
                     if pid and os.getsid(pid) == self._session:
                         members[pid] = self._members.get(pid) or psutil.Process(pid)
                         memory += members[pid].memory_info().rss
-            self._members, self._peak = members, max(self._peak, memory)
+            self._members, self._held, self._peak = members, memory, max(self._peak, memory)
         return list(self._members.values())
 
     def cpu_seconds(self) -> float:
@@ -62,6 +62,10 @@ class TreeMeter:
             with suppress(OSError):
                 threads += map(int, os.listdir(f"/proc/{process.pid}/task"))
         return threads
+
+    def memory(self) -> int:
+        self.members()
+        return self._held
 
     def peak_memory(self) -> int:
         return self._peak

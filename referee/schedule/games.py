@@ -2,7 +2,7 @@
 
 import hashlib
 import hmac
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from referee.model.games import ScheduledGame
 from referee.model.settings import MAX_BATCH, Limits
@@ -24,7 +24,7 @@ _SMALL_UNIT = 24
 _UNIT_MOVE_MS = 24_000  # games × move_ms; at the limit of their clocks, bots need about 35 minutes for that
 
 
-def scheduled_games(secret: str, table: Table, numbers: range) -> Iterator[ScheduledGame]:
+def scheduled_games(secret: str, table: Table, numbers: Iterable[int]) -> Iterator[ScheduledGame]:
     digest, key, cycle = table_digest(table), table_key(table), SEAT_CYCLES[len(table)]
     # Where games do not fill a cycle, the odd seats must not always fall to the name that sorts first.
     order = sorted(range(len(table)), key=lambda index: digest[8 * index : 8 * index + 8])

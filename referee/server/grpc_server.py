@@ -63,7 +63,7 @@ class _Servicer(rpc.SubmissionsServicer):
             sent = first.header
             header = UploadHeader(sent.name, _KINDS.get(sent.kind), sent.size, sent.sha256)
             result = self._service.submit(token, header, (part.chunk for part in parts))
-        checks = [pb.Check(subject=subject, passed=holds, seen=seen) for subject, holds, seen in result.checks]
+        checks = [pb.Check(subject=c.subject, passed=c.holds, seen=c.seen, warning=c.warning) for c in result.checks]
         return pb.Verdict(outcome=result.outcome.upper(), version=result.version, checks=checks)
 
     def Status(self, _: pb.StatusRequest, context: grpc.ServicerContext) -> pb.StatusReply:

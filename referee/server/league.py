@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NoReturn
 
 from referee.model.settings import Tournament
-from referee.store.writer import WRITE_ERRORS, Writer
+from referee.store.writer import WRITE_ERRORS, ResultsDeleted, Writer
 from referee.submissions.registry import with_submissions
 from referee.tournament.field import Field, pin_bots
 from referee.tournament.plan import check_size
@@ -37,8 +37,11 @@ class League:
                 self._play()
                 # A change that was undone at once leaves games to play.
                 while self._run.is_complete() and self._is_unchanged():
+                    self._results.raise_if_deleted()
                     time.sleep(_LOOK_SECONDS)
                 self._run = self._plan(quietly=True)
+            except ResultsDeleted:
+                raise
             except (HostError, BadInput, OSError, *WRITE_ERRORS) as error:
                 self._say(f"Play has stopped, and will be tried again in {_RETRY_SECONDS} s: {error}")
                 time.sleep(_RETRY_SECONDS)

@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from referee.store.sqlite import Format, connected, ensure_schema, has_schema
+from referee.store.sqlite import Format, connected, ensure_schema, stored_version
 from referee.util.errors import BadInput
 
 FILE_NAME = "tournament.sqlite"
-_TABLES = """
+_VERSION_1 = """
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);  -- JSON
--- One row for each version of each bot. `disqualified` is a fault's reason, and `grounds` says it in words.
+-- One row for each version of each bot. `disqualified` is a fault's reason, and `verdict` says it in words.
+-- Both are worked out again whenever the schedule is.
 CREATE TABLE bots (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL, content_hash TEXT NOT NULL, owner TEXT,
     current INTEGER NOT NULL DEFAULT 0, disqualified TEXT, verdict TEXT, UNIQUE (name, content_hash));
 -- `bots` is a JSON list of ids. `position` is the place in the schedule, or NULL for a table that has left it.
--- Games 0 to `played` - 1 are stored.
+-- Games 0 to `played` - 1 are stored, but for those in `reopened`.
 CREATE TABLE tables (
     id INTEGER PRIMARY KEY, key TEXT NOT NULL, bots TEXT NOT NULL UNIQUE, position INTEGER,
     played INTEGER NOT NULL DEFAULT 0);
@@ -38,7 +39,17 @@ CREATE TABLE usage (
     table_id INTEGER NOT NULL, first INTEGER NOT NULL, bot_id INTEGER NOT NULL, games INTEGER NOT NULL,
     forfeits INTEGER NOT NULL, turns INTEGER NOT NULL, cpu_seconds REAL NOT NULL);
 """
-_FORMAT = Format(b"Elev", 1, _TABLES)
+_VERSION_2 = """
+-- model/move_times.py gives the layout. A game in which no bot reported a time has no row.
+CREATE TABLE move_times (
+    table_id INTEGER NOT NULL, number INTEGER NOT NULL, times BLOB NOT NULL,
+    PRIMARY KEY (table_id, number)) WITHOUT ROWID;
+-- Games that are to be played again, as a bot that is no longer disqualified was not asked in them.
+CREATE TABLE reopened (table_id INTEGER NOT NULL, number INTEGER NOT NULL, PRIMARY KEY (table_id, number));
+-- A cluster worker's CPU time for a fixed piece of work, by the name that its games carry.
+CREATE TABLE workers (name TEXT PRIMARY KEY, pace_ms REAL NOT NULL);
+"""
+_FORMAT = Format(b"Elev", [_VERSION_1, _VERSION_2])
 
 
 @contextmanager
@@ -52,10 +63,11 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
     # Reading a write-ahead log needs a writable folder, and a finished store has no such log.
     frozen = not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")
     with connected(path, "immutable=1" if frozen else "mode=rw") as db:
-        db.execute("PRAGMA query_only = ON")
         db.execute("BEGIN")
-        if not has_schema(db, path, _FORMAT) or not db.execute("SELECT 1 FROM settings").fetchone():
+        if not (found := stored_version(db, path, _FORMAT)) or not db.execute("SELECT 1 FROM settings").fetchone():
             raise BadInput(f"{folder} holds no games yet. Play them with `elevators run`.")
+        _FORMAT.read_as_current(db, found)
+        db.execute("PRAGMA query_only = ON")
         yield db
 
 
@@ -88,12 +100,20 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def scratch_copy(folder: Path) -> Iterator[sqlite3.Connection]:
-    """A store in memory with the folder's settings, bots and schedule, if it has any, but not its games."""
+    """A store in memory with all of the folder's that planning needs, if it has any, but not its games' moves."""
+    queries = {
+        table: f"SELECT * FROM {table}" for table in ("settings", "bots", "tables", "faults", "usage", "reopened")
+    }
+    queries["games"] = """SELECT table_id, number, '', outcome, x'', x'' FROM games
+                          WHERE table_id IN (SELECT table_id FROM usage WHERE forfeits)"""
     with connected(None) as copy:
-        _FORMAT.create(copy)
+        _FORMAT.upgrade(copy)
         if os.path.isfile(path := folder / FILE_NAME):
             with connected(path) as db:
-                for table in ("settings", "bots", "tables") if has_schema(db, path, _FORMAT) else ():
-                    rows = db.execute(f"SELECT * FROM {table}")
-                    copy.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows.description))})", rows)
+                db.execute("BEGIN")
+                if found := stored_version(db, path, _FORMAT):
+                    _FORMAT.read_as_current(db, found)
+                    for table, query in queries.items():
+                        rows = db.execute(query)
+                        copy.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows.description))})", rows)
         yield copy

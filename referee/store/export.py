@@ -15,9 +15,10 @@ def _names(cards: bytes) -> list[str]:
     return [_NAMES[card] for card in cards]
 
 
-def game_json(game: GameRecord) -> dict[str, Any]:
+def game_json(game: GameRecord, times: bool = False) -> dict[str, Any]:
+    """The game as it is exported. Only without `times` is that the same whenever it is played."""
     players = len(game.seats)
-    moves = iter(game.played())
+    moves, cpu_ms = iter(game.played()), iter(game.cpu_ms() if times else ())
     rounds = []
     for (starter, deal), scores in zip(unpack_deals(game.deals, players), game.round_scores, strict=True):
         rounds.append(
@@ -35,6 +36,7 @@ def game_json(game: GameRecord) -> dict[str, Any]:
                         "drag": move.drag and _NAMES[move.drag.number],
                         "pile": move.pile,
                         **({"note": move.note} if move.note else {}),
+                        **({"cpu_ms": next(cpu_ms)} if times else {}),
                     }
                     for turn, move in enumerate(itertools.islice(moves, turns_a_round(players)))
                 ],

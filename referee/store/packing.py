@@ -32,7 +32,13 @@ def pack_record(game: GameRecord) -> bytes:
 
 
 def unpack_game(
-    game_id: str, seed: bytes, outcome: bytes, record: bytes, names: Mapping[int, str], faults: Sequence[Fault]
+    game_id: str,
+    seed: bytes,
+    outcome: bytes,
+    record: bytes,
+    times: bytes,
+    names: Mapping[int, str],
+    faults: Sequence[Fault],
 ) -> GameRecord:
     """Rebuild a game's record from its row.
 
@@ -54,16 +60,17 @@ def unpack_game(
         round_scores=tuple(tuple(by_round[start : start + players]) for start in range(0, len(by_round), players)),
         scores=scores,
         ranks=ranks,
+        move_times=times,
         faults=tuple(
             known.get(seat, Fault(seat, REASONS[code - 1], None, ABSENT)) for seat, code in enumerate(codes) if code
         ),
     )
 
 
-def checksum(seed: bytes, outcome: bytes, record: bytes, faults: Sequence[Fault]) -> bytes:
+def checksum(seed: bytes, outcome: bytes, record: bytes, times: bytes, faults: Sequence[Fault]) -> bytes:
     """A keyed checksum. It shows up changes that a replay would accept, such as an edited note."""
     asked = [(f.seat, f.reason, f.turn, f.detail, f.log) for f in faults if f.turn is not None]
-    return hmac.digest(seed, outcome + record + (json.dumps(asked).encode() if asked else b""), "sha256")[:8]
+    return hmac.digest(seed, outcome + record + times + (json.dumps(asked).encode() if asked else b""), "sha256")[:8]
 
 
 # What unpacking a row raises when someone has tampered with it.

@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ from referee.model.programs import BotVersion
 from referee.schedule.games import scheduled_games
 from referee.schedule.tables import Table
 from referee.store import database
-from referee.store.packing import DECODE_ERRORS, unpack_game
+from referee.store.packing import DECODE_ERRORS, SEAT, unpack_game
 from referee.store.stored_json import settings_from_json
 from referee.util.errors import BadInput
 
@@ -43,16 +44,23 @@ class StoredGame(NamedTuple):
     scheduled: ScheduledGame
     outcome: bytes
     record: bytes
+    times: bytes
     checksum: bytes
     worker: str
     faults: list[Fault]
 
 
 class BotTotals(NamedTuple):
-    games: int = 0
-    forfeits: int = 0
     turns: int = 0
     cpu_seconds: float = 0.0
+
+
+class UnaskedSeat(NamedTuple):
+    """A seat that random moves filled because its bot was disqualified."""
+
+    table_id: int
+    number: int
+    bot_id: int
 
 
 class FaultEntry(NamedTuple):
@@ -82,7 +90,12 @@ class Reader:
 
     def unfinished_tables(self) -> list[StoredTable]:
         """The scheduled tables that lack games, read at once so that the store can be written meanwhile."""
-        return list(self._tables("position IS NOT NULL AND played < ?", self.settings.games))
+        where = "position IS NOT NULL AND (played < ?1 OR id IN (SELECT table_id FROM reopened WHERE number < ?1))"
+        return list(self._tables(where, self.settings.games))
+
+    def reopened(self, table: StoredTable) -> set[int]:
+        """The numbers, below `table.played`, of the games that are to be played again."""
+        return {number for (number,) in self._db.execute("SELECT number FROM reopened WHERE table_id = ?", (table.id,))}
 
     def tables_at(self, positions: Iterable[int]) -> Iterator[StoredTable]:
         """The tables at these places in the schedule, in its order."""
@@ -110,11 +123,33 @@ class Reader:
         query = """SELECT total(min(played, ?)) FILTER (WHERE position IS NOT NULL), count(position), total(played)
                    FROM tables"""
         current, tables, stored = self._db.execute(query, (self.settings.games,)).fetchone()
-        return int(current), tables * self.settings.games, int(stored - current)
+        query = """SELECT count(position) FILTER (WHERE number < ?), count(*)
+                   FROM reopened JOIN tables ON tables.id = table_id"""
+        reopened_current, reopened = self._db.execute(query, (self.settings.games,)).fetchone()
+        current, stored = int(current) - reopened_current, int(stored) - reopened
+        return current, tables * self.settings.games, stored - current
+
+    def game_counts(self) -> Counter[int]:
+        """Each bot's current games, by its id."""
+        query = """SELECT value, sum(min(played, ?1) - (SELECT count(*) FROM reopened
+                                                       WHERE table_id = tables.id AND number < ?1))
+                   FROM tables, json_each(bots) WHERE position IS NOT NULL AND played GROUP BY value"""
+        return Counter(dict(self._db.execute(query, (self.settings.games,))))
+
+    def unasked_seats(self) -> Iterator[UnaskedSeat]:
+        """The seats of current games that were forfeited with no fault of their own."""
+        asked = set(self._db.execute("SELECT table_id, number, seat FROM faults"))
+        query = """SELECT table_id, number, outcome FROM games JOIN tables ON tables.id = table_id
+                   WHERE position IS NOT NULL AND number < ?
+                   AND table_id IN (SELECT table_id FROM usage WHERE forfeits)"""
+        for table_id, number, outcome in self._db.execute(query, (self.settings.games,)):
+            for seat, (bot_id, _, _, fault) in enumerate(SEAT.iter_unpack(outcome)):
+                if fault and (table_id, number, seat) not in asked:
+                    yield UnaskedSeat(table_id, number, bot_id)
 
     def totals(self) -> dict[int, BotTotals]:
-        """Each bot's totals over the current units, by its id."""
-        query = """SELECT bot_id, sum(games), sum(forfeits), sum(turns), sum(cpu_seconds)
+        """Each bot's turns and billed CPU time over the current units, by its id."""
+        query = """SELECT bot_id, sum(turns), sum(cpu_seconds)
                    FROM usage JOIN tables ON tables.id = table_id
                    WHERE position IS NOT NULL AND first < ? GROUP BY bot_id"""
         return {bot: BotTotals(*totals) for bot, *totals in self._db.execute(query, (self.settings.games,))}
@@ -135,6 +170,13 @@ class Reader:
         rows = self._db.execute(query, (self.settings.games,))
         return iter(lambda: rows.fetchmany(chunk), [])
 
+    def timed_outcomes(self, chunk: int) -> Iterator[list[tuple[bytes, bytes]]]:
+        """The outcome and the move times of each current game that has any, so many at a time."""
+        query = """SELECT outcome, times FROM move_times CROSS JOIN tables ON tables.id = move_times.table_id
+                   CROSS JOIN games USING (table_id, number) WHERE position IS NOT NULL AND number < ?"""
+        rows = self._db.execute(query, (self.settings.games,))
+        return iter(lambda: rows.fetchmany(chunk), [])
+
     def rows(self, table: StoredTable, first: int = 0, stop: int = 2**62) -> Iterator[tuple[int, StoredGame]]:
         """A table's games with their numbers, not yet unpacked."""
         faults: dict[int, list[Fault]] = {}
@@ -143,15 +185,17 @@ class Reader:
             f"SELECT number, seat, reason, turn, detail, log FROM faults {span}, seat", (table.id, first, stop)
         ):
             faults.setdefault(number, []).append(Fault(*fault))
-        for number, outcome, record, checksum, worker in self._db.execute(
-            f"SELECT number, outcome, record, seal, worker FROM games {span}", (table.id, first, stop)
-        ):
+        query = f"""SELECT number, outcome, record, coalesce(times, x''), seal, worker
+                    FROM games LEFT JOIN move_times USING (table_id, number) {span}"""
+        for number, outcome, record, times, checksum, worker in self._db.execute(query, (table.id, first, stop)):
             (scheduled,) = scheduled_games(self.settings.secret, table.bots, range(number, number + 1))
-            yield number, StoredGame(scheduled, outcome, record, checksum, worker, faults.get(number, []))
+            yield number, StoredGame(scheduled, outcome, record, times, checksum, worker, faults.get(number, []))
 
     def unpack(self, row: StoredGame) -> GameRecord:
         try:
-            return unpack_game(row.scheduled.id, row.scheduled.seed, row.outcome, row.record, self._names, row.faults)
+            return unpack_game(
+                row.scheduled.id, row.scheduled.seed, row.outcome, row.record, row.times, self._names, row.faults
+            )
         except DECODE_ERRORS:
             raise BadInput(
                 f"The record of game {row.scheduled.id} is damaged. `elevators verify` checks them all."

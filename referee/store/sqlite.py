@@ -1,7 +1,7 @@
 """Opening a versioned SQLite file, with errors that say what to do."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -10,19 +10,29 @@ from referee.util.errors import BadInput, HostError
 
 
 class Format(NamedTuple):
-    application: bytes  # four bytes that tell our kinds of file apart
-    version: int
-    tables: str
+    """A kind of file. Each version only adds tables to the one before, so an older file needs no rewriting."""
 
-    def create(self, db: sqlite3.Connection) -> None:
-        """Create the tables. The caller holds a transaction, which `executescript` would commit."""
-        statement = ""
-        for line in self.tables.splitlines(keepends=True):
-            if sqlite3.complete_statement(statement := statement + line):
-                db.execute(statement)
-                statement = ""
+    application: bytes  # four bytes that tell our kinds of file apart
+    versions: Sequence[str]  # the statements that each adds, from version 1 on
+
+    def upgrade(self, db: sqlite3.Connection, found: int = 0) -> None:
+        """Add what came after version `found`. The caller holds a transaction, which `executescript` would commit."""
+        for statement in self._statements(found):
+            db.execute(statement)
         db.execute(f"PRAGMA application_id = {int.from_bytes(self.application)}")
-        db.execute(f"PRAGMA user_version = {self.version}")
+        db.execute(f"PRAGMA user_version = {len(self.versions)}")
+
+    def read_as_current(self, db: sqlite3.Connection, found: int) -> None:
+        """Give this connection empty tables for what came after version `found`, and leave the file as it is."""
+        for statement in self._statements(found):
+            db.execute(statement.replace("CREATE TABLE", "CREATE TEMP TABLE"))
+
+    def _statements(self, found: int) -> Iterator[str]:
+        statement = ""
+        for line in "".join(self.versions[found:]).splitlines(keepends=True):
+            if sqlite3.complete_statement(statement := statement + line):
+                yield statement
+                statement = ""
 
 
 @contextmanager
@@ -43,24 +53,23 @@ def connected(path: Path | None, mode: str = "mode=rw") -> Iterator[sqlite3.Conn
         ) from error
 
 
-def has_schema(db: sqlite3.Connection, path: Path, expected: Format) -> bool:
-    """Whether the database has its tables. It is refused if it is of another kind or of an unknown format."""
+def stored_version(db: sqlite3.Connection, path: Path, expected: Format) -> int:
+    """The file's format, or 0 if it is still empty. It is refused if it is of another kind or from a later release."""
     if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-        return False
+        return 0
     if db.execute("PRAGMA application_id").fetchone()[0] != int.from_bytes(expected.application):
         raise BadInput(f"{path} is some other program's database. Choose another folder.")
-    if (found := db.execute("PRAGMA user_version").fetchone()[0]) != expected.version:
-        raise BadInput(
-            f"{path} has format {found}, and this release reads {expected.version}. Upgrade elevators-arena."
-        )
-    return True
+    found, latest = int(db.execute("PRAGMA user_version").fetchone()[0]), len(expected.versions)
+    if not 1 <= found <= latest:
+        raise BadInput(f"{path} has format {found}, and this release reads up to {latest}. Upgrade elevators-arena.")
+    return found
 
 
 def ensure_schema(db: sqlite3.Connection, path: Path, expected: Format) -> None:
-    if not has_schema(db, path, expected):
+    """Create the file's tables, or bring them up to the latest format."""
+    if stored_version(db, path, expected) < len(expected.versions):
         with transaction(db):
-            if not has_schema(db, path, expected):  # another process may have been quicker
-                expected.create(db)
+            expected.upgrade(db, stored_version(db, path, expected))  # another process may have been quicker
 
 
 @contextmanager

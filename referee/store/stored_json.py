@@ -22,6 +22,7 @@ class StoredSettings:
     tables_per_bot: int | None
     provisional: bool  # submissions may still change the field
     final: bool = False  # the field is frozen
+    has_warmup: bool = True  # format 1 has no `warmup_ms`, and plays on under any
 
 
 def settings_to_json(settings: StoredSettings) -> dict[str, Any]:
@@ -55,6 +56,7 @@ def settings_from_json(data: Mapping[str, Any]) -> StoredSettings:
         tables_per_bot=data["tables_per_bot"],
         provisional=data["provisional"],
         final=data.get("final", False),
+        has_warmup="warmup_ms" in game["limits"],
     )
 
 
@@ -69,6 +71,7 @@ def limits_to_json(limits: Limits) -> dict[str, float]:
         "failed_starts": limits.failed_starts,
         "forfeits": limits.forfeits,
         "forfeit_share": limits.forfeit_share,
+        "warmup_ms": limits.warmup_ms,
     }
 
 
@@ -82,6 +85,7 @@ def _limits_from_json(data: Mapping[str, Any]) -> Limits:
         failed_starts=data["failed_starts"],
         forfeits=data["forfeits"],
         forfeit_share=data["forfeit_share"],
+        warmup_ms=data.get("warmup_ms", Limits.warmup_ms),
     )
 
 

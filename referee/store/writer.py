@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from referee.model.faults import Reason
@@ -14,8 +14,13 @@ from referee.store import database, packing
 from referee.store.reader import Reader
 from referee.store.sqlite import transaction
 from referee.store.stored_json import StoredSettings, settings_to_json
+from referee.util.errors import HostError
 
 WRITE_ERRORS = (sqlite3.OperationalError,)  # a full disk or a lock, for a caller that tries again
+
+
+class ResultsDeleted(HostError):
+    """The store is no longer where it was opened. Trying again cannot help."""
 
 
 class Writer:
@@ -23,6 +28,21 @@ class Writer:
 
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
         self._db, self.folder = db, folder
+        self._file = self._file_identity()
+
+    def _file_identity(self) -> tuple[int, int] | None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            status = (self.folder / database.FILE_NAME).stat()
+            return status.st_dev, status.st_ino
+        return None
+
+    def raise_if_deleted(self) -> None:
+        """SQLite would go on writing to a deleted file, and every game would be lost without a word."""
+        if self._file_identity() != self._file:
+            raise ResultsDeleted(
+                f"{self.folder} was deleted or moved during the run, so play has stopped. "
+                "Put it back to carry on from its games, or run the command again to start afresh."
+            )
 
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self._db)
@@ -56,13 +76,15 @@ class Writer:
         self._db.executemany(query, rows)
         self._db.execute("DELETE FROM tables WHERE position IS NULL AND played = 0")
 
-    def save_unit(self, table_id: int, first: int, ids: Mapping[str, int], result: UnitResult) -> None:
+    def save_unit(self, table_id: int, numbers: Sequence[int], ids: Mapping[str, int], result: UnitResult) -> None:
         """Save a table's next unit. `ids` has its bots by name, in the order of the unit's programs."""
-        db, games, faults, forfeits = self._db, [], [], dict.fromkeys(ids, 0)
-        for number, game in enumerate(result.games, first):
+        db, games, faults, times, forfeits = self._db, [], [], [], dict.fromkeys(ids, 0)
+        for number, game in zip(numbers, result.games, strict=True):
             outcome, record = packing.pack_outcome(game, ids), packing.pack_record(game)
-            checksum = packing.checksum(game.seed, outcome, record, game.faults)
+            checksum = packing.checksum(game.seed, outcome, record, game.move_times, game.faults)
             games.append((table_id, number, result.worker, outcome, record, checksum))
+            if game.move_times:
+                times.append((table_id, number, game.move_times))
             for fault in game.faults:
                 name = game.seats[fault.seat]
                 forfeits[name] += 1
@@ -72,12 +94,27 @@ class Writer:
                     )
         db.executemany("INSERT INTO games VALUES (?, ?, ?, ?, ?, ?)", games)
         db.executemany("INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?, ?)", faults)
+        db.executemany("INSERT INTO move_times VALUES (?, ?, ?)", times)
         for (name, bot), stats in zip(ids.items(), result.stats, strict=True):
-            usage = (table_id, first, bot, len(games), forfeits[name], stats.turns, stats.cpu_seconds)
+            usage = (table_id, numbers[0], bot, len(games), forfeits[name], stats.turns, stats.cpu_seconds)
             db.execute("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", usage)
             incidents = [(table_id, bot, each.reason, each.detail, each.log) for each in stats.incidents]
             db.executemany("INSERT INTO incidents VALUES (?, ?, ?, ?, ?)", incidents)
-        db.execute("UPDATE tables SET played = ? WHERE id = ?", (first + len(games), table_id))
+        db.execute("UPDATE tables SET played = max(played, ?) WHERE id = ?", (numbers[-1] + 1, table_id))
+        db.execute(
+            "DELETE FROM reopened WHERE table_id = ? AND number BETWEEN ? AND ?", (table_id, numbers[0], numbers[-1])
+        )
+        if result.pace_ms is not None:
+            db.execute("INSERT OR REPLACE INTO workers VALUES (?, ?)", (result.worker, result.pace_ms))
+
+    def reopen(self, games: Collection[tuple[int, int]]) -> None:
+        """Mark these games, each a table's id and a number, to be played again, and drop their records."""
+        for table in ("games", "faults", "move_times"):
+            self._db.executemany(f"DELETE FROM {table} WHERE table_id = ? AND number = ?", games)
+        self._db.executemany("INSERT INTO reopened VALUES (?, ?)", games)
+
+    def reinstate(self, bot_id: int) -> None:
+        self._db.execute("UPDATE bots SET disqualified = NULL, verdict = NULL WHERE id = ?", (bot_id,))
 
     def disqualify(self, bot_id: int, reason: Reason, grounds: str) -> None:
         self._db.execute("UPDATE bots SET disqualified = ?, verdict = ? WHERE id = ?", (reason, grounds, bot_id))

@@ -1,25 +1,27 @@
 """Check that a bot is fit to enter: play it at every table size, and in the positions that bots often get wrong."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from elevators import Move
-from referee.model.faults import Fault
+from referee.model.faults import GAME_OVER_FAILED, START_FAILED
 from referee.model.findings import Finding
 from referee.model.games import ScheduledGame
 from referee.model.programs import Program, SandboxSpec
 from referee.model.seeds import game_seed
-from referee.model.settings import GameSettings
+from referee.model.settings import MAX_BATCH, GameSettings
 from referee.model.units import Unit, UnitResult
 from referee.play.bot_pool import BotPool
 from referee.play.game import Game
 from referee.play.play_unit import play_unit
-from referee.play.random_player import RandomPlayer
+from referee.play.player import RandomPlayer
 from referee.standings.faults import describe
+from referee.submissions.check_resources import resource_findings
 from referee.util.text import count
 
 _WHOLE_GAMES = 4
 _DRAG_GAMES = 2
+_MANY_GAMES = 24  # as in a table's first unit
 # What makes a position hard, judged by its legal moves.
 _HARD_POSITIONS: dict[str, Callable[[list[Move]], bool]] = {
     "forced drags": lambda moves: all(move.drag for move in moves),
@@ -35,58 +37,55 @@ def run_checks(
     raise_if_cancelled: Callable[[], None] = lambda: None,
 ) -> Iterator[Finding]:
     """Check a bot, and yield the checklist line by line. `game_settings` gives the ruleset and the limits."""
-    limits, results = game_settings.limits, []
+    results: list[tuple[Unit, UnitResult]] = []
     with BotPool(sandbox, raise_if_cancelled=raise_if_cancelled) as bot_pool:
         for players in (2, 3, 4):
             table = replace(game_settings, players=players)
-            opponents = [Program(f"\0dice {seat}", "") for seat in range(1, players)]
-            unit = Unit(table, (program, *opponents), _games_to_check(table), forfeit_limits={program.name: 1})
-            result = play_unit(unit, bot_pool, local_players={seat: RandomPlayer() for seat in range(1, players)})
-            results.append((unit, result))
-            if result.stats[0].never_started:
-                fault = result.games[0].faults[0]
-                yield Finding("start-up", False, f"{fault.reason}\n{describe(fault.detail, fault.log)}")
-                return
-            yield _table_finding(players, result)
+            games = _games_to_check(table)
+            # With a turn to a request, each move can be timed from outside too.
+            units = [_unit(program, table, part, batch_size=1) for part in (games[:1], games[1:])]
+            if players == game_settings.players:
+                many = tuple(_game(players, number, number % players) for number in range(-_MANY_GAMES, 0))
+                units.append(_unit(program, table, many, MAX_BATCH))
+            played = []
+            for unit in units:
+                played.append(play_unit(unit, bot_pool, local_players={n: RandomPlayer() for n in range(1, players)}))
+                if played[-1].stats[0].never_started:
+                    fault = next(fault for game in played[-1].games for fault in game.faults)
+                    yield Finding("start-up", False, f"{fault.reason}\n{describe(fault.detail, fault.log)}")
+                    return
+            results += zip(units, played, strict=True)
+            yield _fault_finding(f"{players} seats", f"1 game alone and {len(games) - 1} at once", played[:2])
+            if played[2:]:
+                yield _fault_finding("many games at once", f"{_MANY_GAMES} games at {players} seats", played[2:])
     for subject, is_hard in _HARD_POSITIONS.items():
         outcomes = [ok for unit, result in results for moves, ok in _turns(unit, result) if is_hard(moves)]
         if outcomes:  # a bot that fails early never gets that far
             yield Finding(
                 subject, all(outcomes), f"{sum(outcomes)} of {count(len(outcomes), 'position')} played legally"
             )
-    all_stats = [result.stats[0] for _, result in results]
-    reasons = {fault.reason for _, result in results for game in result.games for fault in game.faults}
-    turns = sum(stats.turns for stats in all_stats)
-    cpu = f"{1000 * sum(stats.cpu_seconds for stats in all_stats) / turns:.2f} ms" if turns else "not measured"
-    memory = max(stats.peak_memory for stats in all_stats) >> 20
-    yield Finding(
-        "start-up",
-        True,
-        f"{max(stats.startup_seconds for stats in all_stats):.2f} s; the limit is {limits.startup_s:g} s",
-    )
-    yield Finding(
-        "CPU a move",
-        "timeout" not in reasons,
-        f"{cpu}; the limit is {limits.move_ms:g} ms, with {limits.reserve_ms:g} ms a game in reserve",
-    )
-    yield Finding(
-        "peak memory",
-        "out_of_memory" not in reasons,
-        f"{f'{memory} MiB' if memory else 'not measured'}; the limit is {limits.memory_mb} MiB",
-    )
+    yield from resource_findings(program.name, game_settings.limits, [result for _, result in results])
 
 
-def _table_finding(players: int, result: UnitResult) -> Finding:
-    subject, stats = f"{players} seats", result.stats[0]
-    faults: list[Fault] = [fault for game in result.games for fault in game.faults if fault.turn is not None]
-    if faults:
-        return Finding(
-            subject, False, f"{faults[0].reason} at turn {faults[0].turn}\n{describe(faults[0].detail, faults[0].log)}"
-        )
-    if stats.incidents:
-        _, reason, detail, log = stats.incidents[0]
-        return Finding(subject, False, f"{reason}\n{describe(detail, log)}")
-    return Finding(subject, True, f"{count(len(result.games), 'game')}, {count(stats.turns, 'move')}, no faults")
+def _unit(program: Program, table: GameSettings, games: tuple[ScheduledGame, ...], batch_size: int) -> Unit:
+    programs = (program, *(Program(f"\0random {seat}", "") for seat in range(1, table.players)))
+    return Unit(table, programs, games, batch_size, forfeit_limits={program.name: 1}, time_every_move=batch_size == 1)
+
+
+def _fault_finding(subject: str, played: str, results: Sequence[UnitResult]) -> Finding:
+    for fault in (fault for result in results for game in result.games for fault in game.faults):
+        if fault.turn is not None:
+            return Finding(subject, False, f"{fault.reason} at turn {fault.turn}\n{describe(fault.detail, fault.log)}")
+    incidents = [incident for result in results for incident in result.stats[0].incidents]
+    for _, reason, detail, log in incidents:
+        if detail.startswith((START_FAILED, GAME_OVER_FAILED)):
+            return Finding(subject, False, f"{reason}\n{describe(detail, log)}")
+    seen = f"{played}, {count(sum(result.stats[0].turns for result in results), 'move')}, no faults"
+    if not incidents:
+        return Finding(subject, True, seen)
+    _, reason, detail, log = incidents[-1]
+    advice = "That forfeits nothing, but its games will be slower. Keep each game's state on `self`, and keep it small."
+    return Finding(subject, True, f"{seen}, after a restart ({reason})\n{describe(detail, log)}\n    {advice}", True)
 
 
 def _turns(unit: Unit, result: UnitResult) -> Iterator[tuple[list[Move], bool]]:
@@ -106,18 +105,18 @@ def _turns(unit: Unit, result: UnitResult) -> Iterator[tuple[list[Move], bool]]:
 def _games_to_check(game_settings: GameSettings) -> tuple[ScheduledGame, ...]:
     """Whole games from each seat, and games that the bot joins just where every legal move is a drag."""
     players = game_settings.players
-
-    def scheduled(number: int, seat: int, opening_moves: int = 0) -> ScheduledGame:
-        seating = tuple((place - seat) % players for place in range(players))
-        return ScheduledGame(f"check-{number}", game_seed("check", number), seating, opening_moves)
-
-    scheduled_games = [scheduled(number, number % players) for number in range(_WHOLE_GAMES)]
+    games = [_game(players, number, number % players) for number in range(_WHOLE_GAMES)]
     for number in range(_WHOLE_GAMES, 5000):
-        game = Game(scheduled(number, 0), game_settings, handle=0)
+        game = Game(_game(players, number, 0), game_settings)
         while game.mover is not None and not all(move.drag for move in game.state.legal_moves):
             game.play(game.stand_in_move())
         if game.mover is not None:
-            scheduled_games.append(scheduled(number, game.state.seat, game.turn))
-        if len(scheduled_games) == _WHOLE_GAMES + _DRAG_GAMES:
+            games.append(_game(players, number, game.state.seat, game.turn))
+        if len(games) == _WHOLE_GAMES + _DRAG_GAMES:
             break
-    return tuple(scheduled_games)
+    return tuple(games)
+
+
+def _game(players: int, number: int, seat: int, opening_moves: int = 0) -> ScheduledGame:
+    seating = tuple((place - seat) % players for place in range(players))
+    return ScheduledGame(f"check-{number}", game_seed("check", number), seating, opening_moves)

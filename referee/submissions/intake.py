@@ -70,8 +70,7 @@ class Intake:
                 return engine.load_images(archive)[0]
         except HostError as error:
             engine.ping()
-            if "no space left" in str(error).lower():
-                raise
+            engine.raise_if_disk_is_full(str(error))
             raise BadInput(f"the image in the tarball is damaged. {error}") from None
 
     def _entrant(self, upload: Source | LocalImage) -> PinnedBot:

@@ -19,8 +19,8 @@ from referee.util.text import fold, nearest
 FILE_NAME = "submissions.sqlite"
 _FORMAT = Format(
     application=b"ElSu",
-    version=1,
-    tables="""
+    versions=[
+        """
 -- `key` is a name with its case folded. `version` is the one in play, or NULL for a withdrawn bot.
 CREATE TABLE entries (key TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT, version INTEGER);
 -- The content is at files/CONTENT_HASH: a folder of source, or a `docker save` archive.
@@ -31,7 +31,8 @@ CREATE TABLE versions (
 -- `token_hash` is a SHA-256, or NULL once the token is revoked.
 CREATE TABLE entrants (key TEXT PRIMARY KEY, name TEXT NOT NULL, token_hash TEXT UNIQUE, issued REAL NOT NULL);
 CREATE TABLE attempts (entrant_key TEXT NOT NULL, time REAL NOT NULL);
-""",
+"""
+    ],
 )
 Kind = Literal["source", "image"]
 

@@ -1,24 +1,55 @@
-"""Disqualification, judged over units in the schedule's order so that workers and resuming cannot change it."""
+"""Judge disqualification from the games that count now, so that workers, resuming and the past cannot change it."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
-from referee.model.faults import Reason
-from referee.model.settings import Limits
+from referee.model.faults import Fault, Reason
 from referee.model.units import Unit, UnitResult
-from referee.store.reader import BotTotals, Reader
+from referee.store.reader import Reader
+from referee.store.writer import Writer
 from referee.util.text import count
+
+_NEVER_STARTED = re.compile(r"\d+ failed starts? in a row: ")
+
+
+@dataclass
+class _Record:
+    """A bot's current games in which it was asked, and its faults in them."""
+
+    games: int = 0
+    faults: Counter[Reason] = field(default_factory=Counter)
+    never_started: Reason | None = None
+
+    def add(self, fault: Fault) -> None:
+        self.faults[fault.reason] += 1
+        if fault.reason in ("startup", "out_of_memory") and _NEVER_STARTED.match(fault.detail):
+            self.never_started = fault.reason
 
 
 class Disqualifier:
+    """Starts from a store's current games, and is then shown each new unit in the order of play."""
+
     def __init__(self, store: Reader) -> None:
-        self._limits: Limits = store.settings.game_settings.limits
-        bots, totals = store.current_bots(), store.totals()
-        self._games = Counter({bot.name: totals.get(bot.id, BotTotals()).games for bot in bots})
-        self._forfeits = Counter({bot.name: totals.get(bot.id, BotTotals()).forfeits for bot in bots})
-        self._scheduled = self._games.copy()
-        self._out: dict[str, Reason] = {bot.name: bot.disqualified for bot in bots if bot.disqualified}
+        self._limits = store.settings.game_settings.limits
+        self.unasked = list(store.unasked_seats())
+        games = store.game_counts() - Counter(seat.bot_id for seat in self.unasked)
+        self._records = defaultdict(_Record, {bot.name: _Record(games[bot.id]) for bot in store.current_bots()})
+        for entry in store.faults():
+            self._records[entry.bot].add(entry.fault)
+        self._scheduled = Counter({name: record.games for name, record in self._records.items()})
+        self._out: dict[str, Reason] = {bot.name: bot.disqualified for bot in store.current_bots() if bot.disqualified}
+
+    def grounds(self, name: str) -> tuple[Reason, str] | None:
+        """Why the bot's record disqualifies it, as a reason and in words, or None if it does not."""
+        record = self._records[name]
+        if reason := record.never_started:
+            return reason, f"{count(self._limits.failed_starts, 'failed start')} in a row ({reason})"
+        if record.faults.total() < (too_many := self._too_many(record.games)):
+            return None
+        reason = record.faults.most_common(1)[0][0]
+        return reason, f"at least {count(too_many, 'forfeit')} in its first {count(record.games, 'game')} ({reason})"
 
     def forfeit_limits(self, names: Iterable[str], games: int) -> dict[str, int]:
         """For the schedule's next unit: the forfeits in it that disqualify, however the units before it turn out."""
@@ -32,21 +63,38 @@ class Disqualifier:
 
     def review(self, names: Iterable[str], result: UnitResult) -> Iterator[tuple[str, Reason, str]]:
         """Enter the next unit, and yield each bot that it disqualifies with the reason and the grounds."""
-        for name, stats in zip(names, result.stats, strict=True):
-            reasons = Counter(f.reason for game in result.games for f in game.faults if game.seats[f.seat] == name)
-            self._games[name] += len(result.games)
-            self._forfeits[name] += reasons.total()
-            if name in self._out or not reasons:
-                continue
-            if stats.never_started:
-                grounds = f"{count(self._limits.failed_starts, 'failed start')} in a row"
-            elif self._forfeits[name] >= self._too_many(self._games[name]):
-                games = self._games[name]
-                grounds = f"at least {count(self._too_many(games), 'forfeit')} in its first {count(games, 'game')}"
-            else:
-                continue
-            self._out[name] = reasons.most_common(1)[0][0]
-            yield name, self._out[name], f"{grounds} ({self._out[name]})"
+        for game in result.games:
+            for fault in game.faults:
+                if fault.turn is not None:
+                    self._records[game.seats[fault.seat]].add(fault)
+        for name in names:
+            self._records[name].games += len(result.games)
+            if name not in self._out and (grounds := self.grounds(name)):
+                self._out[name] = grounds[0]
+                yield name, *grounds
 
     def _too_many(self, games: int) -> int:
         return max(self._limits.forfeits, int(self._limits.forfeit_share * games + 1e-9) + 1)
+
+
+def review_disqualifications(results: Writer, say: Callable[[str], None]) -> None:
+    """Judge every bot afresh, and reopen the games in which one that is now in good standing was not asked.
+
+    The caller holds a transaction.
+    """
+    while True:
+        store = results.read()
+        disqualifier, out = Disqualifier(store), set()
+        for bot in store.current_bots():
+            if grounds := disqualifier.grounds(bot.name):
+                out.add(bot.id)
+                if not bot.disqualified:
+                    results.disqualify(bot.id, *grounds)
+                    say(f"{bot.name} is disqualified: {grounds[1]}.")
+            elif bot.disqualified:
+                results.reinstate(bot.id)
+                say(f"{bot.name} is reinstated: the games that count now give no grounds to disqualify it.")
+        games = {(seat.table_id, seat.number) for seat in disqualifier.unasked if seat.bot_id not in out}
+        if not games:
+            return
+        results.reopen(games)  # which may take another bot's faults with them, so look again

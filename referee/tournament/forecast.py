@@ -10,7 +10,7 @@ from referee.model.settings import Tournament
 from referee.schedule.games import unit_ranges
 from referee.store.writer import draft_results
 from referee.tournament.field import gather_field, stored_sandbox
-from referee.tournament.plan import sync_schedule
+from referee.tournament.run import TournamentRun
 from referee.workers.local import cores, fit_memory
 from referee.workers.start import Machines
 
@@ -33,8 +33,8 @@ def forecast(
     with draft_results(out) as draft:
         began = stored_sandbox(out)
         sandbox = (began or "docker") if tournament.sandbox == "auto" else tournament.sandbox
-        store = sync_schedule(draft, field.tournament, sandbox, field.owners, say, field.stage)
-        done, total, _ = store.progress()
+        TournamentRun(field, sandbox, draft, machines, say).plan()
+        done, total, _ = draft.read().progress()
     game_settings, limits = tournament.game_settings, tournament.game_settings.limits
     workers = machines.workers or cores()
     if not machines.cluster:

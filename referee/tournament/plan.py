@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -107,6 +108,8 @@ def _schedule(tournament: Tournament, owners: Owners, before: Reader | None) -> 
 
 def _refuse_changes(stored: StoredSettings, tournament: Tournament, sandbox: SandboxKind, out: Path) -> None:
     old, new = stored.game_settings, tournament.game_settings
+    if not stored.has_warmup:
+        old = replace(old, limits=replace(old.limits, warmup_ms=new.limits.warmup_ms))
     values: list[tuple[str, object, object]] = [
         ("players", old.players, new.players),
         ("sandbox", stored.sandbox, sandbox),

@@ -6,6 +6,7 @@ from contextlib import closing
 from referee.model.programs import Program
 from referee.model.units import Unit
 from referee.schedule.games import scheduled_games
+from referee.store.game_output import save_output
 from referee.store.logs import append_log, log_path
 from referee.store.writer import Writer
 from referee.tournament.disqualifier import Disqualifier
@@ -46,22 +47,24 @@ def play_work(
             names = [bot.name for bot in job.table.bots]
             games = tuple(scheduled_games(settings.secret, job.table.bots, job.numbers))
             limits = disqualifier.forfeit_limits(names, len(games))
-            yield (
-                job,
-                Unit(
-                    settings.game_settings, tuple(programs[n] for n in names), games, batch_size, forfeit_limits=limits
-                ),
-            )
+            seated = tuple(programs[name] for name in names)
+            yield job, Unit(settings.game_settings, seated, games, batch_size, forfeit_limits=limits)
 
-    finished = results_in_order(worker_pool, units(), amend, lambda games: progress(saved + games))
+    def on_progress(games: float) -> None:
+        results.raise_if_deleted()
+        progress(saved + games)
+
+    finished = results_in_order(worker_pool, units(), amend, on_progress)
     with closing(finished):
         for job, result in finished:
             if job.table.id in dropped:
                 continue
             seated = {bot.name: ids[bot.name] for bot in job.table.bots}
             disqualified = list(disqualifier.review(seated, result))
+            results.raise_if_deleted()
+            save_output(results.folder, result.games, seated)
             with results.transaction():
-                results.save_unit(job.table.id, job.numbers.start, seated, result)
+                results.save_unit(job.table.id, job.numbers, seated, result)
                 for name, reason, grounds in disqualified:
                     results.disqualify(ids[name], reason, grounds)
             saved += len(result.games)

@@ -15,6 +15,7 @@ from referee.standings.compute import Standings, compute_standings
 from referee.standings.formats import write_standings
 from referee.store.reader import Reader
 from referee.store.writer import Writer, write_results
+from referee.tournament.disqualifier import review_disqualifications
 from referee.tournament.field import Field, gather_field, stored_sandbox
 from referee.tournament.plan import sync_schedule
 from referee.tournament.play_games import play_work
@@ -42,9 +43,10 @@ class TournamentRun(ExitStack):
         self._programs: dict[str, Program] = {}
 
     def plan(self, quietly: bool = False) -> None:
-        """Save the field's settings and schedule. The caller holds a transaction."""
+        """Save the field's settings and schedule, and judge who is disqualified. The caller holds a transaction."""
         field, say = self._field, (lambda notice: None) if quietly else self._say
         sync_schedule(self._results, field.tournament, self._sandbox, field.owners, say, field.stage)
+        review_disqualifications(self._results, self._say)
 
     def is_complete(self) -> bool:
         done, total, _ = self._results.read().progress()
@@ -92,6 +94,7 @@ class TournamentRun(ExitStack):
 
     def publish(self) -> Standings:
         """Write the standings and the report."""
+        self._results.raise_if_deleted()
         store, out = self._results.read(), self._results.folder
         standings = compute_standings(store)
         write_standings(standings, out)

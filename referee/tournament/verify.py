@@ -19,7 +19,7 @@ def verify_games(store: Reader, tick: Callable[[], None]) -> Iterator[str]:
     for table in store.all_tables():
         if table_key(table.bots) != table.key:
             yield f"table {table.key}: its bots' names or hashes were altered"
-        missing = set(range(table.played))
+        missing = set(range(table.played)) - store.reopened(table)
         for number, row in store.rows(table):
             game_id = f"{table.key}-{number}"
             if number not in missing:
@@ -32,11 +32,11 @@ def verify_games(store: Reader, tick: Callable[[], None]) -> Iterator[str]:
 
 
 def _problem(store: Reader, table: StoredTable, row: StoredGame) -> str | None:
-    game = Game(row.scheduled, store.settings.game_settings, handle=0)
+    game = Game(row.scheduled, store.settings.game_settings)
     try:
         stored = store.unpack(row)
         moves, faults = stored.played(), sorted(stored.faults, key=lambda fault: fault.turn or 0)
-        unaltered = checksum(row.scheduled.seed, row.outcome, row.record, row.faults) == row.checksum
+        unaltered = checksum(row.scheduled.seed, row.outcome, row.record, row.times, row.faults) == row.checksum
     except (BadInput, *DECODE_ERRORS):
         return "its record cannot be read"
     if not stored.deals.startswith(game.deals):
@@ -56,7 +56,7 @@ def _problem(store: Reader, table: StoredTable, row: StoredGame) -> str | None:
     for field in ("seats", "deals", "round_scores", "scores", "ranks"):
         if getattr(stored, field) != getattr(replayed, field):
             return f"its {field.replace('_', ' ')} differ from the replay's"
-    return None if unaltered else "its moves, notes or faults were altered"
+    return None if unaltered else "its moves, notes, times or faults were altered"
 
 
 def verify_standings(store: Reader, folder: Path) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """List the units that a store lacks, in the order in which they are to be played."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from referee.model.programs import BotVersion
@@ -12,7 +12,7 @@ from referee.store.reader import Reader, StoredTable
 
 class Work(NamedTuple):
     table: StoredTable
-    numbers: range
+    numbers: Sequence[int]  # ascending
 
 
 def missing_work(store: Reader) -> Iterator[Work]:
@@ -22,15 +22,17 @@ def missing_work(store: Reader) -> Iterator[Work]:
 
 
 def table_work(store: Reader, table: StoredTable) -> Iterator[Work]:
-    for numbers in unit_ranges(store.settings.games, store.settings.game_settings.limits):
-        if numbers.stop > table.played:
-            yield Work(table, range(max(numbers.start, table.played), numbers.stop))
+    """A table's missing games, unit by unit."""
+    reopened = store.reopened(table)
+    for unit in unit_ranges(store.settings.games, store.settings.game_settings.limits):
+        if numbers := [*sorted(filter(unit.__contains__, reopened)), *range(max(unit.start, table.played), unit.stop)]:
+            yield Work(table, numbers)
 
 
 def fair_order(store: Reader) -> Iterator[Work]:
     """The missing work, a unit for each entrant in turn, from each of that entrant's tables in turn."""
-    bots, totals = store.current_bots(), store.totals()
-    bots.sort(key=lambda bot: totals[bot.id].games if bot.id in totals else 0)
+    games = store.game_counts()
+    bots = sorted(store.current_bots(), key=lambda bot: games[bot.id])
     team = teams({BotVersion(bot.name, bot.content_hash): bot.owner for bot in bots})
     queues: dict[object, deque[Iterator[Work]]] = {each: deque() for each in team.values()}
     for table in sorted(store.unfinished_tables(), key=lambda table: table.played):

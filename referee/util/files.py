@@ -6,6 +6,8 @@ from pathlib import Path
 
 from referee.util.errors import BadInput
 
+SPARE_BYTES = 32 << 20  # a disk with less room counts as full
+
 
 def write_new_files(folder: Path, files: Mapping[str, str]) -> None:
     """Write all of these files or, if any is there already, none."""

@@ -1,23 +1,26 @@
 """A pool of Dask workers, each with a Docker engine of its own. Only this process writes the store."""
 
 import logging
+import math
 import secrets
 import threading
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from statistics import median_low
 from typing import Any
 
 from referee.model.settings import GameSettings, SandboxChoice
-from referee.model.units import Unit
+from referee.model.units import Unit, UnitResult
 from referee.play.bot_pool import MAX_LIVE_BOTS
 from referee.sandbox.engine import Engine
 from referee.util.addresses import parse_address
 from referee.util.errors import BadInput, HostError
-from referee.workers import remote
+from referee.workers import pace, remote
 from referee.workers.local import fit_memory
 from referee.workers.pool import Report
 
@@ -54,6 +57,10 @@ class _WorkerLost(HostError):
     pass
 
 
+class _WorkerUnfit(HostError):
+    """This worker cannot play. The others may."""
+
+
 class ClusterWorkerPool:
     def __init__(
         self,
@@ -77,6 +84,8 @@ class ClusterWorkerPool:
         self._memory_mb = memory_mb
         self._run = secrets.token_hex(8)
         self._ready: dict[str, str] = {}  # names by address
+        self._paces: dict[str, float] = {}  # by address, of every worker that has been fit to play
+        self._left_out: dict[str, str] = {}  # why, by address
         self._tasks: dict[int, tuple[str, Any]] = {}  # by ticket, the worker and the future
         self._cancelled: list[int] = []
         self._leaving: list[Any] = []
@@ -116,10 +125,14 @@ class ClusterWorkerPool:
                 continue
             del self._tasks[ticket]
             try:
-                reports.append((ticket, self._outcome(worker, future)))
+                news: UnitResult | HostError = self._outcome(worker, future)
             except HostError as error:
-                self._ready.pop(worker, None)  # if it is still there, it joins afresh
-                reports.append((ticket, error))
+                news = error
+            if isinstance(news, UnitResult):
+                news = replace(news, pace_ms=self._paces[worker])
+            elif ticket not in self._cancelled:
+                self._ready.pop(worker, None)  # if it is still there and still fit, it joins afresh
+            reports.append((ticket, news))
         return reports
 
     def release(self) -> None:
@@ -162,17 +175,29 @@ class ClusterWorkerPool:
         for address in self._ready.keys() - workers.keys():
             self._say(f"The worker {self._ready.pop(address)} has left.")
         sharing = Counter(worker["host"] for worker in workers.values())
-        for address in workers.keys() - self._ready.keys() - {worker for worker, _ in self._tasks.values()}:
-            with suppress(_WorkerLost):
-                self._admit(address, str(workers[address]["name"]), sharing[workers[address]["host"]])
+        busy, joined = {worker for worker, _ in self._tasks.values()}, []
+        for address in sorted(workers.keys() - self._ready.keys() - self._left_out.keys() - busy):
+            name = str(workers[address]["name"])
+            try:
+                self._admit(address, name, sharing[workers[address]["host"]])
+                joined.append(address)
+            except _WorkerUnfit as error:
+                self._leave_out(address, name, str(error))
+            except _WorkerLost:
+                pass
+        if joined:
+            self._compare_paces(joined)
         self._refreshed = time.monotonic()
         if self._ready:
             self._had_workers, self._waiting = self._refreshed, False
-        elif self._refreshed - self._had_workers > PATIENCE_SECONDS:
-            raise HostError(f"The cluster at {self._address} has no workers. Start some with `dask worker`.")
-        elif not self._waiting:
+            return
+        causes = list(dict.fromkeys(self._left_out[address] for address in workers.keys() & self._left_out.keys()))
+        lack = f"The cluster at {self._address} has no workers{' that can play' if causes else ''}."
+        if self._refreshed - self._had_workers > PATIENCE_SECONDS:
+            raise HostError(" ".join([lack, *(causes or ["Start some with `dask worker`."])]))
+        if not self._waiting:
             self._waiting = True
-            self._say(f"The cluster at {self._address} has no workers. Waiting up to {PATIENCE_SECONDS} s for one.")
+            self._say(f"{lack} Waiting up to {PATIENCE_SECONDS} s for one.")
 
     def _admit(self, worker: str, name: str, on_its_host: int) -> None:
         if not _is_safe(worker):
@@ -185,20 +210,42 @@ class ClusterWorkerPool:
             raise _WorkerLost
         if theirs != ours:
             has = theirs if isinstance(theirs, str) else f"no working elevators-arena ({theirs})"
-            raise HostError(
-                f"The worker {name} has {has}, but this machine has {ours}. Install the same version on both."
-            )
+            raise _WorkerUnfit(f"It has {has}, but this machine has {ours}. Install the same version on both.")
         if lacking := self._call(worker, remote.join_run, self._run, self._images):
             self._say(f"Sending {len(lacking)} of the images to {name}.")
             self._send_images(worker, lacking)
-        max_live_bots = (
-            fit_memory(1, self._game_settings, self._memory_mb // on_its_host or 1)[1]
-            if self._memory_mb
-            else MAX_LIVE_BOTS
-        )
+        max_live_bots = MAX_LIVE_BOTS
+        if self._memory_mb:
+            max_live_bots = fit_memory(1, self._game_settings, self._memory_mb // on_its_host or 1)[1]
         self._call(worker, remote.set_up, self._run, self._images, self._game_settings, max_live_bots)
+        self._measure_pace(worker)
         self._ready[worker] = name
-        self._say(f"The worker {name} has joined.")
+        self._say(f"The worker {name} has joined. Its pace is {self._paces[worker]:.1f} ms for a fixed piece of work.")
+
+    def _measure_pace(self, worker: str) -> None:
+        self._paces[worker] = min(self._paces.get(worker, math.inf), self._call(worker, pace.measure_pace))
+
+    def _compare_paces(self, joined: Collection[str]) -> None:
+        """Leave out a worker that would hand out time-outs, and warn of a new one that is some way off."""
+        usual = median_low(self._paces[worker] for worker in self._paces if worker not in self._left_out)
+        for worker, name in list(self._ready.items()):
+            for _ in range(3):  # it may have been measured at a bad moment
+                if worker in joined and self._paces[worker] > pace.WARN_RATIO * usual:
+                    with suppress(HostError):
+                        self._measure_pace(worker)
+            ratio = self._paces[worker] / usual
+            if ratio > pace.LEAVE_OUT_RATIO:
+                self._leave_out(worker, name, f"It is {ratio:.1f} times slower than the rest, so bots would time out.")
+            elif worker in joined and max(ratio, 1 / ratio) > pace.WARN_RATIO:
+                self._say(f"Warning: the worker {name} needs {ratio:.2f} times the CPU time that the rest do.")
+
+    def _leave_out(self, worker: str, name: str, cause: str) -> None:
+        """Stop using a worker for the rest of the run. Its unit in hand, if any, is played elsewhere."""
+        self._say(f"Warning: the worker {name} is left out. {cause}")
+        self._left_out[worker] = cause
+        self._ready.pop(worker, None)
+        with suppress(Exception):  # if this does not reach it, it clears up when the run ends
+            self._client.run(remote.leave_run, self._run, workers=[worker], on_error="ignore", callback_timeout=20)
 
     def _send_images(self, worker: str, images: list[str]) -> None:
         with Engine(timeout=600) as engine:
@@ -232,6 +279,7 @@ class ClusterWorkerPool:
                 return future.result(timeout=5)
         except Exception as error:
             if worker in self._workers():
-                raise HostError(f"The worker {self._ready.get(worker, worker)} failed: {error}") from None
+                named = f"The worker {self._ready[worker]} failed: " if worker in self._ready else ""
+                raise _WorkerUnfit(f"{named}{error}") from None
         future.cancel()
         raise _WorkerLost(f"The worker {worker} was lost.")

@@ -63,7 +63,9 @@ def test_match_shows_every_move_and_can_be_repeated(tmp_path):
     assert len(re.findall(r"(?m)^ *\d+  (talker|greedy|greedy #2) plays the ", shown)) == 63
     assert "| thinking" in shown
     assert "talker" in (tmp_path / "game.html").read_text()
-    assert shown.startswith(elevators("match", bot, "greedy", "greedy", "--seed", "1").stdout)
+    again = elevators("match", bot, "greedy", "greedy", "--seed", "1").stdout
+    first, second = (re.sub(r" \([\d.]+ ms\)", "", text) for text in (shown, again))
+    assert first.startswith(second)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from referee.model.settings import BotSpec, GameSettings
 from referee.model.units import Unit
 from referee.play.bot_pool import BotPool
 from referee.play.play_unit import play_unit
-from referee.play.random_player import RandomPlayer
+from referee.play.player import RandomPlayer
 
 pytestmark = pytest.mark.docker
 
@@ -35,6 +35,7 @@ def test_the_starter_beats_random_and_scores_as_the_referee_does(builder, rust_i
     assert share > least_share
     # The starter notes the scores that it projects, which the referee's rules must bear out.
     for game in played[:12]:
+        assert [time is not None for time in game.cpu_ms()] == [game.seats[seat] == "rust" for seat in game.movers()]
         for state, move in game.replay(Ruleset()):
             if game.seats[state.seat] == "rust":
                 assert move.note == f"projected scores {list(state.view().preview(move).scores)}"

@@ -11,7 +11,7 @@ from referee.model.settings import BotSpec, GameSettings, Limits
 from referee.model.units import Unit
 from referee.play.bot_pool import BotPool
 from referee.play.play_unit import play_unit
-from referee.play.random_player import RandomPlayer
+from referee.play.player import RandomPlayer
 from tests.helpers import wait_until
 from tests.play.faulty_bots import faulty_bot
 
@@ -25,7 +25,16 @@ def against(builder, tmp_path):
     """
 
     def against(
-        bot, rival=None, *, kind="docker", games=1, relay=False, progress=lambda games: None, until_logged="", **limits
+        bot,
+        rival=None,
+        *,
+        kind="docker",
+        games=1,
+        relay=False,
+        progress=lambda games: None,
+        until_logged="",
+        batch_size=480,
+        **limits,
     ):
         def program(entry):
             entry = faulty_bot(tmp_path, entry) if isinstance(entry, str) else entry
@@ -36,7 +45,7 @@ def against(builder, tmp_path):
         programs = (program(bot), program(rival) if rival else Program("random", ""))
         scheduled_games = tuple(ScheduledGame(str(number), game_seed("s", number), (0, 1)) for number in range(games))
         with BotPool(replace(bot_builder.sandbox, relay=relay)) as bot_pool:
-            unit = Unit(GameSettings(2, limits=Limits(**limits)), programs, scheduled_games)
+            unit = Unit(GameSettings(2, limits=Limits(**limits)), programs, scheduled_games, batch_size)
             result = play_unit(unit, bot_pool, progress, None if rival else {1: RandomPlayer()})
 
             def logged():

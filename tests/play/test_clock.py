@@ -10,30 +10,36 @@ from referee.sandbox.meters import cgroup_meter
 MOVE = 0.05
 
 
-def first_failure(cost, games, batch, turns=45):
+def first_failure(cost, games, warmup=0.0, turns=45):
     """The first turn at which a bot that spends `cost(turn)` in every game runs out of time."""
     clock = Clock(Limits(), games, games * turns)
     for turn in range(turns):
-        for _ in range(games // batch):
-            usage = TimeUsed(cpu=batch * cost(turn), wall=999, idle=0)
-            if not clock.allowance(batch).covers(usage):
-                return turn
-            clock.charge(batch, usage)
+        usage = TimeUsed(cpu=games * cost(turn), wall=999, idle=0)
+        if not clock.allowance(games, warmup).covers(usage):
+            return turn
+        warmup -= clock.charge(games, usage)
     return None
 
 
-@pytest.mark.parametrize(("games", "batch"), [(1, 1), (24, 1), (24, 24), (240, 240)])
-def test_spending_patterns_fare_alike_in_any_batch(games, batch):
-    assert first_failure(lambda turn: 0.7 * MOVE, games, batch) is None
-    assert first_failure(lambda turn: 3 * MOVE if turn % 15 == 0 else 0.1 * MOVE, games, batch) is None
-    assert first_failure(lambda turn: 1.3 * MOVE, games, batch) == 16  # 250 ms of reserve at 15 ms a turn
+@pytest.mark.parametrize("games", [1, 24, 240])
+@pytest.mark.parametrize("warmup", [0, 2])
+def test_spending_patterns_fare_alike_in_any_company(games, warmup):
+    assert first_failure(lambda turn: 0.7 * MOVE, games, warmup) is None
+    assert first_failure(lambda turn: 3 * MOVE if turn % 15 == 0 else 0.1 * MOVE, games, warmup) is None
+    assert first_failure(lambda turn: 1.3 * MOVE, games, warmup) == 16  # 250 ms of reserve at 15 ms a turn
 
 
-def test_the_bank_has_a_ceiling_and_one_request_cannot_take_all_of_it():
+def test_the_warm_up_pays_for_ten_slow_moves_in_a_row():
+    assert first_failure(lambda turn: 0.2 if turn < 10 else 0.01, games=1, warmup=2) is None
+    assert first_failure(lambda turn: 0.2 if turn < 11 else 0.01, games=1, warmup=2) == 10
+    assert first_failure(lambda turn: 0.2 if turn < 10 else 0.01, games=1) == 1
+
+
+def test_the_bank_has_a_ceiling_and_a_hang_is_no_longer_in_a_large_step():
     clock = Clock(Limits(), games=10, turns=450)
     clock.charge(10, TimeUsed(0, 0, 0))
     assert clock.bank == 2.5
-    assert clock.allowance(1).cpu == pytest.approx(0.3)
+    assert clock.allowance(10).idle == clock.allowance(1).idle == 3.25
 
 
 def test_a_bot_that_always_uses_its_share_never_runs_out():

@@ -28,7 +28,12 @@ FAULTS = [
     ("exits", "crash", "code 3 last words", {"move_ms": 600_000}),
     ("exits_137", "crash", "code 137", {}),
     ("segfault", "crash", "SIGSEGV", {}),
-    ("endless_loop", "timeout", r"out of CPU time: used \d+ ms of CPU in \d+ ms of wall.*allowed 300 ms", {}),
+    (
+        "endless_loop",
+        "timeout",
+        r"out of CPU time: used \d+ ms of CPU in \d+ ms of wall.*allowed 400 ms",
+        {"warmup_ms": 100},
+    ),
     ("sleeper", "timeout", "idle for too long", {"wall_s": 0.5}),
     ("memory_hog", "out_of_memory", "over 128 MiB", {"memory_mb": 128, "reserve_ms": 20_000}),
 ]
@@ -80,18 +85,18 @@ def test_dying_on_one_turn_of_a_batch_loses_that_game_only(against, tmp_path):
     assert [incident.reason for incident in result.stats[0].incidents] == ["crash"]
 
 
-def test_failing_only_in_batches_is_forgiven_three_times(against):
+def test_failing_only_in_batches_costs_no_game(against):
     result = against("fails_in_batches", games=3)
-    assert len(result.stats[0].incidents) == 3
-    assert [(fault.reason, fault.turn) for game in result.games for fault in game.faults] == [("crash", 6)] * 3
+    assert [game.faults for game in result.games] == [()] * 3
+    assert "failed with 3 games at once, and went on with 1" in result.stats[0].incidents[-1].detail
 
 
 def test_overspending_forfeits_once_the_reserve_is_gone_and_failing_buys_no_time(against):
     result = against("spendthrift", games=2, move_ms=20, reserve_ms=100)
     assert [fault.reason for game in result.games for fault in game.faults] == ["timeout"] * 2
     # A move costs at least 26 ms and earns 20. A slow host only makes the bot dearer, so this bound holds on any.
-    assert result.stats[0].turns <= 2 * 100 // 6
-    # It was stopped for no less than the bank held: what it was billed, and the request that broke it.
+    assert max(game.movers()[: game.faults[0].turn].count(0) for game in result.games) <= 100 // 6 + 1
+    # It was stopped only on a request that had used all that it was allowed, which is never less than a move earns.
     used, allowed = map(int, re.search(r"used (\d+) ms.*allowed (\d+) ms", result.games[0].faults[0].detail).groups())
     assert used >= allowed >= 20
 
@@ -139,7 +144,7 @@ def test_an_image_cannot_undo_the_sandbox(against, engine, tmp_path):
 
 
 def test_an_image_that_cannot_start_is_the_bots_fault(against, tmp_path):
-    (tmp_path / "Dockerfile").write_text('FROM scratch\nCOPY Dockerfile /\nCMD ["/missing"]\n')
+    (tmp_path / "Dockerfile").write_text('FROM scratch\nCOPY Dockerfile /\nCMD ["/missing: no space left on device"]\n')
     (fault,) = against({"name": "hollow", "path": str(tmp_path)}, failed_starts=1).games[0].faults
     assert fault.reason == "startup"
     assert "/missing" in fault.detail
@@ -168,7 +173,7 @@ def test_faults_keep_their_reasons_through_the_relay(against, bot, reason):
 @pytest.mark.parametrize("bot", ["endless_loop", "sleeper"])
 def test_the_clock_runs_on_the_engines_stats_where_there_is_no_cgroup(against, monkeypatch, bot):
     monkeypatch.setattr("referee.sandbox.meters.cgroup_meter", lambda *_: None)  # as with a remote engine
-    result = against(bot, {"name": "random", "sample": "random"}, wall_s=0.5)
+    result = against(bot, {"name": "random", "sample": "random"}, wall_s=0.5, warmup_ms=0)
     assert [(fault.seat, fault.reason) for fault in result.games[0].faults] == [(0, "timeout")]
     assert result.stats[1].cpu_seconds > 0
 

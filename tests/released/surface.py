@@ -121,7 +121,7 @@ def outputs():
         folder = shutil.copytree(HERE / "format1", Path(scratch, "copy"))
         results = folder / "league/results"
         for name, words in {
-            "export": ("export", results),
+            "export": ("export", results, "--times"),
             "faults": ("faults", results, "--json"),
             "bots": ("bots", "--json", "--tournament", folder / "contest"),
             "duel": ("duel", "random", "random", "--max-games", 4, "--workers", 1, "--json"),

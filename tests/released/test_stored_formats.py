@@ -48,6 +48,7 @@ def assert_holds(now, then):
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_a_results_folder_gives_what_it_gave(stored, folder):
     results = stored / folder
+    written = (results / "tournament.sqlite").read_bytes()
     games = recorded(results.parent / f"expected/{results.name}.export.jsonl.gz")
     assert_holds(lines(elevators("export", results, "--all").stdout), games)
     table = json.loads(elevators("standings", results, "--format", "json").stdout)
@@ -55,6 +56,7 @@ def test_a_results_folder_gives_what_it_gave(stored, folder):
     assert f"Verified {len(games)} games" in elevators("verify", results).stdout
     elevators("report", results)
     assert list(results.glob("report/games/*.html"))
+    assert (results / "tournament.sqlite").read_bytes() == written  # only a run upgrades it
 
 
 def test_its_faults_are_listed_as_they_were(stored):
@@ -73,6 +75,15 @@ def test_a_league_plays_on_as_the_release_did(stored):
     assert_holds(games, recorded(stored / "league/expected/six_games.export.jsonl.gz"))
     assert standings(results)["broken"]["disqualified"]
     elevators("verify", results)
+
+
+def test_a_league_that_had_no_warm_up_takes_any_once(stored):
+    file = stored / "league/tournament.yaml"
+    text = file.read_text(encoding="utf-8")
+    file.write_text(text.replace("wall_s: 4", "wall_s: 4, warmup_ms: 0"), encoding="utf-8")
+    assert "Nothing to play" in elevators("run", file).stderr
+    file.write_text(text, encoding="utf-8")
+    assert "limits.warmup_ms was 0 and is now 2000" in elevators("run", file, expect=2).stderr
 
 
 def test_a_submissions_folder_keeps_its_versions_and_tokens(stored):

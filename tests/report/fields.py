@@ -29,11 +29,14 @@ def random_league(out, bots, games, *, played=None, provisional=False):
         for table in list(writer.read().tables()):
             seated, records = {bot.name: ids[bot] for bot in table.bots}, []
             for scheduled in scheduled_games(SEED, table.bots, range(games if played is None else played)):
-                game = Game(scheduled, game_settings, 0)
+                game = Game(scheduled, game_settings)
                 while game.mover is not None:
                     game.play(game.stand_in_move())
                 records.append(game.record(list(seated)))
-            writer.save_unit(table.id, 0, seated, UnitResult(tuple(records), (BotStats(), BotStats())))
+            if records:
+                writer.save_unit(
+                    table.id, range(len(records)), seated, UnitResult(tuple(records), (BotStats(), BotStats()))
+                )
     return out
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from elevators import Ruleset
 from referee.report.narration import tell_move
+from referee.util.text import milliseconds
 from tests.helpers import elevators, export
 from tests.report.fields import NOTE, ODD_NAMES, replayed
 
@@ -104,6 +105,14 @@ def test_a_seat_sees_only_what_it_knows(leagues, visit):
     page.goto(f"{path.as_uri()}#turn={talker}&seat={seat}")
     page.select_option("#watch", str(talker))
     assert page.evaluate(SHOWN)["note"] == [NOTE]
+
+
+def test_a_move_shows_its_cpu_time_but_not_to_another_seat(leagues, visit):
+    game, path = replayed(leagues[4])
+    page = visit(path, "#turn=30")
+    assert page.text_content("#cpu") == f"{milliseconds(game.cpu_ms()[30])} of CPU"
+    page.select_option("#watch", str((game.movers()[30] + 1) % 4))
+    assert page.text_content("#cpu") == ""
 
 
 def test_an_animation_does_not_show_what_another_seat_draws(leagues, visit):

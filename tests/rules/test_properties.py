@@ -107,7 +107,7 @@ def redealt(state, rng):
 @given(seed=seeds)
 def test_redealing_the_hidden_cards_leaves_the_bytes_sent_unchanged(players, seed):
     rng = random.Random(seed)
-    game = Game(ScheduledGame("id", rng.randbytes(32), tuple(range(players))), GameSettings(players), handle=1)
+    game = Game(ScheduledGame("id", rng.randbytes(32), tuple(range(players))), GameSettings(players))
     changed = 0
     while game.mover is not None:
         real, sent = game.state, turn_request([game], [1], 1, 1)

@@ -9,6 +9,7 @@ from referee.bots.base_image import ensure_base_image
 from referee.bots.builder import BotBuilder
 from referee.model.settings import Limits
 from referee.util.errors import HostError
+from referee.util.files import SPARE_BYTES
 from tests.helpers import (
     COMMAND,
     NO_ENGINE,
@@ -117,6 +118,7 @@ def test_a_bot_may_be_an_image_and_is_pinned_by_its_id(tmp_path, engine):
     [
         ("COPY missing /", "did not build"),
         ("NONSENSE", "did not build"),
+        ('RUN ["python3", "-c", "exit(\'no space left on device\')"]', "(?s)did not build.*no space left"),
         ('RUN ["python3", "-c", "while 1: 0"]', "over 2 s"),
     ],
 )
@@ -125,10 +127,25 @@ def test_a_dockerfile_that_fails_or_hangs_says_so(tmp_path, engine, monkeypatch,
     from referee.util.errors import BadInput
 
     ensure_base_image(engine, print)
-    monkeypatch.setattr(builds, "BUILD_SECONDS", 2 if "RUN" in steps else 600)
+    monkeypatch.setattr(builds, "BUILD_SECONDS", 2 if "while" in steps else 600)
     (tmp_path / "Dockerfile").write_text(f"FROM elevators-base\n{steps}\n")
     with pytest.raises(BadInput, match=complaint):
         builds.build_dockerfile(engine, "elevators-test:failing", tmp_path)
+
+
+@pytest.mark.docker
+def test_a_full_disk_is_believed_when_our_own_image_does_not_fit(engine, monkeypatch):
+    images = engine.image_ids()
+    engine.raise_if_disk_is_full("no space left on device")
+    assert not [
+        image
+        for image in set(engine.image_ids()) - set(images)
+        if (engine.image(image) or {}).get("Size") == SPARE_BYTES
+    ]
+    refusal = '{"errorDetail": {"message": "write /filler: no space left on device"}}'
+    monkeypatch.setattr(engine.api, "import_image_from_data", lambda root: refusal)
+    with pytest.raises(HostError, match="disk is full"):
+        engine.raise_if_disk_is_full("no space left on device")
 
 
 def test_the_classic_builder_is_not_given_a_heredoc(tmp_path, monkeypatch):

@@ -1,8 +1,14 @@
+import functools
+import http.server
+import os
+import threading
+import zipfile
+
 import pytest
 
-from referee.bots.requirements import read_requirements
+from referee.bots.requirements import read_requirements, unpacked_wheels
 from referee.bots.source import read_source
-from referee.util.errors import BadInput
+from referee.util.errors import BadInput, HostError
 from tests.helpers import log_of, play, samples, standings, write_bot
 
 
@@ -72,3 +78,25 @@ def test_a_bot_gets_its_requirements(tmp_path, sandbox):
     results = play(tmp_path, [{"name": "n", "path": "n"}, *samples("random")], sandbox=sandbox)
     assert standings(results)["n"]["forfeits"] == {}
     assert "site-packages" not in log_of(results, "n")
+
+
+@pytest.mark.slow
+def test_a_package_named_like_a_network_failure_is_the_bots_mistake(tmp_path, monkeypatch):
+    """The index is a server of this test's, which has a wheel of protobuf and nothing else."""
+    (tmp_path / "protobuf").mkdir()
+    with zipfile.ZipFile(tmp_path / "protobuf/protobuf-1.0-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("protobuf-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: protobuf\nVersion: 1.0\n")
+        wheel.writestr("protobuf-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as index:
+        threading.Thread(target=index.serve_forever, daemon=True).start()
+        for name in [name for name in os.environ if name.startswith("PIP_")]:
+            monkeypatch.delenv(name)
+        settings = {"INDEX_URL": f"http://127.0.0.1:{index.server_port}", "CONFIG_FILE": os.devnull, "RETRIES": "1"}
+        for name, value in settings.items():
+            monkeypatch.setenv(f"PIP_{name}", value)
+        with pytest.raises(BadInput, match="no wheels satisfy"):
+            unpacked_wheels(["NewConnectionError"])
+        index.shutdown()
+    with pytest.raises(HostError, match="Check the network"):
+        unpacked_wheels(["any-package"])

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import threading
@@ -211,6 +212,9 @@ def test_a_late_entry_over_tls(tmp_path):
         )
         assert "--tls-ca" in server.call("", *arguments, expect=3).stderr
         assert server.entries() == {}
+        shutil.rmtree(tmp_path / "results")
+        assert server.process.wait(60) == 3
+        assert "results was deleted or moved" in server.log.read_text()
 
 
 def test_twenty_at_once_are_handled_or_told_to_retry(tmp_path):

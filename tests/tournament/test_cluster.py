@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -13,9 +14,9 @@ from pathlib import Path
 
 import pytest
 
-from referee.util.errors import HostError
 from tests.certificates import make_certificates
 from tests.helpers import (
+    NO_ENGINE,
     ROOT,
     WAITING_LIMITS,
     elevators,
@@ -59,8 +60,8 @@ class Cluster(ExitStack):
         local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         return self.spawn(sys.executable, "-m", "dask", *arguments, *local, env=env)
 
-    def worker(self, name, env=None):
-        process = self.dask("worker", self.address, "--name", name, "--nthreads", "1", "--no-nanny", env=env)
+    def worker(self, name, *options, env=None):
+        process = self.dask("worker", self.address, "--name", name, "--nthreads", "1", "--no-nanny", *options, env=env)
         self.workers = getattr(self, "workers", 0) + 1
         wait_until(lambda: (self.folder / "log").read_text().count("Registered to:") >= self.workers, "a worker")
         return process
@@ -144,22 +145,37 @@ def test_a_worker_with_an_empty_engine_gets_the_images_over_tls(tmp_path, engine
 
 
 @pytest.mark.docker
-def test_no_workers_and_other_versions_are_reported(tmp_path, monkeypatch):
-    from referee.model.settings import GameSettings
+def test_workers_that_cannot_play_fairly_are_left_out(tmp_path, monkeypatch):
     from referee.workers import cluster as module
 
+    def run(name, expect):
+        file = write_tournament(tmp_path / name, samples("random", "greedy"), sandbox="docker", games=48)
+        return elevators("run", file, "--cluster", cluster.address, expect=expect).stderr
+
+    shutil.copytree(ROOT / "sdk/python/elevators", tmp_path / "old/elevators")
+    (tmp_path / "old/elevators/extra.py").write_text("# another release")
+    # Tracing every call makes this worker's Python really take several times the CPU.
+    (tmp_path / "slow.py").write_text("import threading\nthreading.setprofile(lambda *event: [*map(id, event)])")
     with Cluster() as cluster:
-        monkeypatch.setattr(module, "PATIENCE_SECONDS", 2)
-        said = []
-        with closing(module.ClusterWorkerPool(cluster.address, [], GameSettings(), None, said.append)) as worker_pool:
-            with pytest.raises(HostError, match="has no workers"):
-                wait_until(lambda: worker_pool.reports(0.1), "the pool to give up")
-            assert "no workers. Waiting" in said[0]
-        shutil.copytree(ROOT / "sdk/python/elevators", tmp_path / "old/elevators")
-        (tmp_path / "old/elevators/extra.py").write_text("# another release")
+        monkeypatch.setattr(module, "PATIENCE_SECONDS", 0)
+        assert "has no workers. Start some" in run("none", expect=3)
         cluster.worker("stale", env={"PYTHONPATH": str(tmp_path / "old")})
-        file = write_tournament(tmp_path, samples("random", "greedy"), sandbox="docker")
-        assert "Install the same version" in elevators("run", file, "--cluster", cluster.address, expect=3).stderr
+        cluster.worker("bare", env=NO_ENGINE)
+        assert re.search("Error: .*no workers that can play.*Install the same version", run("unfit", expect=3))
+        cluster.worker("slow", "--preload", tmp_path / "slow.py")
+        cluster.worker("sound")
+        said = run("mixed", expect=0)
+    for name, cause in [
+        ("stale", "It has elevators-arena"),
+        ("bare", "No Docker engine"),
+        ("slow", "It is .* times slower"),
+    ]:
+        assert re.search(f"Warning: the worker {name} is left out. {cause}", said)
+    assert workers_of(tmp_path / "mixed/results") == {"sound"}
+    with closing(sqlite3.connect(tmp_path / "mixed/results/tournament.sqlite")) as db:
+        ((name, pace),) = db.execute("SELECT name, pace_ms FROM workers")
+    assert name.endswith("/sound")
+    assert f"sound has joined. Its pace is {pace:.1f} ms" in said
 
 
 def test_plain_tcp_is_for_loopback_only():

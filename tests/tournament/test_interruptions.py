@@ -2,8 +2,10 @@
 
 import os
 import resource
+import shutil
 import signal
 import socket
+import subprocess
 import tempfile
 import threading
 from contextlib import suppress
@@ -15,6 +17,8 @@ import pytest
 from referee.store.reader import open_results
 from referee.util.errors import BadInput
 from tests.helpers import (
+    COMMAND,
+    ROOT,
     WAITING_LIMITS,
     elevators,
     export,
@@ -204,3 +208,41 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(make_run):
     assert process.returncode == 3, said
     assert "free space" in said
     run.finishes_whole(None)
+
+
+def test_deleting_the_results_stops_the_run_at_once(make_run):
+    run = make_run("process")
+    process = run.under_way()  # its bot is never released, so only noticing can end the run
+    shutil.rmtree(run.folder / "results")
+    said = process.communicate(timeout=60)[0]
+    assert (process.returncode, "results was deleted or moved during the run" in said) == (3, True), said
+    assert ("Traceback" in said, (run.folder / "results").exists(), run.leftovers(None)) == (False, False, [])
+
+
+def shell(script, *arguments):
+    """Run the command under a redirection. In it, descriptor 9 is a pipe that nobody reads."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = ["bash", "-c", f'exec 9>&{writer}; exec "$@" {script}', "-", *COMMAND, *arguments]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, pass_fds=[writer], timeout=120)
+    finally:
+        os.close(writer)
+
+
+@pytest.mark.parametrize("redirection", [">&9 2>&9", ">&- 2>&- <&-", ">/dev/full"])
+def test_losing_its_output_does_not_end_a_run(tmp_path, redirection):
+    done = shell(redirection, "run", write_tournament(tmp_path, samples("random", "greedy")))
+    assert (done.returncode, "Traceback" in done.stderr or "Exception" in done.stderr) == (0, False), done.stderr
+    assert "Verified 4 games" in elevators("verify", tmp_path / "results").stdout
+
+
+def test_an_export_stops_quietly_at_a_closed_pipe_and_loudly_at_a_full_disk(tmp_path):
+    results = shutil.copytree(ROOT / "tests/released/format1/league/results", tmp_path / "results")
+    for command in ("export", "standings"):
+        closed, full = (shell(redirection, command, results) for redirection in (">&9", ">/dev/full"))
+        assert (closed.returncode, closed.stderr) == (128 + signal.SIGPIPE, "")
+        assert (full.returncode, full.stderr) == (
+            3,
+            "Error: Cannot write to standard output: No space left on device.\n",
+        )

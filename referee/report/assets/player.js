@@ -19,9 +19,15 @@ function noteOn(step) {
   return ["Its note: ", element("q", "", step.note)];
 }
 
+function timeOf(step) {
+  const time = step.anchor.startsWith("turn=") && REPLAY.cpu[step.played - 1];
+  return time && (watcher === null || watcher === step.seat) ? `${time} of CPU` : "";
+}
+
 function drawConsole() {
   const step = STEPS[now];
   byId("where").textContent = step.where;
+  byId("cpu").textContent = timeOf(step);
   byId("told").textContent = step.told;
   byId("note").replaceChildren(...noteOn(step));
   byId("scrub").value = now;

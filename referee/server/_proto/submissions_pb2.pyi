@@ -56,14 +56,16 @@ class Verdict(_message.Message):
     def __init__(self, outcome: _Optional[_Union[Verdict.Outcome, str]] = ..., version: _Optional[int] = ..., checks: _Optional[_Iterable[_Union[Check, _Mapping]]] = ...) -> None: ...
 
 class Check(_message.Message):
-    __slots__ = ("subject", "passed", "seen")
+    __slots__ = ("subject", "passed", "seen", "warning")
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     PASSED_FIELD_NUMBER: _ClassVar[int]
     SEEN_FIELD_NUMBER: _ClassVar[int]
+    WARNING_FIELD_NUMBER: _ClassVar[int]
     subject: str
     passed: bool
     seen: str
-    def __init__(self, subject: _Optional[str] = ..., passed: _Optional[bool] = ..., seen: _Optional[str] = ...) -> None: ...
+    warning: bool
+    def __init__(self, subject: _Optional[str] = ..., passed: _Optional[bool] = ..., seen: _Optional[str] = ..., warning: _Optional[bool] = ...) -> None: ...
 
 class StatusRequest(_message.Message):
     __slots__ = ()

@@ -13,12 +13,14 @@ from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from elevators.bot import Bot, Result
 from elevators.moves import Move, legal_moves, require_move
+from elevators.output import OutputCopy
 from elevators.packed_view import PackedView
 from elevators.setups import Setup, setup_for
 from elevators.view import View
 
 # Of a turn's share of the clock, the part offered to the bot. The rest covers gRPC and a last step that overshoots.
 _BUDGET_SHARE = 0.85
+_ANSWER_BYTES = 4300  # so that 480 answers fit in one message
 
 
 class _TurnView(View):
@@ -45,32 +47,40 @@ class Answerer:
         self._make_bot = make_bot
         self._setup = setup_for(welcome.players, wire.read_ruleset(welcome.ruleset))
         self._bots: dict[int, Bot] = {}
+        self.printed = OutputCopy()
 
     def reply(self, request: pb.Request) -> pb.BotMessage:
         message = pb.BotMessage()
         message.reply.SetInParent()
-        left = len(request.turns)
+        left, printed = len(request.turns), self.printed
         share = request.share_ms / 1000 * _BUDGET_SHARE
-        deadline = time.process_time() + share * left
-        budget, look_at, answers = share, 0.0, message.reply.answers
+        now = time.process_time()
+        deadline, answers = now + share * left, message.reply.answers
+        printed.take()  # what came between requests belongs to no turn
         for turn in request.turns[:]:
             # What earlier turns of the batch overspent comes out of the later ones.
-            if time.monotonic() > look_at:  # the CPU clock is dear to read, and quick turns need not
-                budget = max(0.0, min(share, (deadline - time.process_time()) / left))
-                look_at = time.monotonic() + share / 10
+            budget = max(0.0, min(share, (deadline - now) / left))
             left -= 1
             answer = answers.add()
             answer.turn = turn.id
             try:
                 self._answer(turn, budget, answer)
             except Exception as error:
+                said = printed.text
                 answer.error = _log(error)
+                printed.text = said
+            if printed.text:
+                answer.output = printed.take(min(wire.MAX_OUTPUT, _ANSWER_BYTES - answer.ByteSize()))
+            began, now = now, time.process_time()
+            answer.cpu_us = int((now - began) * 1e6 + 1) & 0xFFFFFFFF
         for ended in request.ended:
             if (bot := self._bots.pop(ended.game, None)) is not None:
                 try:
                     bot.game_over(Result(ended.seat, tuple(ended.scores), tuple(ended.ranks), ended.forfeit or None))
                 except Exception as error:
                     _log(error)
+                if printed.text:
+                    message.reply.outputs.add(game=ended.game, output=printed.take())
         return message
 
     def _answer(self, turn: pb.Turn, budget: float, answer: pb.Answer) -> None:
@@ -118,6 +128,7 @@ def serve(make_bot: Callable[[], Bot]) -> None:
         except grpc.RpcError as error:
             sys.exit(f"No referee answers at {address}: {error}")
         answerer = Answerer(make_bot, welcome)
+        answerer.printed.listen()
         gc.freeze()  # or collections would walk through every imported module, on the bot's clock
         outbox.put(pb.BotMessage(ready=pb.Ready(protocol=wire.PROTOCOL)))
         try:

@@ -10,6 +10,7 @@ ADDRESS_VARIABLE = "ELEVATORS_REFEREE"
 MAX_MESSAGE_BYTES = 2 << 20
 MAX_NOTE = 120
 MAX_ERROR = 4000
+MAX_OUTPUT = 2000
 
 
 def ruleset_message(ruleset: Ruleset) -> pb.Ruleset:

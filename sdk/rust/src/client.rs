@@ -13,7 +13,7 @@ use tonic::transport::{Endpoint, Uri};
 
 use crate::pb::referee_client::RefereeClient;
 use crate::pb::{self, bot_message, referee_message};
-use crate::{Move, Rng, Setup, View};
+use crate::{Move, Rng, Setup, View, output};
 
 const PROTOCOL: u32 = 1;
 /// Of a turn's share of the clock, the part offered to the bot. The rest covers gRPC and overshoot.
@@ -21,6 +21,7 @@ const BUDGET_SHARE: f64 = 0.85;
 /// The referee keeps no more than these, and a whole batch's reply must fit in one message.
 const MAX_NOTE_BYTES: usize = 4 * 120;
 const MAX_ERROR_BYTES: usize = 4000;
+const MAX_TEXT_BYTES: usize = 4250;
 
 pub trait Bot {
     /// Return one of `view.legal_moves()`. A panic forfeits this game alone.
@@ -110,18 +111,23 @@ impl Answerer {
             .into_iter()
             .map(|turn| self.answer(turn, budget))
             .collect();
+        let mut outputs = Vec::new();
         for result in request.ended {
             if let Some(mut bot) = self.bots.remove(&result.game) {
                 // The panic is in the log already, and there is no game left to forfeit.
-                let _ = catch_unwind(AssertUnwindSafe(move || bot.game_over(&result)));
+                let _ = catch_unwind(AssertUnwindSafe(|| bot.game_over(&result)));
+                let (game, output) = (result.game, output::take(MAX_TEXT_BYTES));
+                if !output.is_empty() {
+                    outputs.push(pb::GameOutput { game, output });
+                }
             }
         }
-        pb::Reply { answers }
+        pb::Reply { answers, outputs }
     }
 
     fn answer(&mut self, turn: pb::Turn, budget: Duration) -> pb::Answer {
-        let id = turn.id;
-        match catch_unwind(AssertUnwindSafe(|| self.choose(turn, budget))) {
+        let (id, began) = (turn.id, cpu_time());
+        let mut answer = match catch_unwind(AssertUnwindSafe(|| self.choose(turn, budget))) {
             Ok(chosen) => pb::Answer {
                 turn: id,
                 card: chosen.card.number().into(),
@@ -129,14 +135,17 @@ impl Answerer {
                 drag: chosen.drag.map_or(0, |card| card.number().into()),
                 pile: chosen.pile.map(|pile| pile as i32),
                 note: clip(&chosen.note, MAX_NOTE_BYTES).into(),
-                error: String::new(),
+                ..Default::default()
             },
             Err(panic) => pb::Answer {
                 turn: id,
                 error: format!("panic: {}", clip(panic_text(&*panic), MAX_ERROR_BYTES)),
                 ..Default::default()
             },
-        }
+        };
+        answer.cpu_us = u32::try_from((cpu_time() - began).as_micros() + 1).unwrap_or(u32::MAX);
+        answer.output = output::take(MAX_TEXT_BYTES - answer.error.len().max(answer.note.len()));
+        answer
     }
 
     fn choose(&mut self, turn: pb::Turn, budget: Duration) -> Move {
@@ -153,7 +162,18 @@ fn panic_text(panic: &dyn Any) -> &str {
         .unwrap_or("no message")
 }
 
-fn clip(text: &str, bytes: usize) -> &str {
+/// The CPU time of the whole process.
+fn cpu_time() -> Duration {
+    // SAFETY: all zeros is a valid timespec, and the call writes only to that one.
+    let time = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time);
+        time
+    };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+pub(crate) fn clip(text: &str, bytes: usize) -> &str {
     (0..=bytes)
         .rev()
         .find_map(|end| text.get(..end.min(text.len())))
@@ -171,6 +191,7 @@ mod tests {
         fn play(&mut self, view: &View, _: &mut Rng) -> Move {
             assert!(view.round < 2, "too tired for round {}", view.round);
             self.0 += 1;
+            crate::log!("turn {}", self.0);
             view.legal_moves().remove(0).with_note(self.0.to_string())
         }
     }
@@ -212,6 +233,8 @@ mod tests {
         answerer.reply(request(&[(1, 0)]));
         let answers = answerer.reply(request(&[(1, 0), (2, 0)])).answers;
         assert_eq!([&answers[0].note, &answers[1].note], ["2", "1"]);
+        assert_eq!(answers[0].output, "turn 2\n");
+        assert_eq!(answers[1].output, "turn 1\n");
 
         let mut last = request(&[]);
         last.ended.push(pb::GameOver {

@@ -3,6 +3,7 @@
 mod cards;
 mod client;
 mod moves;
+mod output;
 mod queues;
 mod rng;
 mod setup;
@@ -10,6 +11,8 @@ mod view;
 
 pub use cards::{Card, Family, Person, cards};
 pub use client::{Bot, run};
+#[doc(hidden)]
+pub use output::log_line;
 pub use moves::Move;
 pub use queues::play_card;
 pub use rng::Rng;

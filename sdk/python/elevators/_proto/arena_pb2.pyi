@@ -65,18 +65,20 @@ class Points(_message.Message):
     def __init__(self, places: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Limits(_message.Message):
-    __slots__ = ("move_ms", "reserve_ms", "startup_s", "memory_mb", "wall_s")
+    __slots__ = ("move_ms", "reserve_ms", "startup_s", "memory_mb", "wall_s", "warmup_ms")
     MOVE_MS_FIELD_NUMBER: _ClassVar[int]
     RESERVE_MS_FIELD_NUMBER: _ClassVar[int]
     STARTUP_S_FIELD_NUMBER: _ClassVar[int]
     MEMORY_MB_FIELD_NUMBER: _ClassVar[int]
     WALL_S_FIELD_NUMBER: _ClassVar[int]
+    WARMUP_MS_FIELD_NUMBER: _ClassVar[int]
     move_ms: float
     reserve_ms: float
     startup_s: float
     memory_mb: int
     wall_s: float
-    def __init__(self, move_ms: _Optional[float] = ..., reserve_ms: _Optional[float] = ..., startup_s: _Optional[float] = ..., memory_mb: _Optional[int] = ..., wall_s: _Optional[float] = ...) -> None: ...
+    warmup_ms: float
+    def __init__(self, move_ms: _Optional[float] = ..., reserve_ms: _Optional[float] = ..., startup_s: _Optional[float] = ..., memory_mb: _Optional[int] = ..., wall_s: _Optional[float] = ..., warmup_ms: _Optional[float] = ...) -> None: ...
 
 class Ready(_message.Message):
     __slots__ = ("protocol",)
@@ -145,13 +147,23 @@ class GameOver(_message.Message):
     def __init__(self, game: _Optional[int] = ..., seat: _Optional[int] = ..., scores: _Optional[_Iterable[int]] = ..., ranks: _Optional[_Iterable[int]] = ..., forfeit: _Optional[str] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("answers",)
+    __slots__ = ("answers", "outputs")
     ANSWERS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     answers: _containers.RepeatedCompositeFieldContainer[Answer]
-    def __init__(self, answers: _Optional[_Iterable[_Union[Answer, _Mapping]]] = ...) -> None: ...
+    outputs: _containers.RepeatedCompositeFieldContainer[GameOutput]
+    def __init__(self, answers: _Optional[_Iterable[_Union[Answer, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[GameOutput, _Mapping]]] = ...) -> None: ...
+
+class GameOutput(_message.Message):
+    __slots__ = ("game", "output")
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    game: int
+    output: str
+    def __init__(self, game: _Optional[int] = ..., output: _Optional[str] = ...) -> None: ...
 
 class Answer(_message.Message):
-    __slots__ = ("turn", "card", "queue", "drag", "pile", "note", "error")
+    __slots__ = ("turn", "card", "queue", "drag", "pile", "note", "error", "cpu_us", "output")
     TURN_FIELD_NUMBER: _ClassVar[int]
     CARD_FIELD_NUMBER: _ClassVar[int]
     QUEUE_FIELD_NUMBER: _ClassVar[int]
@@ -159,6 +171,8 @@ class Answer(_message.Message):
     PILE_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
+    CPU_US_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
     turn: int
     card: int
     queue: int
@@ -166,4 +180,6 @@ class Answer(_message.Message):
     pile: int
     note: str
     error: str
-    def __init__(self, turn: _Optional[int] = ..., card: _Optional[int] = ..., queue: _Optional[int] = ..., drag: _Optional[int] = ..., pile: _Optional[int] = ..., note: _Optional[str] = ..., error: _Optional[str] = ...) -> None: ...
+    cpu_us: int
+    output: str
+    def __init__(self, turn: _Optional[int] = ..., card: _Optional[int] = ..., queue: _Optional[int] = ..., drag: _Optional[int] = ..., pile: _Optional[int] = ..., note: _Optional[str] = ..., error: _Optional[str] = ..., cpu_us: _Optional[int] = ..., output: _Optional[str] = ...) -> None: ...
