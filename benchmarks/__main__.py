@@ -20,6 +20,7 @@ PARTS = {
     "batching": batching.awkward_bots,
     "duel": error_rates.duel_error_rates,
     "strength": strength.search_against_greedy,
+    "samples": strength.samples_in_order,
 }
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Play Python bots inside the test's own process, for tests whose subject is the store and not the bots."""
 
 import runpy
+from contextlib import contextmanager, nullcontext
 from unittest import mock
 
 from referee.play.bot_pool import BotPool
@@ -49,6 +50,11 @@ class OneLocalWorker:
         self.bot_pool.close()
 
 
-def local_players():
-    """Within this, `elevators run` starts no worker and no bot."""
-    return mock.patch("referee.tournament.run.start_workers", OneLocalWorker)
+@contextmanager
+def local_players(report=False):
+    """Within this, `elevators run` starts no worker and no bot, and writes the report only if asked to."""
+    with (
+        mock.patch("referee.tournament.run.start_workers", OneLocalWorker),
+        nullcontext() if report else mock.patch("referee.tournament.run.write_report"),
+    ):
+        yield

@@ -84,7 +84,7 @@ def print_move(
 
 def _print_output(text: str) -> None:
     for line in printable(text).splitlines():
-        show((f"     | {line}", "dim"))
+        console().print(Text(f"     | {line}", "dim"), soft_wrap=True)  # folded, it could pass for a line of ours
 
 
 def print_game(game: GameRecord, ruleset: Ruleset, seat: int | None = None) -> None:

@@ -201,7 +201,7 @@ class BotPlayer(Player):
         self._limit_games(1, failure)
 
     def _limit_games(self, games: int, failure: Failure) -> None:
-        self._bot.note(failure, f"it failed with {self._company()} games at once, and went on with {games}")
+        self._bot.note(failure, f"it failed with {self._company()} games at once, and went on with {games} at a time")
         self._bot.stop()
         self.games_at_once = self.stats.games_at_once = games
         self._test_alone_at = 0

@@ -45,7 +45,7 @@ def run_checks(
             # With a turn to a request, each move can be timed from outside too.
             units = [_unit(program, table, part, batch_size=1) for part in (games[:1], games[1:])]
             if players == game_settings.players:
-                many = tuple(_game(players, number, number % players) for number in range(-_MANY_GAMES, 0))
+                many = tuple(_game(players, number, number % players) for number in range(5000, 5000 + _MANY_GAMES))
                 units.append(_unit(program, table, many, MAX_BATCH))
             played = []
             for unit in units:

@@ -1,10 +1,12 @@
 """The check's lines on start-up, CPU time and memory. In each unit's result, the bot's program is the first."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from referee.model.findings import Finding
+from referee.model.games import GameRecord
 from referee.model.settings import Limits
 from referee.model.units import BotStats, UnitResult
 from referee.play.clock import Clock, TimeUsed
@@ -51,13 +53,18 @@ def _move_times(name: str, results: Sequence[UnitResult]) -> str:
 
 
 def _overdrafts(name: str, limits: Limits, results: Sequence[UnitResult]) -> Iterator[str]:
-    """Where each game would have run out on a clock of its own. A process's first game is alone, and may warm up."""
-    for game in (game for result in results if len(result.games) > 1 for game in result.games):
-        clock, seat = Clock(limits, 1, 1), game.seats.index(name)
-        for turn, (mover, cpu_ms) in enumerate(zip(game.movers(), game.cpu_ms(), strict=True)):
-            if mover == seat and cpu_ms is not None:
-                had = milliseconds(1000 * clock.allowance(1).cpu)
-                if clock.charge(1, TimeUsed(cpu_ms / 1000, 0, 0)):
-                    took = milliseconds(cpu_ms)
-                    yield f"At {len(game.seats)} seats, turn {turn} took {took}, and had {had} of its own."
-                    break
+    """Where each game would have run out on a clock of its own, but for one in each new process, which may warm up."""
+    for result in results:
+        new_processes = len(result.stats[0].incidents) + (len(result.games) == 1)  # a table's first game is alone
+        found = filter(None, (_overdraft(game, game.seats.index(name), limits) for game in result.games))
+        yield from itertools.islice(found, new_processes, None)
+
+
+def _overdraft(game: GameRecord, seat: int, limits: Limits) -> str | None:
+    clock = Clock(limits, 1, 1)
+    for turn, (mover, cpu_ms) in enumerate(zip(game.movers(), game.cpu_ms(), strict=True)):
+        if mover == seat and cpu_ms is not None:
+            took, had = milliseconds(cpu_ms), milliseconds(1000 * clock.allowance(1).cpu)
+            if clock.charge(1, TimeUsed(cpu_ms / 1000, 0, 0)):
+                return f"At {len(game.seats)} seats, turn {turn} took {took}, and had {had} of its own."
+    return None

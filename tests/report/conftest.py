@@ -60,7 +60,7 @@ def play_leagues(root):
     ]
     play(root / "2", odd, players=2, games=4, name=TITLE)
     play(root / "4", samples("random", "collector", "selfish", "greedy"), players=4, games=24)
-    with local_players():
+    with local_players(report=True):
         play(root / "3", [*samples("greedy", "selfish"), odd[-2]], players=3, games=1)
 
 

@@ -15,6 +15,7 @@ from referee.report.site import write_report
 from referee.standings.compute import compute_standings
 from referee.store.reader import open_results
 from tests.helpers import ROOT, SEED, elevators, export, play, samples
+from tests.local_players import local_players
 from tests.report.fields import SECRET_DETAIL, random_league, replayed, site_files
 
 
@@ -87,12 +88,12 @@ def test_a_swap_that_broke_off_is_mended(league):
     assert not (league / ".report.old").exists()
 
 
-@pytest.mark.usefixtures("no_bot_processes")
 def test_somebody_elses_report_folder_is_left_alone(tmp_path):
     results = tmp_path / "results"
     (results / "report").mkdir(parents=True)
     (results / "report" / "index.html").write_text("my thesis")
-    play(tmp_path, samples("random", "greedy"))
+    with local_players(report=True):
+        play(tmp_path, samples("random", "greedy"))
     assert "Move it away" in elevators("run", tmp_path).stderr
     assert "Move it away" in elevators("report", results, expect=2).stderr
     assert site_files(results) == {"index.html": "my thesis"}

@@ -117,7 +117,12 @@ def test_redealing_the_hidden_cards_leaves_the_bytes_sent_unchanged(players, see
         assert game.scheduled.seed[:8] not in sent
         game.state = real
         (turn,) = pb.RefereeMessage.FromString(sent).request.turns
-        assert (turn.id, turn.game, turn.seed, read_view(turn)) == (1, 1, game.seeds[game.turn], pack_view(real))
+        assert (turn.id, turn.game, turn.seed, read_view(turn)) == (
+            1,
+            game.handle,
+            game.seeds[game.turn],
+            pack_view(real),
+        )
         game.play(rng.choice(real.legal_moves))
     assert changed > 10
 

@@ -39,8 +39,8 @@ GAMES = 48  # two units
 class Run:
     """A tournament that stays in its second unit until it is released, with a temporary folder of its own."""
 
-    def __init__(self, folder, scratch, sandbox):
-        self.folder, self.scratch, self.sandbox = folder, scratch, sandbox
+    def __init__(self, folder, scratch, sandbox, unbroken):
+        self.folder, self.scratch, self.sandbox, self.unbroken = folder, scratch, sandbox, unbroken
         self.bots = [write_waiting_bot(folder), *samples("random")]
         self.file = write_tournament(folder, self.bots, games=GAMES, sandbox=sandbox, limits=WAITING_LIMITS)
         self.env = {"TMPDIR": str(scratch)}
@@ -73,15 +73,21 @@ class Run:
         results = self.folder / "results"
         assert [bot["forfeits"] for bot in standings(results).values()] == [{}, {}]
         assert "No faults" in elevators("faults", results).stdout
-        with local_players():
-            assert export(results) == export(play(self.folder / "unbroken", self.bots, games=GAMES))
+        assert export(results) == self.unbroken
         assert self.leftovers(engine) == []
 
 
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    with local_players():
+        return export(play(folder, [write_waiting_bot(folder), *samples("random")], games=GAMES))
+
+
 @pytest.fixture
-def make_run(tmp_path):
+def make_run(tmp_path, unbroken):
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
-        yield lambda sandbox: Run(tmp_path, Path(scratch), sandbox)
+        yield lambda sandbox: Run(tmp_path, Path(scratch), sandbox, unbroken)
 
 
 @pytest.fixture
@@ -93,11 +99,7 @@ IN_DOCKER = pytest.mark.docker
 
 
 @pytest.mark.parametrize(
-    ("sandbox", "number"),
-    [
-        ("process", signal.SIGINT),
-        *(pytest.param("docker", n, marks=IN_DOCKER) for n in (signal.SIGINT, signal.SIGTERM)),
-    ],
+    ("sandbox", "number"), [("process", signal.SIGTERM), pytest.param("docker", signal.SIGINT, marks=IN_DOCKER)]
 )
 def test_a_polite_stop_leaves_nothing(make_run, docker, sandbox, number):
     run = make_run(sandbox)

@@ -18,6 +18,6 @@ def test_entrants_are_served_in_turn_and_each_tables_units_in_order(tmp_path):
         assert {bot for job in islice(work, start, start + 6) for bot in job.table.bots} == set(owners)
     played = Counter()
     for job in work:
-        assert job.numbers.start == played[job.table.id]
-        played[job.table.id] = job.numbers.stop
+        assert job.numbers[0] == played[job.table.id]
+        played[job.table.id] = job.numbers[-1] + 1
     assert list(played.values()) == [72] * 15

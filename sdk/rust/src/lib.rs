@@ -11,9 +11,9 @@ mod view;
 
 pub use cards::{Card, Family, Person, cards};
 pub use client::{Bot, run};
+pub use moves::Move;
 #[doc(hidden)]
 pub use output::log_line;
-pub use moves::Move;
 pub use queues::play_card;
 pub use rng::Rng;
 pub use setup::{Elevator, Setup};
