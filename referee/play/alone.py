@@ -47,3 +47,4 @@ def passes_alone(supervisor: Supervisor, game: Game) -> bool:
         return False
     finally:
         supervisor.stop()
+        supervisor.finish()

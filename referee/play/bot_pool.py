@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import GameSettings
@@ -12,7 +12,6 @@ from referee.play.connection import BotConnection
 from referee.play.failures import Failure
 from referee.play.running_bot import RunningBot
 from referee.sandbox.docker_sandbox import DockerSandbox
-from referee.sandbox.engine import Engine
 from referee.sandbox.interface import CannotStart, Sandbox
 from referee.sandbox.orphans import remove_orphans_in
 from referee.sandbox.process_sandbox import ProcessSandbox
@@ -32,7 +31,7 @@ class BotPool:
         self._spec, self._max_live_bots, self._raise_if_cancelled = sandbox, max_live_bots, raise_if_cancelled
         self._run_dir = RunDirectory()
         self._bots: OrderedDict[Program, RunningBot] = OrderedDict()  # least recently seated first
-        self._engines: dict[Program, Engine] = {}  # one each, so that they can be removed side by side
+        self._successors: dict[Program, RunningBot] = {}
         self._game_settings = GameSettings()
         self._units_met: dict[Program, set[bytes]] = {}  # by each live process, as their first games' seeds
         self._unit = b""
@@ -61,7 +60,7 @@ class BotPool:
     def make_room(self, extra: int = 0) -> bool:
         """Remove paused bots until the seated ones and so many more fit, and return whether they do."""
         spare = [program for program in self._bots if program not in self._seated]
-        room = self._max_live_bots - len(self._seated) - extra
+        room = self._max_live_bots - len(self._seated) - len(self._successors) - extra
         for program in spare[: max(0, len(spare) - room)]:
             self.discard(program)
         return room >= 0
@@ -82,14 +81,21 @@ class BotPool:
     def launch(self, program: Program) -> RunningBot:
         """Start a process of the program. It is not ready yet."""
         try:
-            self._bots[program] = self._start(program)
-        except BaseException as error:
-            self.discard(program)
-            if isinstance(error, CannotStart):
-                raise Failure("startup", str(error)) from None
-            raise
+            self._bots[program] = self._successors.pop(program, None) or self._start(program)
+        except CannotStart as error:
+            raise Failure("startup", str(error)) from None
         self._units_met[program] = {self._unit}
         return self._bots[program]
+
+    def start_successor(self, program: Program) -> None:
+        """Start the program's next process now, if memory allows, for `launch` to take if the present one has hung."""
+        if program not in self._successors and self.make_room(extra=1):
+            with suppress(CannotStart):
+                self._successors[program] = self._start(program)
+
+    def discard_successor(self, program: Program) -> None:
+        if successor := self._successors.pop(program, None):
+            successor.close()
 
     def _start(self, program: Program) -> RunningBot:
         with ExitStack() as cleanup:
@@ -103,19 +109,17 @@ class BotPool:
         memory_mb = self._game_settings.limits.memory_mb
         if self._spec.kind == "process":
             return ProcessSandbox(program, connection.address, memory_mb)
-        engine = self._engines[program] = Engine()
-        return DockerSandbox(engine, self._run_dir, self._spec, program, connection.address, memory_mb)
+        return DockerSandbox(self._run_dir, self._spec, program, connection.address, memory_mb)
 
     def discard(self, program: Program) -> None:
         self._units_met.pop(program, None)
         if bot := self._bots.pop(program, None):
             bot.close()
-        if engine := self._engines.pop(program, None):
-            engine.close()
 
     def clear(self) -> None:
         with ThreadPoolExecutor(MAX_LIVE_BOTS) as threads:
             list(threads.map(self.discard, list(self._bots)))
+            list(threads.map(self.discard_successor, list(self._successors)))
 
     def close(self) -> None:
         self.clear()

@@ -46,7 +46,7 @@ class Supervisor:
             for first in range(0, turns, self._unit.batch_size):
                 batch = games[first : first + self._unit.batch_size]
                 allowed = max(0.0, offered - usage.cpu) * len(batch) / (turns - first)
-                more, used = bot.ask(batch, allowed, share, _time_check(allowance, turns, usage))
+                more, used = bot.ask(batch, allowed, share, self._time_check(allowance, turns, usage))
                 if self._unit.time_every_move and not more[0].cpu_us:
                     more[0].cpu_us = max(1, round(used.cpu * 1e6))
                 answers += more
@@ -58,7 +58,7 @@ class Supervisor:
         """Tell the process, if there is one, how these games ended. That is a step like any other on the clock."""
         if (bot := self._bot_pool.running(self.program)) is None:
             return (), NO_TIME
-        check_time = _time_check(clock.allowance(len(seats), bot.warmup), len(seats), NO_TIME)
+        check_time = self._time_check(clock.allowance(len(seats), bot.warmup), len(seats), NO_TIME)
         with self._stopping_on_failure(bot):
             reply, usage = bot.tell(seats, clock.allowance(len(seats)).cpu, check_time)
         self._charge(bot, clock, len(seats), usage)
@@ -77,6 +77,7 @@ class Supervisor:
 
     def finish(self) -> None:
         """Collect the log. The process stays in the pool."""
+        self._bot_pool.discard_successor(self.program)
         if bot := self._bot_pool.running(self.program):
             bot.sandbox.log.wait_for_quiet()
             self._collect(bot)
@@ -114,6 +115,18 @@ class Supervisor:
             if failure.reason == "out_of_memory":
                 raise OutOfMemory(failure, bot.most_games_finished_at_once) from None
             raise
+        self._bot_pool.discard_successor(self.program)
+
+    def _time_check(self, allowance: Allowance, turns: int, earlier: TimeUsed) -> TimeCheck:
+        """Holds a request to what the step's earlier ones have left."""
+
+        def check(request: TimeUsed) -> None:
+            if not allowance.covers(usage := earlier.plus(request)):
+                raise Failure("timeout", describe_timeout(usage, allowance, turns), usage=usage, allowance=allowance)
+            if request.idle > self.limits.wall_s / 3:  # it has probably hung, and a restart need not add to the wait
+                self._bot_pool.start_successor(self.program)
+
+        return check
 
     def _charge(self, bot: RunningBot, clock: Clock, turns: int, usage: TimeUsed) -> None:
         if drawn := clock.charge(turns, usage):
@@ -125,13 +138,3 @@ class Supervisor:
         text = bot.sandbox.log.take()
         if len(self.stats.log) < 2 * KEPT_BYTES:
             self.stats.log += text
-
-
-def _time_check(allowance: Allowance, turns: int, earlier: TimeUsed) -> TimeCheck:
-    """Holds a request to what the step's earlier ones have left."""
-
-    def check(request: TimeUsed) -> None:
-        if not allowance.covers(usage := earlier.plus(request)):
-            raise Failure("timeout", describe_timeout(usage, allowance, turns), usage=usage, allowance=allowance)
-
-    return check

@@ -24,18 +24,9 @@ _KILLED = 137  # by any SIGKILL, or a plain exit(137)
 
 class DockerSandbox:
     def __init__(
-        self,
-        engine: Engine,
-        run_dir: RunDirectory,
-        sandbox: SandboxSpec,
-        program: Program,
-        address: Path,
-        memory_mb: int,
+        self, run_dir: RunDirectory, sandbox: SandboxSpec, program: Program, address: Path, memory_mb: int
     ) -> None:
-        self._engine = engine
         self._paused = False
-        self._relay = Relay(engine, run_dir, sandbox.base_image, address) if sandbox.relay else None
-        mount = self._relay.mount if self._relay else Mount(SOCKET_FOLDER, str(address.parent), "bind", read_only=True)
         environment = {ADDRESS_VARIABLE: f"unix:{SOCKET_FOLDER}/{address.name}"}
 
         def started(image: str, command: list[str] | None = None) -> Container:
@@ -57,8 +48,13 @@ class DockerSandbox:
             return container
 
         with ExitStack() as cleanup:
+            # A connection of its own, so that containers can be removed side by side.
+            engine = self._engine = cleanup.enter_context(Engine())
+            self._relay = Relay(engine, run_dir, sandbox.base_image, address) if sandbox.relay else None
+            mount = Mount(SOCKET_FOLDER, str(address.parent), "bind", read_only=True)
             if self._relay:
                 cleanup.callback(self._relay.close)
+                mount = self._relay.mount
             try:
                 self._container = started(program.image)
             except HostError as error:

@@ -4,6 +4,7 @@ import itertools
 import re
 from contextlib import suppress
 
+import psutil
 import pytest
 
 from benchmarks.batching import write_awkward_bot
@@ -92,6 +93,15 @@ def test_a_hang_is_waited_for_twice_and_no_longer_in_a_full_unit(against, tmp_pa
         i.detail for i in result.stats[0].incidents
     ]
     assert re.findall(r"and (\d+) ms idle", " ".join(waits)) == ["1750"] * 2 * len(faults(result))
+
+
+def test_a_hung_bots_successor_starts_meanwhile_and_goes_if_it_wakes(against, tmp_path):
+    """Each process leaves a file as it starts. The first sleeps until it sees the next one's."""
+    top = f"import glob; open(f'{tmp_path}/{{os.getpid()}}.pid', 'w')"
+    wait = f"while len(glob.glob('{tmp_path}/*.pid')) < 2: time.sleep(0.05)"
+    result = against(write_bot(tmp_path, "napper", wait, top), kind="process", wall_s=9)
+    assert faults(result) == []
+    assert [psutil.pid_exists(int(path.stem)) for path in tmp_path.glob("*.pid")] == [False, False]
 
 
 def test_a_bot_that_keeps_its_game_in_a_global_forfeits_none(against, tmp_path):
