@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -26,6 +27,13 @@ NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
 READ_AT_START = ("TMPDIR", "TZ", "LC_", "LANG", "PYTHON", "DASK_", "BROWSER")
 
 
+def forked_workers():
+    """Workers start from a server process that has done their imports. It keeps the environment that it began with."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["referee.workers.worker"])
+    return mock.patch("referee.workers.local.multiprocessing", get_context=lambda _: context)
+
+
 def elevators(*arguments, expect=0, env=None, cwd=None, input="", separate=False):
     """Run the command. `expect=None` takes any exit code. No outcome may show a traceback of the referee's.
 
@@ -39,6 +47,7 @@ def elevators(*arguments, expect=0, env=None, cwd=None, input="", separate=False
         with (
             mock.patch.dict(os.environ, env),
             mock.patch.object(sys, "stdin", io.StringIO(input)),
+            contextlib.nullcontext() if env else forked_workers(),
             contextlib.chdir(cwd or "."),
             contextlib.redirect_stdout(io.StringIO()) as out,
             contextlib.redirect_stderr(io.StringIO()) as err,
@@ -100,12 +109,12 @@ def write_waiting_bot(folder):
     """A bot whose every process stops at its 25th game, which is its second unit, until `release` is called."""
     top = "import tempfile\ngames = set()"
     play = (
-        "games.add(self)\nwhile len(games) > 24 and not os.path.exists(tempfile.gettempdir() + '/go'): os.sched_yield()"
+        "games.add(self)\nwhile len(games) > 24 and not os.path.exists(tempfile.gettempdir() + '/go'): time.sleep(0.01)"
     )
     return write_bot(folder, "waiting", play, top)
 
 
-WAITING_LIMITS = {"reserve_ms": 600_000}  # it waits on the CPU, as a sleeper would be taken for hung
+WAITING_LIMITS = {"wall_s": 600}
 
 
 def release(engine, container):

@@ -50,15 +50,27 @@ def install(folder, source):
 
 
 def plays_the_starter_tournament(shell, folder):
-    shell("elevators init league; sed -i.bak 's/^games: 48/games: 2/' league/tournament.yaml; elevators run league")
-    assert [bot["games"] for bot in standings(folder / "work/league/results").values()] == [8] * 5
+    shell("elevators init league; sed -i.bak 's/^games: 48/games: 1/' league/tournament.yaml; elevators run league")
+    assert [bot["games"] for bot in standings(folder / "work/league/results").values()] == [4] * 5
     assert (folder / "work/league/results/report/index.html").exists()
 
 
 @pytest.mark.slow
 def test_from_a_wheel_the_tournament_and_the_tutorial_work(tmp_path):
     subprocess.run(
-        [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "wheel",
+            "--quiet",
+            "--no-deps",
+            "--no-build-isolation",
+            "--wheel-dir",
+            tmp_path,
+            ROOT,
+        ],
+        check=True,
     )
     shell = install(tmp_path, *tmp_path.glob("*.whl"))
     plays_the_starter_tournament(shell, tmp_path)

@@ -81,7 +81,8 @@ class BotPool:
     def launch(self, program: Program) -> RunningBot:
         """Start a process of the program. It is not ready yet."""
         try:
-            self._bots[program] = self._successors.pop(program, None) or self._start(program)
+            successor = self._successors.pop(program, None)
+            self._bots[program] = successor or self._start(program)
         except CannotStart as error:
             raise Failure("startup", str(error)) from None
         self._units_met[program] = {self._unit}

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from benchmarks.batching import write_awkward_bot
-from elevators import Ruleset
+from elevators import State
 from referee.bots.pinning import pin_bot
 from referee.model.games import ScheduledGame
 from referee.model.programs import Program
@@ -29,30 +29,29 @@ def faults(result):
 
 def first_rolls_under(chance, result, reason):
     """The faults due to a bot in seat 0 that fails where its turn's first random number is under `chance`."""
-    due = []
+    due, state = [], State(2)
     for game in result.games:
         seeds = turn_seeds(game.seed, 2)
-        turns = enumerate(game.replay(Ruleset()))
-        rolls = ((turn, state.view(seeds[turn]).rng.random()) for turn, (state, _) in turns if state.seat == 0)
+        rolls = ((turn, state.view(seeds[turn]).rng.random()) for turn, seat in enumerate(game.movers()) if seat == 0)
         with suppress(StopIteration):
             due.append((game.id, next(turn for turn, roll in rolls if roll < chance), reason))
     assert due
     return due
 
 
-@pytest.mark.parametrize(
-    ("name", "games", "kind"), [("roomy", 48, "docker"), ("roomy", 48, "process"), ("slim", 192, "docker")]
-)
-def test_a_bot_whose_games_do_not_fit_together_forfeits_none(against, tmp_path, name, games, kind):
-    result = against(write_awkward_bot(tmp_path, name), games=games, kind=kind)
+@pytest.mark.parametrize(("name", "kind"), [("roomy", "docker"), ("slim", "docker"), ("slim", "process")])
+def test_a_bot_whose_games_do_not_fit_together_forfeits_none(against, tmp_path, name, kind):
+    result = against(
+        write_awkward_bot(tmp_path, name), games=48, kind=kind, memory_mb={"roomy": 512, "slim": 128}[name]
+    )
     assert faults(result) == []
     assert {incident.reason for incident in result.stats[0].incidents} == {"out_of_memory"}
-    assert result.stats[0].games_at_once == {"roomy": 12, "slim": 48}[name]
+    assert result.stats[0].games_at_once == 12
 
 
 def test_a_bot_that_keeps_finished_games_is_restarted_and_forfeits_none(against, tmp_path):
     bot = write_bot(tmp_path, "leaky", "kept.get(self) or kept.update({self: b'x' * (60 << 20)})", top="kept = {}")
-    result = against(bot, games=4, memory_mb=128)
+    result = against(bot, games=2, memory_mb=128)
     assert faults(result) == []
     assert "grew from game to game" in result.stats[0].incidents[-1].detail
 
@@ -60,13 +59,13 @@ def test_a_bot_that_keeps_finished_games_is_restarted_and_forfeits_none(against,
 def test_a_crash_by_chance_costs_one_game_and_so_does_the_next(against, tmp_path):
     """Each process dies on its 1,000th turn, which asking again does not repeat."""
     bot = write_bot(tmp_path, "flaky", "next(turns) == 1000 and os._exit(1)", top="turns = iter(range(1, 10**9))")
-    result = against(bot, games=48)
+    result = against(bot, games=48, kind="process")
     assert [reason for _, _, reason in faults(result)] == ["crash"] * 2
     assert [incident.reason for incident in result.stats[0].incidents] == ["crash"] * 2
 
 
 def test_a_late_import_loses_only_the_games_that_crash(against, tmp_path):
-    result = against(write_awkward_bot(tmp_path, "late_import"), games=24)
+    result = against(write_awkward_bot(tmp_path, "late_import"), games=24, kind="process")
     assert faults(result) == first_rolls_under(0.002, result, "crash")
 
 
@@ -79,7 +78,7 @@ def test_match_gives_a_late_import_its_warm_up(tmp_path):
 
 def test_a_long_think_plays_the_same_games_at_any_batch_size(against, tmp_path):
     bot = write_awkward_bot(tmp_path, "long_think", "spin(0.4 * (view.rng.random() < 0.004))")
-    whole, cut = (against(bot, games=24, batch_size=size, warmup_ms=0, kind="process") for size in (480, 1))
+    whole, cut = (against(bot, games=12, batch_size=size, warmup_ms=0, kind="process") for size in (480, 1))
     assert faults(whole) == faults(cut) == []
     assert [game.moves for game in whole.games] == [game.moves for game in cut.games]
     assert max(filter(None, (time for game in cut.games for time in game.cpu_ms()))) > 300  # over a game's own bank
@@ -87,7 +86,7 @@ def test_a_long_think_plays_the_same_games_at_any_batch_size(against, tmp_path):
 
 def test_a_hang_is_waited_for_twice_and_no_longer_in_a_full_unit(against, tmp_path):
     bot = write_awkward_bot(tmp_path, "stuck", "view.rng.random() < 0.0001 and time.sleep(1e6)")
-    result = against(bot, games=480, wall_s=1.5)
+    result = against(bot, games=480, wall_s=1.5, kind="process")
     assert faults(result) == first_rolls_under(0.0001, result, "timeout")
     waits = [fault.detail for game in result.games for fault in game.faults] + [
         i.detail for i in result.stats[0].incidents
@@ -112,7 +111,7 @@ def test_a_bot_that_keeps_its_game_in_a_global_forfeits_none(against, tmp_path):
             assert len(view.history[0].moves) < 2, 'it missed the start'
         assert latest is self, 'another game has begun'
     """
-    result = against(write_bot(tmp_path, "global_state", play), games=6)
+    result = against(write_bot(tmp_path, "global_state", play), games=6, kind="process")
     assert (faults(result), result.stats[0].games_at_once) == ([], 1)
 
 

@@ -37,13 +37,15 @@ FAULTS = [
     ("sleeper", "timeout", "idle for too long", {"wall_s": 0.5}),
     ("memory_hog", "out_of_memory", "over 128 MiB", {"memory_mb": 128, "reserve_ms": 20_000}),
 ]
+# The sandbox has a part in naming these. The rest are read from the stream, which is the same in both.
+IN_DOCKER = ("never_dials", "exits_137", "oversized_reply", "hangs_up")
 IN_BOTH = ("import_error", "exits", "segfault", "endless_loop", "sleeper", "memory_hog")
 
 
 @pytest.mark.parametrize(
     ("kind", "bot", "reason", "account", "limits"),
-    [pytest.param("docker", *row, id=row[0]) for row in FAULTS]
-    + [pytest.param("process", *row, id=f"{row[0]} as a process") for row in FAULTS if row[0] in IN_BOTH],
+    [pytest.param("docker", *row, id=row[0]) for row in FAULTS if row[0] in IN_DOCKER + IN_BOTH]
+    + [pytest.param("process", *row, id=f"{row[0]} as a process") for row in FAULTS if row[0] not in IN_DOCKER],
 )
 def test_a_fault_gets_its_reason_and_the_game_is_finished(against, kind, bot, reason, account, limits):
     (game,) = against(bot, kind=kind, **limits).games
@@ -79,14 +81,14 @@ def test_a_nuisance_is_contained(against, bot, log, limits):
 def test_dying_on_one_turn_of_a_batch_loses_that_game_only(against, tmp_path):
     cursed = repr(State(2, seed=game_seed("s", 3)).view().queues)
     bot = write_bot(tmp_path, "picky", f"if repr(view.queues) == {cursed!r}: os._exit(1)")
-    result, clean = against(bot, games=6), against(write_bot(tmp_path, "clean"), games=6)
+    result, clean = (against(each, games=6, kind="process") for each in (bot, write_bot(tmp_path, "clean")))
     assert [[fault.reason for fault in game.faults] for game in result.games] == [[], [], [], ["crash"], [], []]
     assert [a.moves == b.moves for a, b in zip(result.games, clean.games, strict=True)].count(False) == 1
     assert [incident.reason for incident in result.stats[0].incidents] == ["crash"]
 
 
 def test_failing_only_in_batches_costs_no_game(against):
-    result = against("fails_in_batches", games=3)
+    result = against("fails_in_batches", games=3, kind="process")
     assert [game.faults for game in result.games] == [()] * 3
     assert "failed with 3 games at once, and went on with 1" in result.stats[0].incidents[-1].detail
 

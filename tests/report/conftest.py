@@ -17,7 +17,7 @@ def browser():
             pytest.fail("CI must run the browser tests. Install chromium.")
         pytest.skip("there is no chromium on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture

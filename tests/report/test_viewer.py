@@ -29,6 +29,11 @@ WATCH = """() => {
     moving: document.getAnimations().map(({ effect }) => effect.target.dataset.card ?? effect.target.className),
   })).observe(document.getElementById("floors"), { childList: true });
 }"""
+# What each step shows, with no painting in between. Real key presses are tested apart.
+EVERY_STEP = f"""() => Array.from({{ length: Number(document.getElementById("scrub").max) + 1 }}, (_, step) => {{
+  if (step) document.body.dispatchEvent(new KeyboardEvent("keydown", {{ key: "ArrowRight", bubbles: true }}));
+  return ({SHOWN})();
+}})"""
 
 
 def names(cards):
@@ -54,16 +59,17 @@ def test_every_step_shows_the_record(leagues, visit, players):
     record = next(line for line in export(leagues[players]) if line["id"] == game.id)
     page, turns, totals = visit(path), game.replay(Ruleset()), [0] * players
     assert page.locator(".name").all_text_contents() == record["seats"]
+    steps = iter(page.evaluate(EVERY_STEP))
     for number, round in enumerate(record["rounds"]):
         hands, piles, sets = round["hands"], round["piles"], [[] for _ in range(players)]
-        shown = step(page) if number else page.evaluate(SHOWN)
+        shown = next(steps)
         lifts = Ruleset().elevators_in(number, players)
         assert (shown["queues"], shown["hands"]) == (round["queues"], hands)
         assert shown["places"] == [list(lift.points) for lift in lifts]
         assert shown["favoured"] == [", ".join(lift.doubles) for lift in lifts]
         set_points = 0
         for recorded in round["moves"]:
-            (before, move), seat, shown = next(turns), recorded["seat"], step(page)
+            (before, move), seat, shown = next(turns), recorded["seat"], next(steps)
             after = before.view().preview(move)
             hands[seat].remove(recorded["card"])
             if recorded["pile"] is not None:
@@ -77,7 +83,7 @@ def test_every_step_shows_the_record(leagues, visit, players):
             assert shown["scores"] == list(after.scores)
             assert shown["told"] == tell_move(record["seats"][seat], before, move)
             assert shown["note"] == ([move.note] if move.note else [])
-        queues, shown = shown["queues"], step(page)
+        queues, shown = shown["queues"], next(steps)
         totals = [total + score for total, score in zip(totals, round["scores"], strict=True)]
         assert shown["riders"] == [queue[: len(lift.points)] for queue, lift in zip(queues, lifts, strict=True)]
         assert sum(shown["earnings"]) + set_points == sum(round["scores"])

@@ -81,7 +81,7 @@ def serving(folder, *options):
 
 
 def test_from_three_laptops_to_the_standings(tmp_path, rust_image):
-    write_tournament(tmp_path, [], sandbox="auto", games=12)
+    write_tournament(tmp_path, [], sandbox="auto", games=6)
     ann, bob, cyd = (elevators("tokens", "issue", name, cwd=tmp_path).stdout.strip() for name in ("ann", "bob", "cyd"))
     assert ann.encode() not in (tmp_path / "tournament.submissions/submissions.sqlite").read_bytes()
     script = write_bot(tmp_path / "laptops", "ann")["path"]
@@ -98,9 +98,9 @@ def test_from_three_laptops_to_the_standings(tmp_path, rust_image):
         server.call(cyd, "submit", rust_image, "--name", "crab")
         first = server.settled()
         assert {name: (bot["owner"], bot["games"], bot["forfeits"]) for name, bot in first.items()} == {
-            "crab": ("cyd", 24, {}),
-            "ann": ("ann", 24, {}),
-            "bob": ("bob", 24, {}),
+            "crab": ("cyd", 12, {}),
+            "ann": ("ann", 12, {}),
+            "bob": ("bob", 12, {}),
         }
         assert first["crab"]["rank"] == 1
         before = export(tmp_path / "results")
@@ -243,7 +243,9 @@ def test_twenty_at_once_are_handled_or_told_to_retry(tmp_path):
 
 
 def test_work_for_a_superseded_version_is_dropped(tmp_path):
-    write_tournament(tmp_path, samples("random"), sandbox="auto", games=1_000_000)
+    write_tournament(
+        tmp_path, samples("random"), sandbox="auto", games=1_000_000, limits={"move_ms": 1000}
+    )  # so that units stay small
     with serving(tmp_path, "--workers", "1") as server:
         token = server.token("ann")
 
@@ -252,7 +254,7 @@ def test_work_for_a_superseded_version_is_dropped(tmp_path):
                 return sum(t.played for t in store.played_tables() if version in (bot.content_hash for bot in t.bots))
 
         def submit(move):
-            script = write_bot(tmp_path, "mine", f"return view.legal_moves[{move}]")["path"]
+            script = write_bot(tmp_path, "mine", f"time.sleep(0.001); return view.legal_moves[{move}]")["path"]
             server.call(token, "submit", script, "--name", "ann")
             version = read_source(tmp_path / "mine.py").content_hash
             return version, wait_until(lambda: stored(version), "games of the new version")

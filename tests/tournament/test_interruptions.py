@@ -8,12 +8,16 @@ import socket
 import subprocess
 import tempfile
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest
 
+from referee.bots.builder import BotBuilder
+from referee.model.settings import Limits
 from referee.store.reader import open_results
 from referee.util.errors import BadInput
 from tests.helpers import (
@@ -28,6 +32,7 @@ from tests.helpers import (
     standings,
     start,
     wait_until,
+    write_bot,
     write_tournament,
     write_waiting_bot,
 )
@@ -141,11 +146,12 @@ def test_a_killed_worker_is_replaced(make_run, engine):
 def test_a_busy_folder_is_refused_and_a_live_run_is_spared(make_run, engine):
     run = make_run("docker")
     process = run.under_way()
-    os.killpg(process.pid, signal.SIGSTOP)  # which also shows that a suspended host costs no game
+    os.killpg(process.pid, signal.SIGSTOP)
     try:
         assert "Another run is using" in elevators("run", run.file, env=run.env, expect=2).stderr
         alive = {thing["Id"] for thing in run.leftovers(engine) if isinstance(thing, dict)}
-        play(run.folder / "other", samples("random", "greedy"), sandbox="docker", env=run.env)
+        with mock.patch.object(tempfile, "tempdir", str(run.scratch)):
+            BotBuilder("docker", Limits(), print).close()  # as any other run does, it clears up after dead ones
         assert {thing["Id"] for thing in run.leftovers(engine) if isinstance(thing, dict)} == alive != set()
         for container in alive:
             release(engine, container)
@@ -198,6 +204,25 @@ def test_a_lost_engine_stops_the_run_and_forfeits_nothing(make_run, engine):
     assert "Docker" in said
     assert "Traceback" not in said
     run.finishes_whole(engine)
+
+
+def test_a_suspended_host_costs_no_game(tmp_path):
+    """The bot stops the referee and itself in mid-request, and stays so for longer than a hang takes to show."""
+    suspend = """
+        if not os.path.exists(MARK):
+            open(MARK, 'w').write(str(os.getpid()))
+            os.killpg(os.getpgid(os.getppid()), signal.SIGSTOP)
+            os.kill(os.getpid(), signal.SIGSTOP)
+    """
+    bot = write_bot(tmp_path, "sleepy", suspend, top=f"import signal; MARK = {str(tmp_path / 'pid')!r}")
+    process = start("run", write_tournament(tmp_path, [bot, *samples("random")], games=1, limits={"wall_s": 1}))
+    pid = int(wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text(), "the bot"))
+    wait_until(lambda: psutil.Process(pid).status() == psutil.STATUS_STOPPED, "the suspension")
+    time.sleep(2)
+    os.killpg(process.pid, signal.SIGCONT)
+    os.kill(pid, signal.SIGCONT)
+    process.communicate(timeout=120)
+    assert standings(tmp_path / "results")["sleepy"]["forfeits"] == {}
 
 
 def test_a_full_disk_stops_the_run_and_loses_nothing(make_run):

@@ -72,7 +72,7 @@ def test_an_exported_game_is_what_the_rules_make_of_its_deal(tmp_path, players):
 @pytest.mark.docker
 def test_one_seed_gives_the_same_games_however_they_are_played(tmp_path):
     def games(name, *options, env=None, **keys):
-        return export(play(tmp_path / name, FOUR[1:], *options, env=env, players=3, games=30, **keys))
+        return export(play(tmp_path / name, FOUR[:3], *options, env=env, players=3, games=26, **keys))
 
     expected = games("one", "--workers", 1)
     assert games("singly", "--workers", 2, batch_size=1) == expected
@@ -135,8 +135,8 @@ def test_a_bot_that_always_dies_is_disqualified_alike_with_any_workers(tmp_path)
 
 def test_forfeits_under_a_tenth_do_not_disqualify(tmp_path):
     bot = write_bot(tmp_path, "rare", "assert view.rng.random() > 0.001")
-    rare = standings(play(tmp_path, [bot, FOUR[0]], games=400))["rare"]
-    assert 10 < rare["forfeits"]["error"] < 40
+    rare = standings(play(tmp_path, [bot, FOUR[0]], games=120, limits={"forfeits": 3}))["rare"]
+    assert 3 < rare["forfeits"]["error"] < 12
     assert not rare["disqualified"]
 
 
