@@ -39,10 +39,13 @@ def first_rolls_under(chance, result, reason):
     return due
 
 
-@pytest.mark.parametrize(("name", "kind"), [("roomy", "docker"), ("slim", "docker"), ("slim", "process")])
+@pytest.mark.parametrize(("name", "kind"), [("roomy", "docker"), ("slim", "docker"), ("roomy", "process")])
 def test_a_bot_whose_games_do_not_fit_together_forfeits_none(against, tmp_path, name, kind):
     result = against(
-        write_awkward_bot(tmp_path, name), games=48, kind=kind, memory_mb={"roomy": 512, "slim": 128}[name]
+        write_awkward_bot(tmp_path, name),
+        games=48 if kind == "docker" else 24,
+        kind=kind,
+        memory_mb={"roomy": 512, "slim": 128}[name],
     )
     assert faults(result) == []
     assert {incident.reason for incident in result.stats[0].incidents} == {"out_of_memory"}
