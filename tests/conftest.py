@@ -32,6 +32,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("browser")
+        if "shared" in item.fixturenames:
+            item.add_marker("slow")
 
 
 def pytest_runtest_setup(item):

@@ -106,10 +106,10 @@ def write_bot(folder, name, play="pass", top=""):
 
 
 def write_waiting_bot(folder):
-    """A bot whose every process stops at its 25th game, which is its second unit, until `release` is called."""
+    """A bot whose every process stops in its second unit of 24 games, until `release` is called."""
     top = "import tempfile\ngames = set()"
     play = (
-        "games.add(self)\nwhile len(games) > 24 and not os.path.exists(tempfile.gettempdir() + '/go'): time.sleep(0.01)"
+        "games.add(self)\nwhile len(games) > 36 and not os.path.exists(tempfile.gettempdir() + '/go'): time.sleep(0.01)"
     )
     return write_bot(folder, "waiting", play, top)
 

@@ -63,4 +63,4 @@ def built_bots(
         if boxed:
             say(f"{boxed[0]} needs Docker, so all bots play in containers.")
     with BotBuilder(choose_sandbox(choice, [bot.spec for bot in bots], say), limits, say) as builder:
-        yield builder.sandbox, [builder.program(bot) for bot in bots]
+        yield builder.sandbox_spec, [builder.program(bot) for bot in bots]

@@ -27,11 +27,11 @@ class BotBuilder:
         self._engine = Engine() if kind == "docker" else None
         remove_orphans(self._engine)
         self._run_dir = RunDirectory()
-        self.sandbox = SandboxSpec(kind)
+        self.sandbox_spec = SandboxSpec(kind)
         if self._engine:
             try:
                 self._base: BaseImage = ensure_base_image(self._engine, say)
-                self.sandbox = check_engine(self._engine, self._run_dir, self._base.id, limits)
+                self.sandbox_spec = check_engine(self._engine, self._run_dir, self._base.id, limits)
             except BaseException:
                 self.close()
                 raise

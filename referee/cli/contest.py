@@ -56,9 +56,8 @@ def serve(
             f"{tournament.file} says `sandbox: process`, but submitted bots play only in containers. Take that out."
         )
     out = out or tournament.file.parent / "results"
-    BotBuilder(
-        "docker", tournament.game_settings.limits, say
-    ).close()  # an unfit engine shows now, not at the first upload
+    # An unfit engine shows now, and not at the first upload.
+    BotBuilder("docker", tournament.game_settings.limits, say).close()
     with write_results(out) as results:
         league = League(tournament, results, Machines(workers, memory_mb), say)
         with listening(SubmissionService(tournament, out, say), address, tls, say) as bound:
@@ -124,7 +123,7 @@ def list_bots(context: typer.Context, tournament: Which = None, as_json: AsJson 
             )
             for entry, v in rows
         ]
-        print_table(("Bot", "Owner", "BotVersion", "State", "Content", "Submitted"), cells, left=(0, 1, 3, 4, 5))
+        print_table(("Bot", "Owner", "Version", "State", "Content", "Submitted"), cells, left=(0, 1, 3, 4, 5))
     else:
         print("No bot has been submitted. Enter one with `elevators submit`.")
 
@@ -168,7 +167,7 @@ def list_tokens(context: typer.Context, tournament: Which = None) -> None:
             (name, "valid" if valid else "revoked", _when(issued)[:16]) for name, valid, issued in registry.entrants()
         ]
     if rows:
-        print_table(("PinnedBot", "Token", "Issued"), rows, left=(0, 1, 2))
+        print_table(("Entrant", "Token", "Issued"), rows, left=(0, 1, 2))
     else:
         print("There are no tokens. Make one with `elevators tokens issue ENTRANT`.")
 

@@ -117,15 +117,19 @@ def _print_afterword(result: "UnitResult", ruleset: "Ruleset", seed: str, html: 
     """Print the bots' output, less what `is_shown` beside its move already, and the seed; and save the replay."""
     import textwrap
 
-    from referee.util.text import printable
+    from referee.util.text import milliseconds, printable
 
     (game,) = result.games
     for name, stats in zip(game.seats, result.stats, strict=True):
         shown = "".join(printed.text for printed in game.output if is_shown and game.seats[printed.seat] == name)
-        unshown = Counter(stats.log.splitlines()) - Counter(shown.splitlines())
+        unshown = Counter(stats.log.splitlines()) - Counter(printable(shown).splitlines())
         rest = "\n".join(line for line in stats.log.splitlines() if line in unshown) if shown else stats.log
         if rest.strip() and not any(game.seats[fault.seat] == name for fault in game.faults):
             print(printable(f"\n{name} {'also ' if shown else ''}printed:\n{textwrap.indent(rest.rstrip(), '  | ')}"))
+    for name, stats in zip(game.seats, result.stats, strict=True):
+        if drawn := stats.warmup_seconds:
+            print(printable(f"\n{name} needed {milliseconds(1000 * drawn)} of its warm-up."))
+            print("A process gets that once, not for each game: a cost that every game has must fit in reserve_ms.")
     print(printable(f"\nFor the same deals again, add --seed {shlex.quote(seed)}"))
     if html:
         from referee.report.replay_page import write_replay_page

@@ -49,7 +49,7 @@ def _reopened(descriptor: int, old: Any) -> io.TextIOWrapper:
 
 @contextmanager
 def optional_output() -> Iterator[None]:
-    """For printing what is also saved, where losing standard output is no failure."""
+    """Ignore the loss of standard output within the block, which prints only what is also saved."""
     with suppress(OutputClosed, OSError):
         yield
         sys.stdout.flush()

@@ -24,7 +24,7 @@ class ScheduledGame(NamedTuple):
 
 
 class Printed(NamedTuple):
-    """What a seat's bot printed during a turn. The turn after the last stands for `game_over`."""
+    """What a seat's bot printed during a turn, not yet escaped. The turn after the last stands for `game_over`."""
 
     turn: int
     seat: int

@@ -35,7 +35,7 @@ def play_answer(game: Game, answer: pb.Answer) -> Failure | None:
 
 
 def keep_output(game: Game, seat: int, output: str) -> None:
-    game.keep_output(seat, printable(output[:MAX_OUTPUT].replace("\r\n", "\n")))
+    game.keep_output(seat, output[:MAX_OUTPUT].replace("\r\n", "\n"))
 
 
 @lru_cache(maxsize=4096)

@@ -35,8 +35,10 @@ class BotPlayer(Player):
         self._test_alone_at = 1  # the faults at which the company is next suspected; 0 after a process is lost
         self._out = False
         self.stats = self._bot.stats
-        self.games_at_once = bot_pool.games_at_once.get(self._program, MAX_BATCH)
+        self._crashed_after = 0  # the games that the last process to crash had finished
+        self.games_at_once = self._limit_before = bot_pool.games_at_once.get(self._program, MAX_BATCH)
         if reason := unit.absent.get(self._program.name):
+            self._bot.stop()
             self._retire(Failure(reason, ABSENT), asked=False)
 
     def begin(self, games: Sequence[Game]) -> None:
@@ -56,12 +58,11 @@ class BotPlayer(Player):
             self._retire(never.failure, asked=True)
         except OutOfMemory as short:
             if self._company() <= short.fitted:  # so many did fit, so it is holding on to finished games
-                self._bot.note(short.failure, "it was started again, as its memory grew from game to game")
-                self._bot.limit_next_warmup()
-                self._test_alone_at = 0
+                self._restart_for_free(short.failure, "it was started again, as its memory grew from game to game")
             elif self._company() > 1:
                 self._play_fewer(short.failure)
             else:
+                self._bot_pool.games_at_once[self._program] = self._limit_before  # it was never the company
                 self._forfeit(games[0], short.failure)
 
     def end(self, games: Sequence[Game]) -> None:
@@ -71,9 +72,7 @@ class BotPlayer(Player):
             outputs, usage = self._bot.tell({game: self._seats[game] for game in games}, clock)
         except (Failure, OutOfMemory) as error:
             failure = error if isinstance(error, Failure) else error.failure
-            self._bot.note(failure, GAME_OVER_FAILED)
-            self._bot.limit_next_warmup()
-            self._test_alone_at = 0
+            self._restart_for_free(failure, GAME_OVER_FAILED)
             outputs, usage = (), failure.usage
         self.stats.cpu_seconds += usage.cpu
         printed = {each.game: each.output for each in outputs}
@@ -89,17 +88,36 @@ class BotPlayer(Player):
         return min(self.games_at_once, self._begun)
 
     def _move_alone(self, game: Game) -> None:
-        """Here every failure is the game's own."""
+        """Ask for one game's move, on its own clock."""
         try:
             if not self._bot.knows(game):
                 known_bank = self._own_clocks.get(game, self._clock).bank_a_game
                 self._own_clocks[game] = catch_up(self._bot, game, known_bank)
             answers, usage = self._bot.ask([game], self._own_clocks[game])
-        except Failure as failure:
+        except Failure as raised:
+            failure: Failure | None = raised
+        else:
+            failure = self._play({game: answers[0]}, usage).get(game)
+        if failure and self._comes_of_earlier_games(game, failure):
+            self._restart_for_free(failure, "it was started again, as its earlier games may have caused this")
+        elif failure:
             self._forfeit(game, failure)
-            return
-        if bad := self._play({game: answers[0]}, usage):
-            self._forfeit(game, bad[game])
+
+    def _comes_of_earlier_games(self, game: Game, failure: Failure) -> bool:
+        """Whether a failure looks like the work of something that leaks, or that is never reset between games.
+
+        It must come again, at once for a bad answer or at the same age for a crash, and yet not in a new process.
+        """
+        if not self._bot.games_finished or failure.reason == "timeout":
+            return False
+        if self._bot.is_running():
+            return not self._was_chance(game) and self._passes_alone(game)
+        return self._crashed_at_the_same_age(self._bot.games_finished) and self._passes_alone(game)
+
+    def _crashed_at_the_same_age(self, games_finished: int) -> bool:
+        """Note that a process crashed after so many games, and return whether the last one did too."""
+        before, self._crashed_after = self._crashed_after, games_finished
+        return before == games_finished > 0
 
     def _move_in_company(self, games: Sequence[Game]) -> None:
         try:
@@ -117,7 +135,7 @@ class BotPlayer(Player):
         """Find the cause of a failed step. Returns the answers that stand, which are none if it was the company."""
         pooled, share = self._clock.allowance(len(games)), self._clock.share(len(games))
         answers: dict[Game, pb.Answer] = {}
-        usage, billed, is_explained = NO_TIME, 0.0, False
+        usage, billed, is_explained, age = NO_TIME, 0.0, False, self._bot.games_finished
         for game in games:
             own_clock = Clock(self._limits, 1, 1)
             own_allowance = own_clock.allowance(1).cpu
@@ -142,6 +160,9 @@ class BotPlayer(Player):
         if not is_explained:
             if repeat := self._fails_again(games, share):
                 self._play_fewer(repeat)
+                return {}, NO_TIME
+            if self._crashed_at_the_same_age(age):
+                self._play_alone(failure)
                 return {}, NO_TIME
             picked = min(
                 games, key=lambda game: turn_seeds(game.scheduled.seed, game.state.players, b"pick")[game.turn]
@@ -190,6 +211,12 @@ class BotPlayer(Player):
             self._bot.stop()
         second = replace(self._program, copy=-1 - self._program.copy)
         return passes_alone(Supervisor(second, self._unit, self._bot_pool), game)
+
+    def _restart_for_free(self, failure: Failure, event: str) -> None:
+        self._bot.note(failure, event)
+        self._bot.stop()
+        self._bot.limit_next_warmup()
+        self._test_alone_at = 0
 
     def _play_fewer(self, failure: Failure) -> None:
         """Halve the games that the bot plays at once, in this worker's later units too."""

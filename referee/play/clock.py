@@ -29,14 +29,15 @@ class Allowance(NamedTuple):
 
 
 class Clock:
-    """Keeps accounts by step: all the turns that wait for the bot, however many requests carry them."""
+    """A bot's CPU and idle time, kept by step: all the turns that wait for it, however many requests carry them."""
 
     def __init__(self, limits: Limits, games: int, turns: int) -> None:
         self._move, self._reserve = limits.move_ms / 1000, limits.reserve_ms / 1000
         self._ceiling = self.bank = self._reserve * games
         # The bank as it would stand if no move had overspent by more than a part of the reserve. A few slow moves
         # leave most of it and steady overspending empties it, which tells a warm-up from a bot that is too slow.
-        self._steady_bank, self._slow_move = self.bank, self._reserve / SLOW_MOVES
+        self._slow_move = (self._reserve or self._move) / SLOW_MOVES
+        self._steady_ceiling = self._steady_bank = self._slow_move * SLOW_MOVES * games
         self._idle_ceiling = self._idle_bank = limits.wall_s
         self._games, self._turns_left = games, turns
 
@@ -59,20 +60,17 @@ class Clock:
         overspent = usage.cpu - turns * self._move
         drawn = max(0.0, overspent - self.bank)
         self.bank = min(self._ceiling, self.bank + drawn - overspent)
-        self._steady_bank = min(self._ceiling, self._steady_bank - min(overspent, turns * self._slow_move))
+        self._steady_bank = min(self._steady_ceiling, self._steady_bank - min(overspent, turns * self._slow_move))
         self._idle_bank = min(self._idle_ceiling, self._idle_bank + turns * self._move * IDLE_MOVES - usage.idle)
         self._turns_left -= turns
         return drawn
 
     def drop_game(self) -> None:
-        """A forfeited game takes its share of the bank with it, or giving one up would buy time for the rest."""
+        """Take a forfeited game's share out of the bank, or giving a game up would buy time for the rest."""
         if self._games > 1:
             left, self._games = 1 - 1 / self._games, self._games - 1
-            self.bank, self._steady_bank, self._ceiling = (
-                self.bank * left,
-                self._steady_bank * left,
-                self._ceiling * left,
-            )
+            self.bank, self._ceiling = self.bank * left, self._ceiling * left
+            self._steady_bank, self._steady_ceiling = self._steady_bank * left, self._steady_ceiling * left
 
     def cap(self, bank: float) -> None:
         self.bank, self._steady_bank = min(self.bank, bank), min(self._steady_bank, bank)

@@ -20,12 +20,16 @@ _GAMES_A_WARMUP = 24  # that a process must finish to earn its successor a whole
 
 
 class Supervisor:
-    """Its methods raise Failure or OutOfMemory with the process gone, and NeverStarts if there can be none."""
+    """Keeps one bot's process going.
+
+    Its methods raise Failure or OutOfMemory with the process gone, and NeverStarts if there can be none.
+    """
 
     def __init__(self, program: Program, unit: Unit, bot_pool: BotPool) -> None:
         self.program, self.limits, self._unit, self._bot_pool = program, unit.game_settings.limits, unit, bot_pool
         self._full_warmup = self._next_warmup = self._earned_warmup = self.limits.warmup_ms / 1000
         self.stats = BotStats()
+        self.games_finished = 0  # by the process that was last asked, which may be gone
 
     def is_running(self) -> bool:
         return self._bot_pool.running(self.program) is not None
@@ -38,6 +42,7 @@ class Supervisor:
     def ask(self, games: Sequence[Game], clock: Clock, share: float | None = None) -> tuple[list[pb.Answer], TimeUsed]:
         """Ask for a step's moves on this clock, in requests of `batch_size`. If one fails, the whole step has."""
         bot, turns = self._bot_pool.running(self.program) or self._start(), len(games)
+        self.games_finished = bot.games_finished
         allowance, offered = clock.allowance(turns, bot.warmup), clock.allowance(turns).cpu
         share = clock.share(turns) if share is None else share
         answers: list[pb.Answer] = []
@@ -72,7 +77,10 @@ class Supervisor:
             self._bot_pool.discard(self.program)
 
     def limit_next_warmup(self) -> None:
-        """The last process's end cost the bot nothing, so it must not be a way to get a new warm-up for each game."""
+        """Give the next process only the warm-up that the last one earned.
+
+        That one's end cost the bot nothing, so it must not be a way to get a new warm-up for each game.
+        """
         self._next_warmup = self._earned_warmup
 
     def finish(self) -> None:

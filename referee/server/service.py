@@ -65,6 +65,8 @@ class EntrantStatus(NamedTuple):
 
 
 class SubmissionService:
+    """Takes submissions and answers entrants, whatever the transport."""
+
     def __init__(self, tournament: Tournament, out: Path, say: Callable[[str], None]) -> None:
         self._tournament, self._rules, self._out, self._say = tournament, tournament.submissions, out, say
         self._uploading: set[str] = set()

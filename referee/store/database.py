@@ -73,7 +73,7 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def writing(folder: Path) -> Iterator[sqlite3.Connection]:
-    """Creates the store if need be, and keeps other runs out of the folder."""
+    """Open the store to write, creating it if need be, and keep other runs out of the folder."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError, PermissionError) as error:

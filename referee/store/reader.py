@@ -130,10 +130,9 @@ class Reader:
         return current, tables * self.settings.games, stored - current
 
     def game_counts(self) -> Counter[int]:
-        """Each bot's current games, by its id."""
-        query = """SELECT value, sum(min(played, ?1) - (SELECT count(*) FROM reopened
-                                                       WHERE table_id = tables.id AND number < ?1))
-                   FROM tables, json_each(bots) WHERE position IS NOT NULL AND played GROUP BY value"""
+        """Each bot's current games, those that are reopened included, by its id."""
+        query = """SELECT value, sum(min(played, ?)) FROM tables, json_each(bots)
+                   WHERE position IS NOT NULL AND played GROUP BY value"""
         return Counter(dict(self._db.execute(query, (self.settings.games,))))
 
     def unasked_seats(self) -> Iterator[UnaskedSeat]:

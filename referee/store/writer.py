@@ -37,7 +37,7 @@ class Writer:
         return None
 
     def raise_if_deleted(self) -> None:
-        """SQLite would go on writing to a deleted file, and every game would be lost without a word."""
+        """Raise ResultsDeleted if the store's file has gone. SQLite would write on, and every game would be lost."""
         if self._file_identity() != self._file:
             raise ResultsDeleted(
                 f"{self.folder} was deleted or moved during the run, so play has stopped. "

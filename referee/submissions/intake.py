@@ -53,11 +53,11 @@ class Intake:
             )
         with Engine(timeout=600) as engine:
             if not isinstance(upload, Tarball):
-                return self._take(engine, self._entrant(upload))
+                return self._take(engine, self._pin(upload))
             had, image = set(engine.image_ids()), self._load(engine, upload)
             result = None
             try:
-                return (result := self._take(engine, self._entrant(LocalImage(image))))
+                return (result := self._take(engine, self._pin(LocalImage(image))))
             finally:
                 if image not in had and (result is None or result.outcome == "failed"):
                     with suppress(HostError):
@@ -73,7 +73,7 @@ class Intake:
             engine.raise_if_disk_is_full(str(error))
             raise BadInput(f"the image in the tarball is damaged. {error}") from None
 
-    def _entrant(self, upload: Source | LocalImage) -> PinnedBot:
+    def _pin(self, upload: Source | LocalImage) -> PinnedBot:
         if isinstance(upload, LocalImage):
             return pin_bot(BotSpec(self.name, "image", upload.name))
         upload.copy_to(self.scratch / "source")  # so that what is kept is what was checked
@@ -89,7 +89,9 @@ class Intake:
         with BotBuilder("docker", self.tournament.game_settings.limits, self.say) as builder:
             program = builder.program(bot)
             self.say(f"Checking {self.name}.")
-            checks = tuple(run_checks(builder.sandbox, program, self.tournament.game_settings, self.raise_if_cancelled))
+            checks = tuple(
+                run_checks(builder.sandbox_spec, program, self.tournament.game_settings, self.raise_if_cancelled)
+            )
         if not all(check.holds for check in checks):
             return SubmissionResult("failed", current.number if current else None, checks)
         # A Dockerfile's image is kept, so that its steps never run again.

@@ -16,7 +16,10 @@ _NEVER_STARTED = re.compile(r"\d+ failed starts? in a row: ")
 
 @dataclass
 class _Record:
-    """A bot's current games in which it was asked, and its faults in them."""
+    """A bot's current games in which it was asked, and its faults in them.
+
+    A reopened game counts all along, or taking it away for a while could push a third bot over its share.
+    """
 
     games: int = 0
     faults: Counter[Reason] = field(default_factory=Counter)
@@ -29,7 +32,7 @@ class _Record:
 
 
 class Disqualifier:
-    """Starts from a store's current games, and is then shown each new unit in the order of play."""
+    """Decides which bots are disqualified, from a store's current games and then from each new unit in turn."""
 
     def __init__(self, store: Reader) -> None:
         self._limits = store.settings.game_settings.limits
@@ -61,14 +64,17 @@ class Disqualifier:
         absent = {p.name: self._out[p.name] for p in unit.programs if p.name in self._out}
         return unit if absent == unit.absent else replace(unit, absent=absent)
 
-    def review(self, names: Iterable[str], result: UnitResult) -> Iterator[tuple[str, Reason, str]]:
-        """Enter the next unit, and yield each bot that it disqualifies with the reason and the grounds."""
+    def review(self, names: Iterable[str], result: UnitResult, new_games: int) -> Iterator[tuple[str, Reason, str]]:
+        """Enter the next unit, and yield each bot that it disqualifies with the reason and the grounds.
+
+        `new_games` are those of its games that are not reopened ones.
+        """
         for game in result.games:
             for fault in game.faults:
                 if fault.turn is not None:
                     self._records[game.seats[fault.seat]].add(fault)
         for name in names:
-            self._records[name].games += len(result.games)
+            self._records[name].games += new_games
             if name not in self._out and (grounds := self.grounds(name)):
                 self._out[name] = grounds[0]
                 yield name, *grounds

@@ -60,7 +60,8 @@ def play_work(
             if job.table.id in dropped:
                 continue
             seated = {bot.name: ids[bot.name] for bot in job.table.bots}
-            disqualified = list(disqualifier.review(seated, result))
+            new_games = sum(number >= job.table.played for number in job.numbers)
+            disqualified = list(disqualifier.review(seated, result, new_games))
             results.raise_if_deleted()
             save_output(results.folder, result.games, seated)
             with results.transaction():

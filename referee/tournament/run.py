@@ -56,7 +56,7 @@ class TournamentRun(ExitStack):
         """Make each bot's program. With `on_failure`, a bot that does not build holds up only its own tables."""
         tournament = self._field.tournament
         builder = self.enter_context(BotBuilder(self._sandbox, tournament.game_settings.limits, self._say))
-        self._spec, self._programs = builder.sandbox, {}
+        self._spec, self._programs = builder.sandbox_spec, {}
         for bot in tournament.bots:
             try:
                 self._programs[bot.name] = builder.program(self._field.pinned.get(bot.name) or pin_bot(bot))

@@ -86,6 +86,8 @@ class ClusterWorkerPool:
         self._ready: dict[str, str] = {}  # names by address
         self._paces: dict[str, float] = {}  # by address, of every worker that has been fit to play
         self._left_out: dict[str, str] = {}  # why, by address
+        self._retry_at: dict[str, float] = {}  # by address, when one that was left out is next tried
+        self._tries: Counter[str] = Counter()
         self._tasks: dict[int, tuple[str, Any]] = {}  # by ticket, the worker and the future
         self._cancelled: list[int] = []
         self._leaving: list[Any] = []
@@ -176,13 +178,17 @@ class ClusterWorkerPool:
             self._say(f"The worker {self._ready.pop(address)} has left.")
         sharing = Counter(worker["host"] for worker in workers.values())
         busy, joined = {worker for worker, _ in self._tasks.values()}, []
-        for address in sorted(workers.keys() - self._ready.keys() - self._left_out.keys() - busy):
+        for address in sorted(workers.keys() - self._ready.keys() - busy):
+            if time.monotonic() < self._retry_at.get(address, 0):
+                continue
             name = str(workers[address]["name"])
             try:
                 self._admit(address, name, sharing[workers[address]["host"]])
+                self._left_out.pop(address, None)
                 joined.append(address)
-            except _WorkerUnfit as error:
-                self._leave_out(address, name, str(error))
+            except _WorkerUnfit as error:  # its engine may only be restarting
+                self._tries[address] += 1
+                self._leave_out(address, name, str(error), seconds=2 ** self._tries[address])
             except _WorkerLost:
                 pass
         if joined:
@@ -239,10 +245,11 @@ class ClusterWorkerPool:
             elif worker in joined and max(ratio, 1 / ratio) > pace.WARN_RATIO:
                 self._say(f"Warning: the worker {name} needs {ratio:.2f} times the CPU time that the rest do.")
 
-    def _leave_out(self, worker: str, name: str, cause: str) -> None:
-        """Stop using a worker for the rest of the run. Its unit in hand, if any, is played elsewhere."""
-        self._say(f"Warning: the worker {name} is left out. {cause}")
-        self._left_out[worker] = cause
+    def _leave_out(self, worker: str, name: str, cause: str, seconds: float = math.inf) -> None:
+        """Stop using a worker for so long. Its unit in hand, if any, is played elsewhere."""
+        if self._left_out.get(worker) != cause:
+            self._say(f"Warning: the worker {name} is left out. {cause}")
+        self._left_out[worker], self._retry_at[worker] = cause, time.monotonic() + seconds
         self._ready.pop(worker, None)
         with suppress(Exception):  # if this does not reach it, it clears up when the run ends
             self._client.run(remote.leave_run, self._run, workers=[worker], on_error="ignore", callback_timeout=20)

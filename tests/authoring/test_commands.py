@@ -50,6 +50,7 @@ def test_check_passes_a_sound_bot_and_shows_its_figures(sandbox):
     ],
     ids=["drags", "piles", "three", "slow"],
 )
+@pytest.mark.slow
 def test_check_finds_what_bots_get_wrong(tmp_path, play, failure):
     bot = write_bot(tmp_path, "flawed", play)
     file = write_tournament(
@@ -128,12 +129,14 @@ def duel(*arguments):
     return json.loads(elevators("duel", *arguments, "--json", "--seed", 1).stdout)
 
 
+@pytest.mark.slow
 def test_twins_end_at_the_minimum():
     result = duel("random", "random", "--players", 3)
     assert (result["verdict"], result["games"], result["elo"]) == ("not_better", 144, 0)
     assert result["elo_low"] < 0 < result["elo_high"]
 
 
+@pytest.mark.slow
 def test_a_duel_does_not_depend_on_workers_and_can_run_out():
     result = duel("random", "selfish", "--workers", 1)
     assert result == duel("random", "selfish", "--workers", 2)
@@ -160,6 +163,7 @@ def test_no_process_in_a_duel_sees_a_deal_twice(players):
     assert len(seen) == len(set(seen)) == 60 * players * players
 
 
+@pytest.mark.slow
 def test_debug_stops_at_the_fault_and_writes_it_as_a_test(tmp_path):
     bot = write_bot(tmp_path, "unlucky", "roll = view.rng.random()\nassert roll > 0.1, roll")
     results = play(tmp_path, [bot, *samples("greedy")], games=1)
@@ -177,6 +181,7 @@ def test_debug_stops_at_the_fault_and_writes_it_as_a_test(tmp_path):
 
 
 @pytest.mark.usefixtures("no_bot_processes")
+@pytest.mark.slow
 def test_debug_stops_at_a_chosen_turn(tmp_path):
     results = play(tmp_path, samples("greedy", "selfish"), games=1)
     (game,) = export(results)

@@ -26,7 +26,7 @@ def test_the_starter_beats_random_and_scores_as_the_referee_does(builder, rust_i
     seatings = [tuple((seat + shift) % players for seat in range(players)) for shift in range(players)]
     games = tuple(ScheduledGame(str(n), game_seed("rust", n), seatings[n % players]) for n in range(GAMES))
     unit = Unit(GameSettings(players), (program, *(Program(f"random {seat}", "") for seat in rivals)), games)
-    with BotPool(builder("docker").sandbox) as bot_pool:
+    with BotPool(builder("docker").sandbox_spec) as bot_pool:
         played = play_unit(unit, bot_pool, local_players=rivals).games
 
     assert [game.faults for game in played] == [()] * GAMES

@@ -87,6 +87,7 @@ def test_output_stays_out_of_all_that_is_published_and_a_game_under_a_kilobyte(r
         assert max(len(row.outcome + row.record + row.times) for _, row in store.rows(table)) < 900  # with 45 notes
 
 
+@pytest.mark.slow
 def test_a_talkative_bots_output_is_capped_but_kept_for_the_games_that_it_forfeits(tmp_path, monkeypatch):
     monkeypatch.setattr("referee.store.game_output.BYTES_A_BOT", 1)
     bot = write_bot(tmp_path, "loud", "print('é' * 5000); assert view.rng.random() > 0.01")
@@ -111,6 +112,7 @@ def check(tmp_path, bot, **limits):
     return elevators("check", bot["path"], "--sandbox", "process", "--tournament", file).stdout
 
 
+@pytest.mark.slow
 def test_check_warns_of_what_passes_only_on_the_pooled_bank(tmp_path):
     thinker = write_awkward_bot(tmp_path, "thinker", "spin(0.08 * (view.rng.random() < 0.02))")
     said = check(tmp_path, thinker, move_ms=10, reserve_ms=50)
@@ -120,6 +122,7 @@ def test_check_warns_of_what_passes_only_on_the_pooled_bank(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_check_shows_a_warm_up_and_warns_of_a_bot_that_needs_fewer_games(tmp_path):
     said = check(tmp_path, write_awkward_bot(tmp_path, "both", f"once(0.35); {HABITS['roomy']}"))
     assert re.search(r"ok +warm-up +[\d.]+ ms of the 2000 ms", said)

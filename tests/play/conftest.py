@@ -44,7 +44,7 @@ def against(builder, tmp_path):
         bot_builder = builder(kind)
         programs = (program(bot), program(rival) if rival else Program("random", ""))
         scheduled_games = tuple(ScheduledGame(str(number), game_seed("s", number), (0, 1)) for number in range(games))
-        with BotPool(replace(bot_builder.sandbox, relay=relay)) as bot_pool:
+        with BotPool(replace(bot_builder.sandbox_spec, relay=relay)) as bot_pool:
             unit = Unit(GameSettings(2, limits=Limits(**limits)), programs, scheduled_games, batch_size)
             result = play_unit(unit, bot_pool, progress, None if rival else {1: RandomPlayer()})
 

@@ -45,6 +45,8 @@ class Habits:
     mb_a_game: int = 0
     leaks: bool = False  # it never frees a game's memory
     most_games: int = 10**6  # it crashes when it holds more
+    file_limit: int = 10**6  # it never closes a game's file, and raises once it has so many
+    lifespan: int = 10**6  # it crashes in the game after so many
     shares_state: bool = False  # it raises when it holds another game
     needs_history: bool = False  # it raises in a game that it has not seen from the start
     game_over: float = 0.0
@@ -57,6 +59,7 @@ class MadeUpProcess(RunningBot):
         sandbox = SimpleNamespace(meter=meter, log=log, close=str, pause=str, resume=str)
         super().__init__(sandbox, SimpleNamespace(hung_up=False, close=str), game_settings, str)
         self.pool, self.habits, self.games, self.held, self.is_warm = pool, habits, {}, 0, False
+        self.met = set()
 
     def _exchange(self, message, check_time, earned=0.0):
         message = pb.RefereeMessage.FromString(message)
@@ -79,6 +82,7 @@ class MadeUpProcess(RunningBot):
         opens_round = len(turn.history[-1]) < 4 + 5 * players
         opens_game = opens_round and not turn.round
         self.held += turn.game not in self.games
+        self.met.add(turn.game)
         saw_start = self.games.setdefault(turn.game, opens_game)
         if self.held * habits.mb_a_game > MEMORY_MB:
             return "out_of_memory"
@@ -86,7 +90,7 @@ class MadeUpProcess(RunningBot):
         if self.pool.chance.random() < habits.chance_crash_rate:
             self.pool.chance_crashes += 1
             return "crash"
-        if crash < habits.crash_rate or len(self.games) > habits.most_games:
+        if crash < habits.crash_rate or len(self.games) > habits.most_games or len(self.met) > habits.lifespan:
             return "crash"
         self.cpu += 0.1 if turn.game % 1000 < 1000 * habits.overspend_rate else habits.move
         self.cpu += habits.slow_move * opens_round + habits.long_think * (think < habits.long_think_rate)
@@ -95,6 +99,7 @@ class MadeUpProcess(RunningBot):
         if not self.is_warm and turn.round >= habits.warmup_round:
             self.cpu, self.is_warm = self.cpu + habits.warmup, True
         is_lost = (habits.shares_state and len(self.games) > 1) or (habits.needs_history and not saw_start)
+        is_lost |= len(self.met) > habits.file_limit
         if error < habits.error_rate or is_lost or turn.id == habits.error_on_turn:
             answer.error = "made up"
             return None

@@ -74,7 +74,8 @@ def test_a_late_import_loses_only_the_games_that_crash(against, tmp_path):
 
 def test_match_gives_a_late_import_its_warm_up(tmp_path):
     bot = write_awkward_bot(tmp_path, "importer", "once(0.35)")["path"]
-    assert "forfeit" not in elevators("match", bot, "random").stdout
+    shown = elevators("match", bot, "random").stdout
+    assert ("forfeit" in shown, "of its warm-up" in shown) == (False, True)
     strict = write_tournament(tmp_path, [], limits={"warmup_ms": 0})
     assert "forfeited (timeout)" in elevators("match", bot, "random", "--tournament", strict).stdout
 
@@ -124,10 +125,20 @@ def test_time_in_game_over_is_billed(against, tmp_path):
     assert result.stats[0].cpu_seconds > 0.39
 
 
+def test_a_disqualified_bots_paused_process_is_not_waited_for(builder):
+    program = builder("process").program(pin_bot(BotSpec("out", "sample", "random")))
+    with BotPool(builder("process").sandbox_spec) as bot_pool:
+        for number, absent in enumerate([{}, {"out": "crash"}]):
+            games = (ScheduledGame("0", game_seed("s", number), (0, 1)),)
+            unit = Unit(GameSettings(2), (program, Program("random", "")), games, absent=absent)
+            assert play_unit(unit, bot_pool, local_players={1: RandomPlayer()}).stats[0].incidents == []
+        assert bot_pool.running(program) is None
+
+
 def test_no_process_meets_a_deal_twice_and_a_handle_says_nothing(builder, tmp_path):
     note = "return view.legal_moves[0].with_note(f'{os.getpid()} {view._turn.game}')"
     program = builder("process").program(pin_bot(BotSpec("spy", "path", write_bot(tmp_path, "spy", note)["path"])))
-    with BotPool(builder("process").sandbox) as bot_pool:
+    with BotPool(builder("process").sandbox_spec) as bot_pool:
 
         def play(*numbers):
             games = tuple(ScheduledGame(str(n), game_seed("s", n), (0, 1)) for n in numbers)

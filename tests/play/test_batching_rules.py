@@ -31,9 +31,12 @@ bots = st.builds(
     mb_a_game=among(0, 0, 100, 400, 600),
     leaks=st.booleans(),
     most_games=among(10**6, 10**6, 1, 5),
+    file_limit=among(10**6, 10**6, 4),
     needs_history=st.booleans(),
     shares_state=among(False, False, True),
-).filter(lambda bot: not (bot.leaks and bot.mb_a_game and bot.warmup > 1))  # docs/clock.md gives this exception
+).filter(
+    lambda bot: not ((bot.file_limit < GAMES or (bot.leaks and bot.mb_a_game)) and bot.warmup > 1)
+)  # docs/clock.md gives this exception
 ways = st.fixed_dictionaries(
     {"unit_size": among(2, 5, GAMES), "batch_size": among(1, 3, 480), "workers": among(1, 2, 3)}
 )
@@ -111,6 +114,18 @@ def test_a_bot_that_shares_state_between_games_is_given_one_at_a_time(unit_size)
     games, stats, _ = play_made_up(Habits(shares_state=True), 24, unit_size=unit_size)
     assert len(lost(games)) == 0
     assert {each.games_at_once for each in stats} == {1}
+
+
+@pytest.mark.parametrize("lifespan", [1, 7])
+def test_a_bot_that_goes_bad_from_game_to_game_is_restarted(lifespan):
+    """Its first crash at a given age cannot be told from chance, in company or alone."""
+    assert lost(play_made_up(Habits(file_limit=lifespan), 48)[0]) == set()
+    assert len(lost(play_made_up(Habits(lifespan=lifespan), 48)[0])) <= 2
+
+
+def test_one_game_that_needs_too_much_memory_does_not_slow_later_units():
+    games, _, (pool,) = play_made_up(Habits(mb_a_game=600), 4)
+    assert (len(lost(games)), pool.games_at_once[Program("bot", "")]) == (4, 480)
 
 
 def test_two_bots_that_each_need_fewer_games_finish_them_all():

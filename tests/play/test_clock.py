@@ -42,6 +42,22 @@ def test_the_bank_has_a_ceiling_and_a_hang_is_no_longer_in_a_large_step():
     assert clock.allowance(10).idle == clock.allowance(1).idle == 3.25
 
 
+def test_giving_up_a_game_buys_the_others_no_time():
+    clock = Clock(Limits(), games=2, turns=90)
+    clock.drop_game()
+    clock.charge(1, TimeUsed(0, 0, 0))
+    assert clock.allowance(1).cpu == pytest.approx(0.3)
+
+
+def test_with_no_reserve_the_warm_up_is_still_for_ten_slow_moves():
+    clock, slow = Clock(Limits(reserve_ms=0), games=1, turns=45), TimeUsed(1.3 * MOVE, 0, 0)
+    covered = []
+    for _ in range(11):
+        covered.append(clock.allowance(1, warmup=2).covers(slow))
+        clock.charge(1, slow)
+    assert covered == [True] * 10 + [False]
+
+
 def test_a_bot_that_always_uses_its_share_never_runs_out():
     clock = Clock(Limits(), games=4, turns=180)
     for _ in range(45):

@@ -93,14 +93,13 @@ def test_failing_only_in_batches_costs_no_game(against):
     assert "failed with 3 games at once, and went on with 1" in result.stats[0].incidents[-1].detail
 
 
-def test_overspending_forfeits_once_the_reserve_is_gone_and_failing_buys_no_time(against):
+def test_steady_overspending_forfeits_once_the_reserve_is_gone(against):
     result = against("spendthrift", games=2, move_ms=20, reserve_ms=100)
     assert [fault.reason for game in result.games for fault in game.faults] == ["timeout"] * 2
-    # A move costs at least 26 ms and earns 20. A slow host only makes the bot dearer, so this bound holds on any.
-    assert max(game.movers()[: game.faults[0].turn].count(0) for game in result.games) <= 100 // 6 + 1
-    # It was stopped only on a request that had used all that it was allowed, which is never less than a move earns.
-    used, allowed = map(int, re.search(r"used (\d+) ms.*allowed (\d+) ms", result.games[0].faults[0].detail).groups())
-    assert used >= allowed >= 20
+    # A move costs at least 26 ms and earns 20, so the reserve pays for the first and is gone by the 17th. A slow host
+    # only makes moves dearer. test_clock.py has the exact turn.
+    moves = [game.movers()[: game.faults[0].turn].count(0) for game in result.games]
+    assert 1 <= min(moves) <= max(moves) <= 100 // 6 + 1
 
 
 @pytest.mark.parametrize("burner", ["thread_burner", "child_burner"])

@@ -90,8 +90,10 @@ def test_a_submissions_folder_keeps_its_versions_and_tokens(stored):
     contest = stored / "contest"
     listed = lines(elevators("bots", "--json", cwd=contest, env={"TZ": "UTC"}).stdout)
     assert_holds(listed, lines((contest / "expected/bots.jsonl").read_text()))
-    assert re.search(r"gone .* withdrawn", elevators("bots", cwd=contest).stdout)
-    assert re.search(r"ann +valid.*\n *cyd +revoked", elevators("tokens", cwd=contest).stdout)
+    assert re.search(r"Bot +Owner +Version +State(.|\n)*gone .* withdrawn", elevators("bots", cwd=contest).stdout)
+    assert re.search(
+        r"Entrant +Token +Issued(.|\n)*ann +valid.*\n *cyd +revoked", elevators("tokens", cwd=contest).stdout
+    )
     with open_registry(load_tournament(contest)) as registry:
         holders = [registry.holder((contest / f"laptops/{name}.token").read_text().strip()) for name in ("ann", "cyd")]
     assert holders == ["ann", None]

@@ -24,7 +24,7 @@ def test_a_sampled_state_gives_the_same_view_and_plays_to_the_end(players, seed)
         assert len(set(cards_in(guess))) == len(cards_in(state))
         if turn % 20 == 0:
             # The other seats' views of a guess hold together too.
-            later = [each.view() for each in playthrough(guess, turn) if each.view().sample_state()]
+            later = [each.view().sample_state().view() for each in playthrough(guess, turn)]
             assert turn + len(later) == {2: 90, 3: 63, 4: 84}[players]
             assert public_moves(later[-1])[:turn] == public_moves(view)
 

@@ -169,6 +169,7 @@ def test_an_image_that_cannot_be_pulled_gives_way_to_the_hosts_python(engine, mo
     assert fallback == usual or usual.wheel_target
 
 
+@pytest.mark.slow
 def test_ci_fails_without_an_engine_where_others_skip():
     import os
 

@@ -24,7 +24,18 @@ from referee.submissions.registry import open_registry
 from referee.submissions.zips import write_zip
 from referee.util.errors import BadInput, HostError
 from tests.certificates import make_certificates
-from tests.helpers import COMMAND, NO_ENGINE, elevators, export, samples, wait_until, write_bot, write_tournament
+from tests.helpers import (
+    COMMAND,
+    NO_ENGINE,
+    WAITING_LIMITS,
+    elevators,
+    export,
+    samples,
+    wait_until,
+    write_bot,
+    write_tournament,
+    write_waiting_bot,
+)
 
 pytestmark = pytest.mark.docker
 
@@ -242,24 +253,18 @@ def test_twenty_at_once_are_handled_or_told_to_retry(tmp_path):
         assert len(server.entries()) == 2
 
 
-def test_work_for_a_superseded_version_is_dropped(tmp_path):
-    write_tournament(
-        tmp_path, samples("random"), sandbox="auto", games=1_000_000, limits={"move_ms": 1000}
-    )  # so that units stay small
+def test_work_for_a_superseded_version_is_dropped_in_mid_unit(tmp_path):
+    """The first version never finishes its second unit, so the only worker is freed only if that is cancelled."""
+    write_tournament(tmp_path, samples("random"), sandbox="auto", games=48, limits=WAITING_LIMITS)
+
+    def progress():
+        with open_results(tmp_path / "results") as store:
+            return store.progress()
+
     with serving(tmp_path, "--workers", "1") as server:
         token = server.token("ann")
-
-        def stored(version):
-            with open_results(tmp_path / "results") as store:
-                return sum(t.played for t in store.played_tables() if version in (bot.content_hash for bot in t.bots))
-
-        def submit(move):
-            script = write_bot(tmp_path, "mine", f"time.sleep(0.001); return view.legal_moves[{move}]")["path"]
-            server.call(token, "submit", script, "--name", "ann")
-            version = read_source(tmp_path / "mine.py").content_hash
-            return version, wait_until(lambda: stored(version), "games of the new version")
-
-        (old, _), (new, new_games) = submit(0), submit(-1)
-        old_games = stored(old)
-        wait_until(lambda: stored(new) > new_games, "more games of the new version")
-        assert stored(old) == old_games < 1_000_000
+        server.call(token, "submit", write_waiting_bot(tmp_path)["path"], "--name", "ann")
+        wait_until(lambda: progress() == (24, 48, 0), "the first version's first unit")
+        server.call(token, "submit", write_bot(tmp_path, "mine")["path"], "--name", "ann")
+        wait_until(lambda: progress()[0] == 48, "the second version's games")
+        assert progress() == (48, 48, 24)

@@ -7,8 +7,16 @@ from unittest import mock
 
 import pytest
 
+from referee.config.tournament_file import load_tournament
+from referee.model.programs import BotVersion
+from referee.model.units import BotStats, UnitResult
+from referee.play.game import Game
+from referee.schedule.games import scheduled_games
+from referee.store.writer import write_results
+from referee.tournament.disqualifier import review_disqualifications
+from referee.tournament.plan import sync_schedule
 from referee.util.errors import HostError
-from tests.helpers import ROOT, elevators, export, samples, standings, write_bot, write_tournament
+from tests.helpers import ROOT, SEED, elevators, export, samples, standings, write_bot, write_tournament
 from tests.local_players import local_players
 
 ALLERGIC = """
@@ -83,3 +91,31 @@ def test_a_bot_that_the_release_disqualified_is_reinstated_too(tmp_path):
     said = elevators("run", league).stderr
     assert re.search("(?s)broken is reinstated.*8 games to play.*broken is disqualified: 3 failed starts", said)
     elevators("verify", league / "results")
+
+
+def test_reopening_a_bots_clean_games_does_not_put_it_over_its_share(tmp_path):
+    """`shaky` has two faults in 40 games, and 20 of the clean ones were against `out`, which was not asked."""
+    tournament = load_tournament(
+        write_tournament(tmp_path, [], games=20, limits={"forfeits": 2, "forfeit_share": 0.07})
+    )
+    owners = {BotVersion("out", ""): "one", BotVersion("sound", ""): "one", BotVersion("shaky", ""): None}
+    said = []
+    with write_results(tmp_path / "results") as results, results.transaction():
+        store = sync_schedule(results, tournament, "process", owners, print)
+        ids = {bot.name: bot.id for bot in store.current_bots()}
+        for table in list(store.tables()):
+            names, records = [bot.name for bot in table.bots], []
+            for number, scheduled in enumerate(scheduled_games(SEED, table.bots, range(20))):
+                game = Game(scheduled, tournament.game_settings)
+                if "out" in names or number < 2:
+                    seat = scheduled.seating.index(names.index("out" if "out" in names else "shaky"))
+                    game.forfeit(seat, "crash", "", asked="out" not in names)
+                while game.mover is not None:
+                    game.play(game.stand_in_move())
+                records.append(game.record(names))
+            seated = {name: ids[name] for name in names}
+            results.save_unit(table.id, range(20), seated, UnitResult(tuple(records), (BotStats(), BotStats())))
+        results.disqualify(ids["out"], "crash", "in games that no longer count")
+        review_disqualifications(results, said.append)
+        assert results.read().progress() == (20, 40, 0)
+    assert [line.split(":")[0] for line in said] == ["out is reinstated"]

@@ -38,6 +38,7 @@ from tests.helpers import (
 )
 from tests.local_players import local_players
 
+pytestmark = pytest.mark.slow
 GAMES = 48  # two units
 
 
@@ -104,7 +105,11 @@ IN_DOCKER = pytest.mark.docker
 
 
 @pytest.mark.parametrize(
-    ("sandbox", "number"), [("process", signal.SIGTERM), pytest.param("docker", signal.SIGINT, marks=IN_DOCKER)]
+    ("sandbox", "number"),
+    [
+        ("process", signal.SIGINT),
+        *(pytest.param("docker", n, marks=IN_DOCKER) for n in (signal.SIGINT, signal.SIGTERM)),
+    ],
 )
 def test_a_polite_stop_leaves_nothing(make_run, docker, sandbox, number):
     run = make_run(sandbox)
@@ -122,7 +127,7 @@ def test_a_polite_stop_leaves_nothing(make_run, docker, sandbox, number):
     ("sandbox", "kill"),
     [("process", os.killpg), *(pytest.param("docker", kill, marks=IN_DOCKER) for kill in (os.kill, os.killpg))],
 )
-def test_after_sigkill_the_next_run_sweeps_up(make_run, docker, sandbox, kill):
+def test_after_sigkill_the_next_run_removes_the_orphans(make_run, docker, sandbox, kill):
     run = make_run(sandbox)
     process = run.under_way({"ELEVATORS_DOCKER_ROUTE": "relay"} if kill is os.killpg else None)
     kill(process.pid, signal.SIGKILL)

@@ -115,6 +115,7 @@ def test_with_no_engine_other_code_does_not_run(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.slow
 def test_a_bot_that_always_dies_is_disqualified_alike_with_any_workers(tmp_path):
     bots = [write_bot(tmp_path, "dies", "os._exit(1)"), write_bot(tmp_path, "broken", top="import nothing"), *FOUR[:2]]
     one, two = (play(tmp_path / str(n), bots, "--workers", n, players=3, games=48) for n in (1, 2))
@@ -133,6 +134,7 @@ def test_a_bot_that_always_dies_is_disqualified_alike_with_any_workers(tmp_path)
     elevators("verify", two)
 
 
+@pytest.mark.slow
 def test_forfeits_under_a_tenth_do_not_disqualify(tmp_path):
     bot = write_bot(tmp_path, "rare", "assert view.rng.random() > 0.001")
     rare = standings(play(tmp_path, [bot, FOUR[0]], games=120, limits={"forfeits": 3}))["rare"]
@@ -140,6 +142,7 @@ def test_forfeits_under_a_tenth_do_not_disqualify(tmp_path):
     assert not rare["disqualified"]
 
 
+@pytest.mark.slow
 def test_text_stays_text(tmp_path):
     names = ["=HYPERLINK(1)", "../../escape", "[red]a|b[/red] *c* <i>", "Zoë"]
     loud = (
@@ -190,6 +193,7 @@ def test_a_short_seed_is_warned_of_and_no_seed_is_secret(tmp_path):
     assert export(play(tmp_path / "a", FOUR[:2], seed=None)) != export(play(tmp_path / "b", FOUR[:2], seed=None))
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_and_a_pipe_plain_lines(tmp_path):
     file = write_tournament(tmp_path, [write_bot(tmp_path, "slow", "time.sleep(0.02)"), FOUR[0]], games=2)
     piped = elevators("run", file).stderr

@@ -1,12 +1,12 @@
 """Write a bot for In Front of the Elevators. Only the names exported here are public."""
 
-from elevators.bot import Bot, Result
+from elevators.bot import run
+from elevators.bot_class import Bot, Result
 from elevators.cards import Card, Family, Person
 from elevators.history import CardSet, Played, RoundHistory
 from elevators.local import play_game
 from elevators.moves import IllegalMove, Move
 from elevators.ruleset import Elevator, ElevatorRules, Ruleset
-from elevators.runner import run
 from elevators.state import Outcome, State
 from elevators.view import Pile, Preview, View
 

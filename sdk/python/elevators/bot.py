@@ -1,28 +1,14 @@
-"""The class that a bot extends."""
+"""`run`, the call that connects a bot to the referee, with the class that it takes."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
 
-from elevators.moves import Move
-from elevators.view import View
+from elevators.bot_class import Bot, Result
 
-
-@dataclass(frozen=True, slots=True)
-class Result:
-    """How a game ended for you. `forfeit` is the reason if you forfeited, such as "timeout"."""
-
-    seat: int
-    scores: tuple[int, ...]
-    ranks: tuple[int, ...]
-    forfeit: str | None = None
+__all__ = ["Bot", "Result", "run"]
 
 
-class Bot(ABC):
-    """A player of one game. After a restart a new instance takes over mid-game, so trust the view over `self`."""
+def run(bot: Callable[[], Bot]) -> None:
+    """Play for the referee until it hangs up. `bot` is your class, or any function that makes an instance."""
+    from elevators.client import serve  # only a running bot needs gRPC
 
-    @abstractmethod
-    def play(self, view: View) -> Move:
-        """Choose one of `view.legal_moves`. An exception forfeits this game alone."""
-
-    def game_over(self, result: Result) -> None:  # noqa: B027 (optional on purpose)
-        """Called after the game has ended."""
+    serve(bot)

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
-from elevators.bot import Bot, Result
+from elevators.bot_class import Bot, Result
 from elevators.moves import Move, legal_moves, require_move
 from elevators.output import OutputCopy
 from elevators.packed_view import PackedView

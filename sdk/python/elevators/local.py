@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 
-from elevators.bot import Bot, Result
+from elevators.bot_class import Bot, Result
 from elevators.moves import require_move
 from elevators.ruleset import DEFAULT_RULESET, Ruleset
 from elevators.state import Outcome, State

@@ -113,10 +113,11 @@ impl Answerer {
             .collect();
         let mut outputs = Vec::new();
         for result in request.ended {
-            if let Some(mut bot) = self.bots.remove(&result.game) {
+            let game = result.game;
+            if let Some(mut bot) = self.bots.remove(&game) {
                 // The panic is in the log already, and there is no game left to forfeit.
-                let _ = catch_unwind(AssertUnwindSafe(|| bot.game_over(&result)));
-                let (game, output) = (result.game, output::take(MAX_TEXT_BYTES));
+                let _ = catch_unwind(AssertUnwindSafe(move || bot.game_over(&result)));
+                let output = output::take(MAX_TEXT_BYTES);
                 if !output.is_empty() {
                     outputs.push(pb::GameOutput { game, output });
                 }
