@@ -33,6 +33,7 @@ class Game:
         self._stand_in_seeds: tuple[int, ...] = ()
         self.deals = pack_deal(self.state)
         self._notes: dict[int, str] = {}
+        self._seat = self.state.seat
         self._move_times: list[list[float]] = [[] for _ in range(game_settings.players)]
         self._output: list[Printed] = []
         self._output_room = [OUTPUT_CHARACTERS] * game_settings.players
@@ -109,11 +110,11 @@ class Game:
             self._apply(self.stand_in_move())
 
     def _apply(self, move: Move, cpu_seconds: float = math.nan) -> None:
-        times = self._move_times[self.state.seat]
         self.state.play(move)
-        times.append(cpu_seconds)
+        self._move_times[self._seat].append(cpu_seconds)
         self.turn += 1
-        self.mover = self.scheduled.seating[self.state.seat]
+        self._seat = self.state.seat
+        self.mover = self.scheduled.seating[self._seat]
         if not self.turn % self._turns_a_round:
             self._totals.append(self.state.scores)
             if self.state.is_over:

@@ -24,7 +24,7 @@ PLAY = """
     print('holding', *view.hand, 'in round', view.round, 'with', view.turns_left)
     if view.turns_left > 28 and not view.round:
         logging.info('\\x1b[2Jfirst move')
-        end = time.process_time() + 0.04
+        end = time.process_time() + 0.042
         while time.process_time() < end: pass
 """
 

@@ -20,6 +20,7 @@ from elevators.view import View
 
 # Of a turn's share of the clock, the part offered to the bot. The rest covers gRPC and a last step that overshoots.
 _BUDGET_SHARE = 0.85
+_QUICK_SECONDS = 1e-4
 _ANSWER_BYTES = 4300  # so that 480 answers fit in one message
 
 
@@ -54,12 +55,12 @@ class Answerer:
         message.reply.SetInParent()
         left, printed = len(request.turns), self.printed
         share = request.share_ms / 1000 * _BUDGET_SHARE
-        now = time.process_time()
-        deadline, answers = now + share * left, message.reply.answers
+        cpu, wall = time.process_time(), time.perf_counter()
+        deadline, answers = cpu + share * left, message.reply.answers
         printed.take()  # what came between requests belongs to no turn
         for turn in request.turns[:]:
             # What earlier turns of the batch overspent comes out of the later ones.
-            budget = max(0.0, min(share, (deadline - now) / left))
+            budget = share if deadline - cpu >= share * left else max(0.0, (deadline - cpu) / left)
             left -= 1
             answer = answers.add()
             answer.turn = turn.id
@@ -71,8 +72,12 @@ class Answerer:
                 printed.text = said
             if printed.text:
                 answer.output = printed.take(min(wire.MAX_OUTPUT, _ANSWER_BYTES - answer.ByteSize()))
-            began, now = now, time.process_time()
-            answer.cpu_us = int((now - began) * 1e6 + 1) & 0xFFFFFFFF
+            began, wall = wall, time.perf_counter()
+            # Reading the CPU clock is a system call, which added a sixth to a random bot's time. A quick turn was not
+            # kept waiting for a core, so its wall time will do.
+            took = wall - began if wall - began < _QUICK_SECONDS else max(0.0, time.process_time() - cpu)
+            cpu += took
+            answer.cpu_us = int(took * 1e6 + 1) & 0xFFFFFFFF
         for ended in request.ended:
             if (bot := self._bots.pop(ended.game, None)) is not None:
                 try:
