@@ -2,19 +2,27 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 
 from tests.helpers import ROOT, elevators
 
-# Kept between runs, so that the dependencies are compiled once.
+# Kept between runs, so that the dependencies are compiled once, and the starter only when it has changed.
 TARGET = ROOT / "target" / "rust-starter"
 
 
 def build_starter(folder):
     """Leaves the image's tag in image.txt, and what the starter's own tests printed in tests.txt."""
     elevators("new", folder / "bot", "--lang", "rust")
-    run_in(folder / "bot", "make")
-    (folder / "tests.txt").write_text(run_in(folder / "bot", "make", "test", check=False))
+    sources = sorted(path for path in (folder / "bot").rglob("*") if path.is_file())
+    inputs = b"".join(path.read_bytes() for path in sources) + run_in(folder, "rustc", "-V").encode()
+    built = TARGET / f"built-{hashlib.sha256(inputs).hexdigest()[:16]}"
+    if not (built / "tests.txt").exists():
+        run_in(folder / "bot", "make")
+        shutil.copytree(folder / "bot/dist", built / "dist", dirs_exist_ok=True)
+        (built / "tests.txt").write_text(run_in(folder / "bot", "make", "test", check=False))
+    shutil.copytree(built / "dist", folder / "bot/dist", dirs_exist_ok=True)
+    shutil.copy(built / "tests.txt", folder)
     # Named by content, so that checkouts which share an engine do not take each other's tag.
     content = (folder / "bot/dist/bot").read_bytes() + (folder / "bot/Dockerfile").read_bytes()
     tag = f"elevators-rust-starter:{hashlib.sha256(content).hexdigest()[:16]}"
