@@ -63,8 +63,7 @@ def awkward_bots(scratch: Path) -> Iterator[str]:
     exports = [subprocess.check_output([ELEVATORS, "export", done.results]).splitlines() for done in (whole, cut)]
     same = sum(json.loads(one) == json.loads(other) for one, other in zip(*exports, strict=True))
     yield f"long_think, 48 games: {forfeits(whole, 'long_think')} forfeits; {same} games the same with batch_size 1"
-    for games in (480, 2400):
-        done = play("stuck", games)
-        hangs = forfeits(done, "stuck")
-        each = (done.seconds - plain[games]) / max(1, hangs)
-        yield f"stuck, {games:,} games: {hangs} hangs in {done.seconds:.0f} s, {each / 3:.2f}x wall_s each"
+    done = play("stuck", 480)
+    hangs = forfeits(done, "stuck")
+    each = (done.seconds - plain[480]) / max(1, hangs)
+    yield f"stuck, 480 games: {hangs} hangs in {done.seconds:.0f} s, {each / 3:.2f}x wall_s each"
