@@ -18,7 +18,7 @@ def _names(cards: bytes) -> list[str]:
 def game_json(game: GameRecord, times: bool = False) -> dict[str, Any]:
     """The game as it is exported. Only without `times` is that the same whenever it is played."""
     players = len(game.seats)
-    moves, cpu_ms = iter(game.played()), iter(game.cpu_ms() if times else ())
+    turns, cpu_ms = zip(game.movers(), game.played(), strict=True), iter(game.cpu_ms() if times else ())
     rounds = []
     for (starter, deal), scores in zip(unpack_deals(game.deals, players), game.round_scores, strict=True):
         rounds.append(
@@ -30,7 +30,7 @@ def game_json(game: GameRecord, times: bool = False) -> dict[str, Any]:
                 "scores": list(scores),
                 "moves": [
                     {
-                        "seat": (starter + turn) % players,
+                        "seat": seat,
                         "card": _NAMES[move.card.number],
                         "queue": move.queue,
                         "drag": move.drag and _NAMES[move.drag.number],
@@ -38,7 +38,7 @@ def game_json(game: GameRecord, times: bool = False) -> dict[str, Any]:
                         **({"note": move.note} if move.note else {}),
                         **({"cpu_ms": next(cpu_ms)} if times else {}),
                     }
-                    for turn, move in enumerate(itertools.islice(moves, turns_a_round(players)))
+                    for seat, move in itertools.islice(turns, turns_a_round(players))
                 ],
             }
         )

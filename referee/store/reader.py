@@ -157,8 +157,8 @@ class Reader:
         """The current games' outcomes, end to end: `players` seats a game, each laid out as packing.SEAT_FIELDS."""
         query = """SELECT outcome FROM games CROSS JOIN tables ON tables.id = table_id
                    WHERE position IS NOT NULL AND number < ?"""
-        rows, joined = self._db.execute(query, (self.settings.games,)), bytearray()
-        while chunk := rows.fetchmany(4096):
+        joined = bytearray()
+        for chunk in self._in_chunks(query, 4096):
             joined += b"".join([row[0] for row in chunk])
         return joined
 
@@ -166,13 +166,16 @@ class Reader:
         """Each current game's table's place in the schedule, its number and its outcome, so many at a time."""
         query = """SELECT position, number, outcome FROM games CROSS JOIN tables ON tables.id = table_id
                    WHERE position IS NOT NULL AND number < ?"""
-        rows = self._db.execute(query, (self.settings.games,))
-        return iter(lambda: rows.fetchmany(chunk), [])
+        return self._in_chunks(query, chunk)
 
     def timed_outcomes(self, chunk: int) -> Iterator[list[tuple[bytes, bytes]]]:
         """The outcome and the move times of each current game that has any, so many at a time."""
         query = """SELECT outcome, times FROM move_times CROSS JOIN tables ON tables.id = move_times.table_id
                    CROSS JOIN games USING (table_id, number) WHERE position IS NOT NULL AND number < ?"""
+        return self._in_chunks(query, chunk)
+
+    def _in_chunks(self, query: str, chunk: int) -> Iterator[list[Any]]:
+        """Run a query whose one parameter is the file's `games`, and give its rows so many at a time."""
         rows = self._db.execute(query, (self.settings.games,))
         return iter(lambda: rows.fetchmany(chunk), [])
 
