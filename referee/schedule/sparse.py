@@ -1,17 +1,21 @@
 """A schedule for a large field: so many tables a bot, with every pair meeting as evenly as a search can make it."""
 
 import itertools
+import math
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from referee.schedule.tables import Owners, Table, order_for_reuse, teams
+from referee.schedule.tables import Owners, Table, export_order, teams
 
 _MAX_STEPS = 400_000
 
 
 def tables_to_add(owners: Owners, players: int, tables_per_bot: int, standing: Sequence[Table]) -> list[Table]:
-    """The tables to add to those `standing`, so that each bot has its share or every table open to it."""
+    """The tables to add to those `standing`, so that each bot has its share or every table open to it.
+
+    All bots are linked by a chain of tables, even where that takes more than their share.
+    """
     bots = sorted(owners)
     number = {bot: index for index, bot in enumerate(bots)}
     team = teams(owners)
@@ -20,7 +24,8 @@ def tables_to_add(owners: Owners, players: int, tables_per_bot: int, standing: S
         design.enter(tuple(number[bot] for bot in table), +1)
     added = design.fill()
     design.improve(added)
-    return order_for_reuse([tuple(bots[index] for index in table) for table in added])
+    added += design.connect()
+    return export_order([tuple(bots[index] for index in table) for table in added])
 
 
 class _Design:
@@ -30,6 +35,7 @@ class _Design:
         self._tables: set[tuple[int, ...]] = set()
         self._load = [0] * len(teams)
         self._met = [[0] * len(teams) for _ in teams]
+        self._late: set[int] = set()
         self._rng = random.Random(0)
 
     def enter(self, table: tuple[int, ...], sign: int) -> None:
@@ -41,6 +47,7 @@ class _Design:
 
     def fill(self) -> list[tuple[int, ...]]:
         added = []
+        self._late = {bot for bot in self._bots if self._tables and not self._load[bot]}
         short = set(self._bots)
         while short := {bot for bot in short if self._load[bot] < self._share}:
             neediest = min(short, key=lambda bot: (self._load[bot], self._rng.random()))
@@ -59,10 +66,45 @@ class _Design:
             return
         met = [sum(column) for column in zip(*(self._met[bot] for bot in seated), strict=True)]
         load, share, team = self._load, self._share, self._teams[seated[-1]]
+
+        def turn(bot: int) -> int:
+            return share + 1 if self._have_met_enough(bot, seated) else min(load[bot], share)
+
         candidates = [bot for bot in candidates if self._teams[bot] != team]
-        candidates.sort(key=lambda bot: (min(load[bot], share), met[bot], load[bot], self._rng.random()))
+        candidates.sort(key=lambda bot: (turn(bot), met[bot], load[bot], self._rng.random()))
         for index, bot in enumerate(candidates):
             yield from self._new_tables([*seated, bot], candidates[index + 1 :])
+
+    def _have_met_enough(self, bot: int, others: Iterable[int]) -> bool:
+        """Whether a late bot has had its share of tables with another. Being short together, they would share all."""
+        if bot not in self._late:
+            return False
+        fair = math.ceil(self._share * (self._players - 1) / (len(self._bots) - 1))
+        return any(self._met[bot][other] >= fair for other in self._late.intersection(others))
+
+    def connect(self) -> list[tuple[int, ...]]:
+        """Add tables until no group of bots is cut off from the rest, as it could not be ranked against them."""
+        added = []
+        while len(set(group := self._groups())) > 1:
+            table: list[int] = []
+            while len(table) < self._players:
+                teams, groups = {self._teams[bot] for bot in table}, {group[bot] for bot in table}
+                free = [bot for bot in self._bots if self._teams[bot] not in teams]
+                table.append(min(free, key=lambda bot: (group[bot] in groups, self._load[bot])))
+            added.append(tuple(sorted(table)))
+            self.enter(added[-1], +1)
+        return added
+
+    def _groups(self) -> list[int]:
+        """For each bot, the first bot that a chain of tables links it to."""
+        group = [-1] * len(self._bots)
+        for first in self._bots:
+            reached = [first]
+            while reached:
+                if group[bot := reached.pop()] < 0:
+                    group[bot] = first
+                    reached += [other for other, times in enumerate(self._met[bot]) if times and group[other] < 0]
+        return group
 
     def improve(self, tables: list[tuple[int, ...]]) -> None:
         """Swap bots between tables to lower the sum of squared meetings. Early on, a few swaps may raise it."""
@@ -92,6 +134,8 @@ class _Design:
         return sum([gains[bot] - losses[bot] + 1 for bot in stayers])
 
     def _with(self, table: tuple[int, ...], leaver: int, joiner: int) -> tuple[int, ...] | None:
+        if self._have_met_enough(joiner, (bot for bot in table if bot != leaver)):
+            return None
         changed = tuple(sorted(joiner if bot == leaver else bot for bot in table))
         return changed if changed not in self._tables and len({self._teams[b] for b in changed}) == len(table) else None
 

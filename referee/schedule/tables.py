@@ -38,7 +38,7 @@ def count_tables(owners: Owners, players: int) -> int:
 
 
 def every_table(owners: Owners, players: int) -> Iterator[Table]:
-    """Every table, in an order that reuses containers: all tables among `players` pairs of bots come together."""
+    """Every table, in the released order of exports: all tables among `players` pairs of bots come together."""
     team = teams(owners)
     bots = sorted(owners)
     pairs = [bots[start : start + 2] for start in range(0, len(bots), 2)]
@@ -50,10 +50,10 @@ def every_table(owners: Owners, players: int) -> Iterator[Table]:
                 yield table
 
 
-def order_for_reuse(tables: Sequence[Table], max_live_bots: int = 8, lookahead: int = 200) -> list[Table]:
-    """Order tables to reuse containers.
+def export_order(tables: Sequence[Table], recent_bots: int = 8, lookahead: int = 200) -> list[Table]:
+    """Put a sparse schedule in the released order of exports. fair_order.py has the order of play.
 
-    Next comes the table, among those near at hand, that has most bots among the last `max_live_bots` seated.
+    Next comes the table, among those near at hand, that has most bots among the last `recent_bots` seated.
     """
     waiting = sorted(tables, reverse=True)
     recent: dict[BotVersion, None] = {}
@@ -62,5 +62,5 @@ def order_for_reuse(tables: Sequence[Table], max_live_bots: int = 8, lookahead: 
         near = range(len(waiting) - 1, max(-1, len(waiting) - 1 - lookahead), -1)
         ordered.append(waiting.pop(max(near, key=lambda index: len(recent.keys() & waiting[index]))))
         others = [bot for bot in recent if bot not in ordered[-1]]
-        recent = dict.fromkeys([*others, *ordered[-1]][-max_live_bots:])
+        recent = dict.fromkeys([*others, *ordered[-1]][-recent_bots:])
     return ordered

@@ -116,15 +116,53 @@ def test_a_sparse_schedule_keeps_owners_apart():
     assert min(Counter(itertools.chain(*tables))[bot] for bot in owners) >= 4
 
 
-def test_the_order_of_tables_reuses_containers():
-    def starts(tables):
-        alive, started = [], 0
-        for table in tables:
-            started += sum(bot not in alive for bot in table)
-            alive = [*(bot for bot in alive if bot not in table), *table][-8:]
-        return started
+@pytest.mark.parametrize(("late", "players"), [(2, 4), (5, 4), (3, 3)])
+def test_late_entries_meet_the_field_and_not_just_each_other(late, players):
+    standing = tables_to_add(field(15), players, 12, [])
+    tables = standing + tables_to_add(owners := field(15 + late), players, 12, standing)
+    newcomers, met = sorted(owners)[15:], meetings(tables)
+    assert max(met[pair] for pair in itertools.combinations(newcomers, 2)) <= 3
+    for bot in newcomers:
+        assert sum(bot in table for table in tables) >= 12
+        assert sum(met[other, bot] > 0 for other in field(15)) >= 12
 
-    owners = field(20)
-    assert starts(every_table(owners, 4)) < starts(itertools.combinations(owners, 4)) / 2
-    sparse = tables_to_add(field(60), 4, 8, [])
-    assert starts(sparse) < 0.85 * starts(sorted(sparse))
+
+def linked_to(bot, tables):
+    reached = {bot}
+    for _ in tables:
+        reached.update(*(table for table in tables if reached & set(table)))
+    return reached
+
+
+@pytest.mark.parametrize(
+    ("bots", "players", "share", "team"), [(12, 2, 2, 0), (12, 2, 1, 0), (9, 3, 1, 0), (16, 4, 1, 0), (12, 2, 1, 6)]
+)
+def test_a_sparse_schedule_links_all_bots(bots, players, share, team):
+    owners = field(bots, lambda number: "team" if number < team else None)
+    tables = tables_to_add(owners, players, share, [])
+    assert linked_to(min(owners), tables) == set(owners)
+    assert set(Counter(itertools.chain(*tables)).values()) <= {share, share + 1}
+    assert all(sum(owners[bot] == "team" for bot in table) <= 1 for table in tables)
+    assert tables_to_add(owners, players, share, tables) == []
+
+
+def test_a_stored_schedule_in_two_groups_gains_one_table():
+    a, b, c, d, e, f = owners = field(6)
+    (bridge,) = tables_to_add(owners, 2, 2, [(a, b), (b, c), (a, c), (d, e), (e, f), (d, f)])
+    assert (bridge[0] in (a, b, c), bridge[1] in (d, e, f)) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("bots", "players", "share", "late", "digest"),
+    [
+        (40, 4, 8, 0, "410362de7ad9"),
+        (20, 4, 5, 1, "be7edabc2dd0"),
+        (9, 3, 4, 1, "4111a0905401"),
+        (11, 2, 5, 1, "03389df1728a"),
+    ],
+)
+def test_a_sparse_schedule_has_the_released_tables_in_their_order(bots, players, share, late, digest):
+    """The digests were made at 9520862."""
+    tables = tables_to_add(field(bots), players, share, [])
+    tables += tables_to_add(field(bots + late), players, share, tables)
+    assert hashlib.sha256(repr([[bot.name for bot in table] for table in tables]).encode()).hexdigest()[:12] == digest
