@@ -39,6 +39,7 @@ class DockerSandbox:
                 command=command,
                 environment=environment,
                 core=sandbox.core,
+                can_mount=not sandbox.relay,
             )
             try:
                 container.start()

@@ -30,7 +30,13 @@ class Probe:
         """Run a function of probe_script.py in a container. Returns its result, or None if the kernel killed it."""
         command = ["python3", "-S", "-c", Path(__file__).with_name("probe_script.py").read_text(), *map(str, arguments)]
         container = sandbox.Container(
-            self._engine, self._run_dir, self._image, self._memory_mb, mounts=mounts, command=command
+            self._engine,
+            self._run_dir,
+            self._image,
+            self._memory_mb,
+            mounts=mounts,
+            command=command,
+            can_mount=bool(mounts),
         )
         try:
             self.warnings = container.warnings
