@@ -1,13 +1,16 @@
 # A tournament of the sample bots. Play it with `elevators run`. Only `bots` is required.
 name: Sample league
 
-players: 4      # seats at a table: 2, 3 or 4
-games: 48       # at each table; every set of `players` bots is a table
-sandbox: auto   # docker, process, or auto: Docker, or plain processes if there is none and all bots are samples
+players: 4           # seats at a table: 2, 3 or 4
+games: 48            # at each table; a multiple of 12 balances the seats
+tables_per_bot: 12   # evenly spread; a small field plays all the tables that it has
+sandbox: auto        # docker, process, or auto: Docker, or plain processes if there is none and all bots are samples
 
+anchor: {bot: greedy, elo: 1500}   # pins the Elo scale to one of the bots, so that newcomers do not move it
+
+# settle: {top: 3}        # then play on among the leaders, until each of these places is decided or tied
 # seed: some long text    # repeats the same deals; without it a secret one is drawn
 # ruleset: ruleset.yaml   # other elevator points; paths are relative to this file
-# tables_per_bot: 20      # for a large field: play only some tables, evenly spread
 
 limits:
   move_ms: 50       # CPU time that a bot earns with each turn

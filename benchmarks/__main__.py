@@ -7,7 +7,7 @@ from pathlib import Path
 
 import elevators
 import referee
-from benchmarks import batching, clock, error_rates, scale, speed, strength
+from benchmarks import batching, clock, error_rates, scale, settling, speed, strength, wide_fields
 
 PARTS = {
     "speed": speed.against_peers,
@@ -15,7 +15,12 @@ PARTS = {
     "help": speed.help_time,
     "growth": scale.ten_times_the_games,
     "standings": scale.million_games,
-    "field": scale.sixty_bots,
+    "wide": wide_fields.few_games,
+    "wide-long": wide_fields.many_games,
+    "200-bots": wide_fields.two_hundred_bots,
+    "league": wide_fields.first_rating,
+    "podium": settling.games_for_the_podium,
+    "settle": settling.error_rates,
     "clock": clock.under_load,
     "batching": batching.awkward_bots,
     "duel": error_rates.duel_error_rates,

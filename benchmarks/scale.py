@@ -1,4 +1,4 @@
-"""Many games and many bots."""
+"""Many games."""
 
 import subprocess
 import time
@@ -10,7 +10,6 @@ import numpy as np
 from benchmarks.harness import ELEVATORS, copies, run, warm_up
 from referee.model.programs import BotVersion
 from referee.model.settings import GameSettings, Tournament
-from referee.sandbox.engine import Engine
 from referee.store import database
 from referee.store.packing import SEAT_FIELDS
 from referee.store.sqlite import transaction
@@ -48,19 +47,3 @@ def million_games(scratch: Path) -> Iterator[str]:
     started = time.monotonic()
     subprocess.run([ELEVATORS, "standings", scratch], stdout=subprocess.DEVNULL, check=True)
     yield f"`elevators standings` on {total:,} games and 200 bots: {time.monotonic() - started:.1f} s"
-
-
-def sixty_bots(scratch: Path) -> Iterator[str]:
-    warm_up(scratch, copies("random", 4))
-    alive, seen = [0], set()
-    with Engine() as engine:
-
-        def watch() -> None:
-            ids = [container["Id"] for container in engine.api.containers(filters={"label": "elevators.yard"})]
-            alive.append(len(ids))
-            seen.update(ids)
-
-        done = run(scratch / "timed", copies("random", 60), watch=watch, games=24, tables_per_bot=8)
-    seats = sum(bot["games"] for bot in done.bots().values()) // 24
-    yield f"60 bots at {seats // 4} tables in {done.seconds:.0f} s: at most {max(alive)} containers alive"
-    yield f"{len(seen)} containers were started for {seats} seats"

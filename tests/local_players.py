@@ -35,9 +35,15 @@ class OneLocalWorker:
     def has_room(self):
         return not self.done
 
+    def warm_bots(self):
+        return ()
+
     def submit(self, ticket, unit):
         players = {index: LocalPlayer(program) for index, program in enumerate(unit.programs)}
         self.done = [(ticket, play_unit(unit, self.bot_pool, local_players=players))]
+
+    def cancel(self, ticket):
+        self.done = []
 
     def reports(self, timeout):
         reports, self.done = self.done, []

@@ -43,7 +43,8 @@ def duel(
     from referee.cli.screen import live_line, say
     from referee.ratings.sequential import BOUND, SequentialTest
     from referee.standings.faults import describe
-    from referee.workers.local import LocalWorkerPool, cores, fit_memory
+    from referee.workers.local import LocalWorkerPool, cores
+    from referee.workers.memory import fit_workers, pool_limits
 
     if not elo0 < elo1:
         raise BadInput(f"--elo1 ({elo1:g}) must be above --elo0 ({elo0:g}).")
@@ -53,9 +54,8 @@ def duel(
         (ours, theirs),
     ):
         contest = Duel(ours, theirs, game_settings, seed or os.urandom(4).hex(), test, max_games)
-        worker_pool = LocalWorkerPool(
-            spec, *fit_memory(workers or cores(), game_settings, None, most_live_bots=players**2)
-        )
+        workers = fit_workers(workers or cores(), game_settings, None)
+        worker_pool = LocalWorkerPool(spec, workers, pool_limits(workers, None))
         try:
             with closing(worker_pool), live_line(BOUND) as show:
                 contest.play(worker_pool, lambda: show(min(abs(test.llr), BOUND * 0.99), _caption(contest)))

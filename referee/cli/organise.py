@@ -76,6 +76,11 @@ def run(
         )
         print(f"At most {duration(job.longest_seconds)} on {count(job.workers, 'worker')}, with all CPU time used.")
         print("Start-ups, faults and the referee's own work come on top.")
+        if job.to_settle:
+            most = f"{count(job.to_settle, 'game')}, or about {duration(job.settle_seconds)} at that pace"
+            print(f"`settle` stops when the top places are settled. At most it adds {most}.")
+        if job.advice:
+            print(printable(job.advice))
         return
     try:
         standings = run_tournament(tournament, out, machines, screen.say, screen.progress, final)

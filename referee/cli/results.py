@@ -20,12 +20,12 @@ class Format(StrEnum):
 
 def print_standings(standings: "Published") -> None:
     from referee.cli.screen import print_table
-    from referee.standings.formats import HEADINGS, cells, footnotes, summary
+    from referee.standings.formats import cells, footnotes, headings, settle_notes, summary
     from referee.util.text import one_line
 
     print(f"\n{one_line(standings.name)}\n{one_line(summary(standings))}\n")
-    print_table(HEADINGS, map(cells, standings.bots), left=(1, 8))
-    for note in footnotes(standings):
+    print_table(headings(standings), (cells(standings, bot) for bot in standings.bots), left=(1, 8, 9))
+    for note in [*settle_notes(standings), *footnotes(standings)]:
         print(one_line(note))
 
 
@@ -106,7 +106,8 @@ def verify(folder: Results) -> None:
 
     from referee.cli.screen import live_line
     from referee.store.reader import open_results
-    from referee.tournament.verify import verify_games, verify_standings
+    from referee.tournament.settle import inherited_games
+    from referee.tournament.verify import verify_choices, verify_games, verify_standings
     from referee.util.text import count, one_line
 
     with open_results(folder) as store:
@@ -114,13 +115,19 @@ def verify(folder: Results) -> None:
         total, checked = current + superseded, itertools.count(1)
         with live_line(total) as show:
             problems = list(verify_games(store, lambda: show(done := next(checked), f"{done:,} of {total:,} games")))
+        problems += verify_choices(store)
         problems += verify_standings(store, folder)
+        checkpoints, inherited = len(store.checkpoints()) if store.settings.settle else 0, inherited_games(store)
     for problem in problems:
         print(one_line(problem))
     if problems:
         print(f"Not verified: {count(len(problems), 'problem')}.")
         raise typer.Exit(1)
     print(f"Verified {count(total, 'game')}: deals follow from the seed, moves are legal, and the standings agree.")
+    if checkpoints:
+        print(f"The games chosen at {count(checkpoints, 'checkpoint')} of `settle` follow from the results before.")
+    if inherited:
+        print(f"Not checked: why `settle` chose {count(inherited, 'game')}, as the schedule has changed since.")
 
 
 COMMANDS = (standings, export, faults, verify)

@@ -14,7 +14,17 @@ from referee.config import yaml_file
 from referee.config.ruleset_file import load_ruleset
 from referee.config.schema import Keyword, Section, Whole, validate
 from referee.config.yaml_file import Document, Place
-from referee.model.settings import MAX_BATCH, BotSpec, GameSettings, Limits, SandboxChoice, SubmissionRules, Tournament
+from referee.model.settings import (
+    MAX_BATCH,
+    Anchor,
+    BotSpec,
+    GameSettings,
+    Limits,
+    SandboxChoice,
+    Settle,
+    SubmissionRules,
+    Tournament,
+)
 from referee.util import shipped
 from referee.util.errors import BadInput
 from referee.util.text import fold, nearest, one_line
@@ -73,6 +83,17 @@ class _Submissions(Section):
     uploads_at_once: Whole = Field(default=SubmissionRules.uploads_at_once, ge=1, le=64)
 
 
+class _Settle(Section):
+    top: Whole = Field(default=Settle.top, ge=1, le=MAX_BOTS)
+    within_elo: float = Field(default=Settle.within_elo, ge=0, le=1000)
+    max_games: Whole = Field(default=Settle.max_games, ge=0, le=MAX_GAMES)
+
+
+class _Anchor(Section):
+    bot: _Name
+    elo: float = Field(default=Anchor.elo, ge=-100_000, le=100_000)
+
+
 class _Bot(Section):
     name: _Name
     sample: Annotated[str, Keyword, AfterValidator(_known_sample)] | None = None
@@ -92,6 +113,8 @@ class _TournamentFile(Section):
     ruleset: _Text | None = None
     limits: _Limits = _Limits()
     submissions: _Submissions = _Submissions()
+    settle: _Settle | None = None
+    anchor: _Anchor | None = None
     bots: Annotated[list[_Bot], Field(max_length=MAX_BOTS)] = Field(default=[])
 
 
@@ -120,7 +143,10 @@ def load_tournament(path: Path) -> Tournament:
         seed=None if _is_null(file.seed) else file.seed,
         sandbox=file.sandbox,
         submissions=SubmissionRules(**file.submissions.model_dump()),
+        settle=Settle(**file.settle.model_dump()) if file.settle else None,
+        anchor=Anchor(**file.anchor.model_dump()) if file.anchor else None,
         bots_line=document.line(("bots",)),
+        anchor_line=document.line(("anchor",)),
     )
 
 

@@ -58,6 +58,23 @@ class SubmissionRules:
 
 
 @dataclass(frozen=True)
+class Settle:
+    """After the ordinary schedule, play on until each of the `top` places is decided or tied."""
+
+    top: int = 3
+    within_elo: float = 20  # bots that are surely nearer than this are tied
+    max_games: int = 50_000  # on top of the ordinary schedule's
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """The bot that the Elo scale is pinned to."""
+
+    bot: str
+    elo: float = 1500
+
+
+@dataclass(frozen=True)
 class Tournament:
     file: Path
     name: str
@@ -69,4 +86,7 @@ class Tournament:
     seed: str | None = None
     sandbox: SandboxChoice = "auto"
     submissions: SubmissionRules = field(default_factory=SubmissionRules)
+    settle: Settle | None = None
+    anchor: Anchor | None = None
     bots_line: int = 1
+    anchor_line: int = field(default=1, compare=False)

@@ -45,4 +45,5 @@ class UnitResult:
     games: tuple[GameRecord, ...]
     stats: tuple[BotStats, ...]  # by program
     worker: str = ""
+    warm_bots: frozenset[str] = frozenset()  # the names of those that are alive on that worker afterwards
     pace_ms: float | None = None  # a cluster worker's: see workers/pace.py

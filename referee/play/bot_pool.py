@@ -1,9 +1,10 @@
-"""A worker's live bots. They outlast a unit, paused while they are not seated, up to a number that fits in memory."""
+"""A worker's live bots. They outlast a unit, paused while they are not seated, as many as fit in memory."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Collection
+import math
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from typing import NamedTuple
 
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import GameSettings
@@ -18,24 +19,34 @@ from referee.sandbox.process_sandbox import ProcessSandbox
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
 
-MAX_LIVE_BOTS = 8
+_UPKEEP_MB = 16  # what the engine's shim and our own threads take for each bot, outside its limit
+_REMOVALS_AT_ONCE = 8
+
+
+class PoolLimits(NamedTuple):
+    """What a pool may hold. A running bot counts at its memory limit, and a paused one, which cannot grow, as it is."""
+
+    memory_mb: float = math.inf
+    bots: int = 8
 
 
 class BotPool:
     def __init__(
         self,
         sandbox: SandboxSpec,
-        max_live_bots: int = MAX_LIVE_BOTS,
+        limits: PoolLimits = PoolLimits(),  # noqa: B008 (a tuple)
         raise_if_cancelled: Callable[[], None] = lambda: None,
     ) -> None:
-        self._spec, self._max_live_bots, self._raise_if_cancelled = sandbox, max_live_bots, raise_if_cancelled
+        self._spec, self._limits, self._raise_if_cancelled = sandbox, limits, raise_if_cancelled
         self._run_dir = RunDirectory()
-        self._bots: OrderedDict[Program, RunningBot] = OrderedDict()  # least recently seated first
+        self._bots: dict[Program, RunningBot] = {}
+        self._paused_mb: dict[Program, float] = {}
         self._successors: dict[Program, RunningBot] = {}
         self._game_settings = GameSettings()
         self._units_met: dict[Program, set[bytes]] = {}  # by each live process, as their first games' seeds
-        self._unit = b""
+        self._unit, self._units = b"", 0
         self._seated: Collection[Program] = ()
+        self._last_seated: dict[Program, int] = {}  # as a count of units
         self.games_at_once: dict[Program, int] = {}  # for the programs that have turned out to need a limit
 
     def prepare(self, programs: Collection[Program], unit: Unit) -> None:
@@ -45,35 +56,57 @@ class BotPool:
             self.games_at_once.clear()
             self._game_settings = unit.game_settings
         self._unit, self._seated = unit.scheduled_games[0].seed, programs
+        self._units += 1
+        self._last_seated |= dict.fromkeys(programs, self._units)
         for program in programs:
             if self._unit in self._units_met.get(program, ()):  # it is played again, and no process meets a deal twice
                 self.discard(program)
-        self.make_room()
         self.pause_all(but=programs)
+        self.make_room()
         for program in programs:
             if bot := self._bots.get(program):
-                self._bots.move_to_end(program)
+                self._paused_mb.pop(program, None)
                 bot.sandbox.resume()
                 bot.stopwatch.reset()
                 self._units_met[program].add(self._unit)
 
     def make_room(self, extra: int = 0) -> bool:
-        """Remove paused bots until the seated ones and so many more fit, and return whether they do."""
-        spare = [program for program in self._bots if program not in self._seated]
-        room = self._max_live_bots - len(self._seated) - len(self._successors) - extra
-        for program in spare[: max(0, len(spare) - room)]:
+        """Remove paused bots until the running ones and so many more fit, and return whether they do."""
+        spare = {program: mb for program, mb in self._paused_mb.items() if program not in self._seated}
+        running = len({*self._seated, *self._bots} - spare.keys()) + len(self._successors) + extra
+        free_mb = self._limits.memory_mb - running * self._game_settings.limits.memory_mb
+        while sum(spare.values()) > free_mb or running + len(spare) > self._limits.bots:
+            if not spare:
+                return False
+            program = self._least_needed(spare)
             self.discard(program)
-        return room >= 0
+            del spare[program]
+        return True
+
+    def _least_needed(self, programs: Collection[Program]) -> Program:
+        """A bot that seems to have finished its games, or else the one that played last.
+
+        Bots take turns, so the one that has waited longest is usually needed soonest.
+        """
+        by_age = sorted(programs, key=self._last_seated.__getitem__)
+        has_finished = self._units - self._last_seated[by_age[0]] > len(self._last_seated)
+        return by_age[0 if has_finished else -1]
 
     def pause_all(self, but: Collection[Program] = ()) -> None:
+        limit_mb = self._game_settings.limits.memory_mb
         for program, bot in list(self._bots.items()):
             try:
                 if bot.hung_up:  # between units, where it costs no game
                     self.discard(program)
-                elif program not in but:
+                elif program not in but and program not in self._paused_mb:
                     bot.sandbox.pause()
+                    used = bot.sandbox.meter.paused_memory()
+                    self._paused_mb[program] = limit_mb if used is None else min(limit_mb, used / 2**20 + _UPKEEP_MB)
             except HostError:
                 self.discard(program)
+
+    def names(self) -> frozenset[str]:
+        return frozenset(program.name for program in self._bots)
 
     def running(self, program: Program) -> RunningBot | None:
         return self._bots.get(program)
@@ -114,12 +147,19 @@ class BotPool:
 
     def discard(self, program: Program) -> None:
         self._units_met.pop(program, None)
+        self._paused_mb.pop(program, None)
         if bot := self._bots.pop(program, None):
             bot.close()
 
+    def discard_running(self) -> None:
+        self._discard_many(self._bots.keys() - self._paused_mb.keys())
+
     def clear(self) -> None:
-        with ThreadPoolExecutor(MAX_LIVE_BOTS) as threads:
-            list(threads.map(self.discard, list(self._bots)))
+        self._discard_many(list(self._bots))
+
+    def _discard_many(self, programs: Iterable[Program]) -> None:
+        with ThreadPoolExecutor(_REMOVALS_AT_ONCE) as threads:
+            list(threads.map(self.discard, programs))
             list(threads.map(self.discard_successor, list(self._successors)))
 
     def close(self) -> None:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -39,6 +39,10 @@ class Ratings:
             c = self.covariance
             return math.sqrt(max(0.0, c[better, better] + c[worse, worse] - 2 * c[better, worse]))
         return float(self.elo[better] - self.low[better] + self.high[worse] - self.elo[worse]) / Z
+
+    def best_first(self, bots: Iterable[int]) -> list[int]:
+        """Sort bots by rating, with the unrated last. Equals keep their order, whatever the rounding errors."""
+        return sorted(bots, key=lambda bot: math.inf if math.isnan(elo := float(self.elo[bot])) else -round(elo, 4))
 
     def chance_better(self, better: int, worse: int) -> float:
         """The chance that the higher-rated of two bots is really the stronger."""

@@ -11,8 +11,9 @@ from referee.report.point_sources import Sources
 from referee.report.rendering import BUNDLES, bundle, render
 from referee.report.replay_page import replay_page
 from referee.report.tally import GameKey, Tally, tally_games
+from referee.schedule.games import balanced_games
 from referee.standings.compute import Standings
-from referee.standings.formats import footnotes, summary
+from referee.standings.formats import footnotes, settle_notes, summary
 from referee.standings.move_times import move_times_by_bot
 from referee.store.reader import Reader
 from referee.util.text import file_stem, one_line
@@ -86,7 +87,8 @@ def _front_page(store: Reader, standings: Standings, tally: Tally, shared: dict[
         footnotes=footnotes(standings),
         axis=EloAxis(standings.bots),
         games_a_table=store.settings.games,
-        round_up=rank_confidence.round_up,
+        balanced_games=balanced_games,
+        settle_notes=settle_notes(standings),
         mapped=mapped,
         grid=grid,
         picture=picture,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from referee.standings.bot_index import index_by_id
 from referee.standings.compute import Standings
 from referee.store.packing import SEAT_FIELDS
 from referee.store.reader import Reader
@@ -86,9 +87,7 @@ class Tally:
 
 def tally_games(store: Reader, standings: Standings, listed: int, sampled: int) -> Tally:
     places = {bot.name: place for place, bot in enumerate(standings.bots)}
-    place_of = np.zeros(max(store.bots, default=0) + 1, np.int64)
-    for bot in store.current_bots():
-        place_of[bot.id] = places[bot.name]
+    place_of = index_by_id(store, sorted(store.current_bots(), key=lambda bot: places[bot.name])).astype(np.int64)
     tally = Tally(len(places), standings.players, listed, sampled)
     for games, seats in _chunks(store):
         tally.add(games, place_of[seats["bot"]], seats)

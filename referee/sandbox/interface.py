@@ -41,6 +41,9 @@ class Meter(Protocol):
     def memory(self) -> int:
         """The bytes that the bot holds now and that the kernel cannot drop, or 0 if that is unknown."""
 
+    def paused_memory(self) -> int | None:
+        """All the bytes that a paused bot is charged, the kernel's and cached files included. None if unknown."""
+
     def peak_memory(self) -> int | None:
         """The most memory that the bot has used, in bytes."""
 

@@ -18,6 +18,7 @@ class CgroupMeter:
         self._usage = cpu / ("cpuacct.usage" if version == 1 else "cpu.stat")
         self._threads = cpu / ("tasks" if version == 1 else "cgroup.threads")
         self._peak = memory / ("memory.max_usage_in_bytes" if version == 1 else "memory.peak")
+        self._charged = memory / ("memory.usage_in_bytes" if version == 1 else "memory.current")
         self._memory = memory / "memory.stat"
         self._seconds = self._read()
 
@@ -41,10 +42,17 @@ class CgroupMeter:
             return _held_bytes(dict(line.split() for line in self._memory.read_text().splitlines()))
         return 0
 
+    def paused_memory(self) -> int | None:
+        return _number_in(self._charged)
+
     def peak_memory(self) -> int | None:
-        with suppress(OSError):
-            return int(self._peak.read_bytes())
-        return None
+        return _number_in(self._peak)
+
+
+def _number_in(file: Path) -> int | None:
+    with suppress(OSError):
+        return int(file.read_bytes())
+    return None
 
 
 class StatsMeter:
@@ -52,7 +60,7 @@ class StatsMeter:
 
     def __init__(self, engine: Engine, container: str) -> None:
         self._engine, self._container = engine, container
-        self._seconds, self._held, self._peak = 0.0, 0, 0
+        self._seconds, self._held, self._charged, self._peak = 0.0, 0, 0, 0
         self.slow = False
 
     def cpu_seconds(self) -> float:
@@ -62,8 +70,8 @@ class StatsMeter:
         self.slow |= time.monotonic() - asked > 0.3
         # Both are empty once the container has exited.
         memory, used = stats.get("memory_stats") or {}, (stats.get("cpu_stats") or {}).get("cpu_usage") or {}
-        self._held = _held_bytes(memory.get("stats") or {})
-        self._peak = max(self._peak, memory.get("max_usage", 0), memory.get("usage", 0))
+        self._held, self._charged = _held_bytes(memory.get("stats") or {}), memory.get("usage", 0)
+        self._peak = max(self._peak, memory.get("max_usage", 0), self._charged)
         self._seconds = max(self._seconds, used.get("total_usage", 0) / 1e9)
         return self._seconds
 
@@ -72,6 +80,12 @@ class StatsMeter:
 
     def memory(self) -> int:
         return self._held
+
+    def paused_memory(self) -> int | None:
+        if self.slow:
+            return None
+        self.cpu_seconds()
+        return self._charged or None
 
     def peak_memory(self) -> int | None:
         return self._peak or None

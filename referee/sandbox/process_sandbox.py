@@ -67,6 +67,9 @@ class TreeMeter:
         self.members()
         return self._held
 
+    def paused_memory(self) -> int | None:
+        return self.memory() or None
+
     def peak_memory(self) -> int:
         return self._peak
 

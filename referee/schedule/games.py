@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import math
 from collections.abc import Iterable, Iterator
 
 from referee.model.games import ScheduledGame
@@ -20,7 +21,8 @@ SEAT_CYCLES = {
         *((0, 1, 2, 3), (3, 2, 1, 0), (1, 3, 0, 2), (2, 0, 3, 1)),
     ),
 }
-_SMALL_UNIT = 24
+BALANCED_GAMES = math.lcm(*map(len, SEAT_CYCLES.values()))
+SMALL_UNIT = 24
 _UNIT_MOVE_MS = 24_000  # games × move_ms; at the limit of their clocks, bots need about 35 minutes for that
 
 
@@ -35,14 +37,27 @@ def scheduled_games(secret: str, table: Table, numbers: Iterable[int]) -> Iterat
         yield ScheduledGame(f"{key}-{number}", seed, tuple(order[place] for place in cycle[number % len(cycle)]))
 
 
+def largest_unit(limits: Limits, at_most: int = MAX_BATCH) -> int:
+    return max(1, min(at_most, int(_UNIT_MOVE_MS / limits.move_ms)))
+
+
+def unit_size(largest: int, *bounds: int) -> int:
+    """The most whole small units within all of these bounds, but at least one, and never over `largest`."""
+    return min(largest, SMALL_UNIT * max(1, min(bounds) // SMALL_UNIT))
+
+
 def unit_ranges(games: int, limits: Limits, largest: int = MAX_BATCH) -> Iterator[range]:
-    """Cut a table's games into units.
+    """Cut a lone table's games into units.
 
     Units are small at the start, to find a broken bot early, and at the end, so that workers finish together.
     """
-    largest = max(1, min(largest, int(_UNIT_MOVE_MS / limits.move_ms)))
     first = 0
     while first < games:
-        size = min(largest, _SMALL_UNIT * max(1, min(first, (games - first) // 2) // _SMALL_UNIT))
+        size = unit_size(largest_unit(limits, largest), first, (games - first) // 2)
         yield range(first, min(games, first + size))
         first += size
+
+
+def balanced_games(games: float) -> int:
+    """Round a table's games up to a number that balances seats and neighbours, at any number of seats."""
+    return BALANCED_GAMES * math.ceil(games / BALANCED_GAMES)

@@ -1,45 +1,65 @@
 """Keep a live league's games, standings and report up with its submissions."""
 
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import takewhile
 from typing import NoReturn
 
 from referee.model.settings import Tournament
 from referee.store.writer import WRITE_ERRORS, ResultsDeleted, Writer
 from referee.submissions.registry import with_submissions
-from referee.tournament.field import Field, pin_bots
-from referee.tournament.plan import check_size
+from referee.tournament.field import Field, missing_anchor, pin_bots
 from referee.tournament.run import TournamentRun
-from referee.tournament.work_order import fair_order
+from referee.tournament.work_order import missing_work
 from referee.util.errors import BadInput, HostError
 from referee.workers.start import Machines
 
 _LOOK_SECONDS = 0.5
-_PUBLISH_SECONDS = 5
+_STANDINGS_SECONDS, _REPORT_SECONDS = 1, 5
 _RETRY_SECONDS = 15
+_LARGEST_UNIT = 48  # a newcomer waits for the units in hand
+
+
+class _Timer:
+    """Says when a recurring job is due: after a pause of its own, or of ten times what the job took."""
+
+    def __init__(self, pause: float) -> None:
+        self._pause, self._due = pause, 0.0
+
+    def is_due(self) -> bool:
+        return time.monotonic() > self._due
+
+    @contextmanager
+    def timing(self) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self._due = time.monotonic() + max(self._pause, 10 * (time.monotonic() - started))
 
 
 class League:
-    """Runs the tournament again whenever its submissions change. The tournament file is read only once."""
+    """Plans the tournament again whenever its submissions change. The tournament file is read only once."""
 
     def __init__(self, tournament: Tournament, results: Writer, machines: Machines, say: Callable[[str], None]) -> None:
-        self._tournament, self._results, self._machines, self._say = tournament, results, machines, say
+        self._tournament, self._results, self._say = tournament, results, say
         self._listed = pin_bots(tournament, results.folder)
-        self._looked = self._publish_at = 0.0
+        self._run = TournamentRun("docker", results, machines, say)
+        self._standings, self._report = _Timer(_STANDINGS_SECONDS), _Timer(_REPORT_SECONDS)
+        self._looked = 0.0
         self._latest = self._planned = self._read_field()
-        self._run = self._plan(quietly=False)
+        if problem := missing_anchor(self._latest.tournament):
+            say(f"Warning: {problem}")
+        self._plan(quietly=False)
+        self._publish(with_report=True)
 
     def keep_up(self) -> NoReturn:
         while True:
             try:
-                self._play()
-                # A change that was undone at once leaves games to play.
-                while self._run.is_complete() and self._is_unchanged():
+                with self._run:
+                    self._catch_up()
+                while self._is_unchanged():
                     self._results.raise_if_deleted()
                     time.sleep(_LOOK_SECONDS)
-                self._run = self._plan(quietly=True)
             except ResultsDeleted:
                 raise
             except (HostError, BadInput, OSError, *WRITE_ERRORS) as error:
@@ -47,7 +67,7 @@ class League:
                 time.sleep(_RETRY_SECONDS)
 
     def _read_field(self) -> Field:
-        return Field(with_submissions(self._tournament), self._listed, "provisional")
+        return Field(with_submissions(self._tournament), self._listed, "live")
 
     def _field(self) -> Field:
         if time.monotonic() - self._looked > _LOOK_SECONDS:
@@ -57,39 +77,49 @@ class League:
     def _is_unchanged(self) -> bool:
         return self._field().tournament == self._planned.tournament
 
-    def _plan(self, quietly: bool) -> TournamentRun:
+    def _plan(self, quietly: bool) -> None:
         field = self._field()
-        check_size(field.tournament)
-        run = TournamentRun(field, "docker", self._results, self._machines, self._say)
         with self._results.transaction():
-            run.plan(quietly)
-        self._publish(run)
+            self._run.plan(field, quietly)
         self._planned = field
-        return run
+
+    def _catch_up(self) -> None:
+        """Follow the entries and play, with the same workers, until no game is missing and the top is settled."""
+        has_played = False
+        while True:
+            if not self._is_unchanged():
+                self._plan(quietly=True)
+                self._publish(with_report=False)
+            with self._results.transaction():
+                if not self._run.has_work():
+                    break
+            self._play()
+            has_played = True
+        self._run.release_workers()
+        self._publish(with_report=True)
+        if has_played:
+            self._say("The standings are up to date.")
 
     def _play(self) -> None:
         """Play until no game is missing, or the entries change and the units in hand that still count are finished."""
-        if self._run.is_complete() or not self._is_unchanged():
-            return
         troubles: list[BadInput] = []
-        with self._run as run:
-            run.build(on_failure=troubles.append)
-            run.play(
-                lambda store: takewhile(lambda _: self._is_unchanged(), fair_order(store)),
-                lambda done, total: nullcontext(self._publish_if_due),
-                wanted=lambda work: self._field().owners.keys() >= set(work.table.bots),
-            )
-        self._publish(run)
-        if troubles:
+        self._run.build(on_failure=troubles.append)
+        self._run.play(
+            lambda done, total: nullcontext(self._publish_if_due),
+            lambda store: takewhile(lambda _: self._is_unchanged(), missing_work(store, _LARGEST_UNIT)),
+            wanted=lambda work: self._field().owners.keys() >= set(work.table.bots),
+        )
+        if troubles and self._is_unchanged():
+            self._publish(with_report=True)
             raise troubles[0]
-        if run.is_complete():
-            self._say("The standings are up to date.")
 
     def _publish_if_due(self, _: float) -> None:
-        if time.monotonic() > self._publish_at:
-            self._publish(self._run)
+        if self._standings.is_due():
+            self._publish(with_report=self._report.is_due())
 
-    def _publish(self, run: TournamentRun) -> None:
-        started = time.monotonic()
-        run.publish()
-        self._publish_at = time.monotonic() + max(_PUBLISH_SECONDS, 10 * (time.monotonic() - started))
+    def _publish(self, with_report: bool) -> None:
+        with self._standings.timing():
+            standings = self._run.publish_standings()
+        if with_report:
+            with self._report.timing():
+                self._run.publish_report(standings)

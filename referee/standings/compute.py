@@ -1,6 +1,7 @@
 """The standings, worked out from the store's current games."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,10 +10,15 @@ from numpy.typing import NDArray
 
 from referee.model.faults import REASONS
 from referee.model.seeds import seed_hash
+from referee.model.settings import Anchor, Settle
 from referee.ratings.elo import Ratings, rate
+from referee.ratings.places import WIDENING, Call, call_places
+from referee.ratings.scale import Intervals, about_an_anchor, about_the_mean
+from referee.standings.bot_index import index_by_id
 from referee.store.packing import DECODE_ERRORS, SEAT_FIELDS
 from referee.store.reader import BotTotals, Reader, StoredBot
 from referee.util.errors import BadInput
+from referee.util.text import fold
 
 _CHUNK = 20_000
 
@@ -35,6 +41,8 @@ class Standing:
     disqualified_for: str | None
     owner: str | None
     content_hash: str
+    place: Call | None = None  # with `settle`, for the top places
+    tied_with: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,9 @@ class Published:
     provisional: bool
     seed_hash: str
     bots: list[Standing]  # best first
+    settle: Settle | None
+    settled: bool | None
+    anchor: Anchor | None
 
 
 @dataclass(frozen=True)
@@ -69,16 +80,21 @@ def compute_standings(store: Reader) -> Standings:
 def _compute(store: Reader) -> Standings:
     settings, bots, totals = store.settings, store.current_bots(), store.totals()
     seats = np.frombuffer(store.outcomes(), SEAT_FIELDS).reshape(-1, settings.game_settings.players)
-    index_of = np.full(max(store.bots, default=0) + 1, -1, np.int16)
-    index_of[[bot.id for bot in bots if not bot.disqualified]] = [
-        i for i, bot in enumerate(bots) if not bot.disqualified
-    ]
+    index_of = index_by_id(store, bots)
+    index_of[[bot.id for bot in bots if bot.disqualified]] = -1
     ratings = rate(index_of[seats["bot"]], seats["rank"], len(bots))
+    anchor, intervals = _scale(ratings, bots, settings.anchor)
+    if settings.settle and store.extra_games():
+        intervals = intervals.widened(WIDENING)
     faults, wins, scores = _totals(seats, len(index_of))
     rows = [
-        _row(bot, ratings, index, faults[bot.id], wins[bot.id], scores[bot.id], totals.get(bot.id, BotTotals()))
+        _row(bot, intervals, index, faults[bot.id], wins[bot.id], scores[bot.id], totals.get(bot.id, BotTotals()))
         for index, bot in enumerate(bots)
     ]
+    scheduled, settled = store.progress()[1], None
+    if settings.settle:
+        rows, is_called = _with_places(rows, ratings, settings.settle)
+        settled = is_called and len(seats) == scheduled > 0
     rows.sort(key=lambda row: (_merit(row), row.name))
     merits = [_merit(row) for row in rows]
     return Standings(
@@ -86,13 +102,39 @@ def _compute(store: Reader) -> Standings:
         sandbox=settings.sandbox,
         players=settings.game_settings.players,
         games=len(seats),
-        scheduled_games=store.progress()[1],
+        scheduled_games=scheduled,
         provisional=settings.provisional,
         seed_hash=seed_hash(settings.secret),
         bots=[replace(row, rank=1 + merits.index(merit)) for row, merit in zip(rows, merits, strict=True)],
+        settle=settings.settle,
+        settled=settled,
+        anchor=anchor,
         ratings=ratings,
         index={bot.name: index for index, bot in enumerate(bots)},
     )
+
+
+def _scale(ratings: Ratings, bots: Sequence[StoredBot], anchor: Anchor | None) -> tuple[Anchor | None, Intervals]:
+    """The anchor, under its bot's own spelling, and the ratings about it. If it has none, they are about the mean."""
+    for index, bot in enumerate(bots):
+        if anchor and fold(bot.name) == fold(anchor.bot) and math.isfinite(ratings.elo[index]):
+            return replace(anchor, bot=bot.name), about_an_anchor(ratings, index, anchor.elo)
+    return anchor, about_the_mean(ratings)
+
+
+def _with_places(rows: list[Standing], ratings: Ratings, settle: Settle) -> tuple[list[Standing], bool]:
+    """The rows, which are in the order of `ratings`, with their calls, and whether no top place is open."""
+    by_name = sorted((index for index, row in enumerate(rows) if not row.disqualified), key=lambda i: rows[i].name)
+    places = call_places(ratings, ratings.best_first(by_name), settle)
+    called = [
+        replace(
+            row,
+            place=places.call(index) if index in places.top else None,
+            tied_with=tuple(rows[other].name for other in places.rivals(index, "tied")),
+        )
+        for index, row in enumerate(rows)
+    ]
+    return called, places.settled
 
 
 def _totals(seats: NDArray[Any], size: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
@@ -110,15 +152,15 @@ def _totals(seats: NDArray[Any], size: int) -> tuple[NDArray[Any], NDArray[Any],
 
 
 def _row(
-    bot: StoredBot, ratings: Ratings, index: int, faults: NDArray[Any], wins: float, score: float, totals: BotTotals
+    bot: StoredBot, scale: Intervals, index: int, faults: NDArray[Any], wins: float, score: float, totals: BotTotals
 ) -> Standing:
-    games = int(faults.sum())
+    games, elo = int(faults.sum()), scale.elo[index]
     return Standing(
         name=bot.name,
         rank=0,
-        elo=_finite(ratings.elo[index]),
-        elo_low=_finite(ratings.low[index]),
-        elo_high=_finite(ratings.high[index]),
+        elo=_finite(elo),
+        elo_low=_finite(elo - scale.below[index]),
+        elo_high=_finite(elo + scale.above[index]),
         games=games,
         win_share=round(float(wins) / games, 4) if games else None,
         mean_score=round(float(score) / games, 2) if games else None,

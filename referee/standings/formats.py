@@ -3,16 +3,21 @@
 import csv
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from referee.model.settings import Anchor
 from referee.standings.compute import Published, Standing
+from referee.store.stored_json import settle_from_json, settle_to_json
 from referee.util.files import write_atomically
 from referee.util.text import count, for_markdown, for_spreadsheet
 
 FORMAT = 1
-HEADINGS = ("Rank", "Bot", "Elo", "95% interval", "Games", "Win share", "Mean score", "CPU ms a move", "Forfeits")
+_HEADINGS = ("Rank", "Bot", "Elo", "95% interval", "Games", "Win share", "Mean score", "CPU ms a move", "Forfeits")
+_ALIGNMENTS = ("--:", ":--", "--:", ":-:", "--:", "--:", "--:", "--:", ":--", ":--")
+_NAMES_SHOWN = 3
 
 
 # The keys of standings.json and the columns of standings.csv are released, so none is derived from a field's name.
@@ -32,14 +37,22 @@ _BOT_KEYS: dict[str, Callable[[Standing], Any]] = {
     "owner": lambda bot: bot.owner,
     "content_hash": lambda bot: bot.content_hash,
 }
+_SETTLE_KEYS: dict[str, Callable[[Standing], Any]] = {
+    "place": lambda bot: bot.place,
+    "tied_with": lambda bot: list(bot.tied_with),
+}
 
 
-def _bot_json(bot: Standing) -> dict[str, Any]:
-    return {key: value_of(bot) for key, value_of in _BOT_KEYS.items()}
+def _bot_keys(standings: Published) -> dict[str, Callable[[Standing], Any]]:
+    return _BOT_KEYS | _SETTLE_KEYS if standings.settle else _BOT_KEYS
+
+
+def _bot_json(standings: Published, bot: Standing) -> dict[str, Any]:
+    return {key: value_of(bot) for key, value_of in _bot_keys(standings).items()}
 
 
 def as_json(standings: Published) -> str:
-    document = {
+    document: dict[str, Any] = {
         "format": FORMAT,
         "name": standings.name,
         "sandbox": standings.sandbox,
@@ -48,8 +61,12 @@ def as_json(standings: Published) -> str:
         "scheduled_games": standings.scheduled_games,
         "provisional": standings.provisional,
         "seed_hash": standings.seed_hash,
-        "bots": [_bot_json(bot) for bot in standings.bots],
     }
+    if standings.settle:
+        document |= {"settle": settle_to_json(standings.settle), "settled": standings.settled}
+    if standings.anchor:
+        document["anchor"] = {"bot": standings.anchor.bot, "elo": standings.anchor.elo}
+    document["bots"] = [_bot_json(standings, bot) for bot in standings.bots]
     return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
 
@@ -64,16 +81,29 @@ def from_json(text: str) -> Published:
         scheduled_games=document["scheduled_games"],
         provisional=document["provisional"],
         seed_hash=document["seed_hash"],
-        bots=[Standing(*(bot[key] for key in _BOT_KEYS)) for bot in document["bots"]],
+        bots=[
+            replace(
+                Standing(*(bot[key] for key in _BOT_KEYS)),
+                place=bot.get("place"),
+                tied_with=tuple(bot.get("tied_with", ())),
+            )
+            for bot in document["bots"]
+        ],
+        settle=settle_from_json(document["settle"]) if "settle" in document else None,
+        settled=document.get("settled"),
+        anchor=Anchor(document["anchor"]["bot"], document["anchor"]["elo"]) if "anchor" in document else None,
     )
 
 
 def as_csv(standings: Published) -> str:
     output = io.StringIO()
-    writer = csv.DictWriter(output, list(_BOT_KEYS), lineterminator="\n")
+    writer = csv.DictWriter(output, list(_bot_keys(standings)), lineterminator="\n")
     writer.writeheader()
     for bot in standings.bots:
-        row = _bot_json(bot) | {"forfeits": sum(bot.forfeits.values()), "disqualified": str(bot.disqualified).lower()}
+        row = _bot_json(standings, bot)
+        row |= {"forfeits": sum(bot.forfeits.values()), "disqualified": str(bot.disqualified).lower()}
+        if standings.settle:
+            row["tied_with"] = "; ".join(bot.tied_with)
         writer.writerow(
             {key: for_spreadsheet(value) if isinstance(value, str) else value for key, value in row.items()}
         )
@@ -81,10 +111,10 @@ def as_csv(standings: Published) -> str:
 
 
 def as_markdown(standings: Published) -> str:
-    rows: list[tuple[str, ...]] = [HEADINGS, ("--:", ":--", "--:", ":-:", "--:", "--:", "--:", "--:", ":--")]
-    rows += [tuple(map(for_markdown, cells(bot))) for bot in standings.bots]
+    rows: list[tuple[str, ...]] = [headings(standings), _ALIGNMENTS[: len(headings(standings))]]
+    rows += [tuple(map(for_markdown, cells(standings, bot))) for bot in standings.bots]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    notes = "".join(f"{for_markdown(note)}\n\n" for note in footnotes(standings))
+    notes = "".join(f"{for_markdown(note)}\n\n" for note in [*settle_notes(standings), *footnotes(standings)])
     return (
         f"# {for_markdown(standings.name)}\n\n{summary(standings)}\n\n{table}\n\n"
         f"{notes}SHA-256 of the seed: `{standings.seed_hash}`\n"
@@ -102,11 +132,17 @@ def summary(standings: Published) -> str:
     return f"{'Provisional: ' if standings.provisional else ''}{games} at {standings.players} seats, played {where}."
 
 
-def cells(bot: Standing) -> tuple[str, ...]:
+def headings(standings: Published) -> tuple[str, ...]:
+    return (*_HEADINGS, "Place") if standings.settle else _HEADINGS
+
+
+def cells(standings: Published, bot: Standing) -> tuple[str, ...]:
     def shown(value: float | None, form: str, missing: str = "–") -> str:
         return missing if value is None else format(value, form)
 
     interval = f"{shown(bot.elo_low, '.0f', '−∞')} to {shown(bot.elo_high, '.0f', '∞')}"
+    if standings.anchor and bot.name == standings.anchor.bot:
+        interval = "anchor"
     return (
         str(bot.rank),
         bot.name,
@@ -117,7 +153,31 @@ def cells(bot: Standing) -> tuple[str, ...]:
         shown(bot.mean_score, ".1f"),
         shown(bot.cpu_ms_per_move, ".2f"),
         ", ".join(f"{times:,} {reason}" for reason, times in bot.forfeits.items()) or "0",
+        *([bot.place or ("tied" if bot.tied_with else "")] if standings.settle else []),
     )
+
+
+def some_names(names: Sequence[str]) -> str:
+    """List names in a sentence, cutting a long list short."""
+    if len(names) > _NAMES_SHOWN + 1:
+        names = [*names[:_NAMES_SHOWN], f"{len(names) - _NAMES_SHOWN} others"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def settle_notes(standings: Published) -> list[str]:
+    """Whether the top places are settled, and who is tied."""
+    if (settle := standings.settle) is None:
+        return []
+    places = "The first place is" if settle.top == 1 else f"The top {settle.top} places are"
+    notes = [f"{places} settled." if standings.settled else f"{places} not settled yet."]
+    if not standings.settled and standings.games == standings.scheduled_games > 0:
+        notes = [f"{places} not settled. The limit is max_games, now {settle.max_games:,}: raise it to play on."]
+    above: set[str] = set()
+    for bot in standings.bots:
+        above.add(bot.name)
+        if rivals := [name for name in bot.tied_with if name not in above]:
+            notes.append(f"The bot {bot.name} is tied with {some_names(rivals)}, to within {settle.within_elo:g} Elo.")
+    return notes
 
 
 def footnotes(standings: Published) -> list[str]:
@@ -126,6 +186,11 @@ def footnotes(standings: Published) -> list[str]:
     ]
     if any(bot.elo is not None and None in (bot.elo_low, bot.elo_high) for bot in standings.bots):
         notes.append("An interval is open on the side where a bot or its group never lost, or never won.")
+    if (anchor := standings.anchor) and standings.games:
+        if any(bot.name == anchor.bot and bot.elo is not None for bot in standings.bots):
+            notes.append(f"The scale is pinned to {anchor.bot} at {anchor.elo:g}. Intervals are of the gap to it.")
+        else:
+            notes.append(f"The anchor {anchor.bot} has no rating, so the scale has its mean at 1500 instead.")
     return notes
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from referee.model.move_times import NUMPY_TYPE
+from referee.standings.bot_index import index_by_id
 from referee.store.packing import SEAT_FIELDS
 from referee.store.reader import Reader
 
@@ -51,8 +52,7 @@ class MoveTimeTally:
 def move_times_by_bot(store: Reader) -> dict[str, MoveTimes | None]:
     """Each current bot's figures over its current games, by name."""
     bots = store.current_bots()
-    index_of = np.zeros(max(store.bots, default=0) + 1, np.int64)
-    index_of[[bot.id for bot in bots]] = range(len(bots))
+    index_of = index_by_id(store, bots).astype(np.int64)
     tally = MoveTimeTally(len(bots))
     for chunk in store.timed_outcomes(_CHUNK):
         outcomes, times = map(b"".join, zip(*chunk, strict=True))

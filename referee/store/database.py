@@ -49,7 +49,13 @@ CREATE TABLE reopened (table_id INTEGER NOT NULL, number INTEGER NOT NULL, PRIMA
 -- A cluster worker's CPU time for a fixed piece of work, by the name that its games carry.
 CREATE TABLE workers (name TEXT PRIMARY KEY, pace_ms REAL NOT NULL);
 """
-_FORMAT = Format(b"Elev", [_VERSION_1, _VERSION_2])
+_VERSION_3 = """
+-- With `settle`, games 0 to `stop` - 1 of this table count too. If it is not `ordinary`, no others do.
+CREATE TABLE extra_games (table_id INTEGER PRIMARY KEY, stop INTEGER NOT NULL, ordinary INTEGER NOT NULL);
+-- Each choice of extra games since the ordinary schedule last changed, as JSON: see stored_json.py.
+CREATE TABLE checkpoints (number INTEGER PRIMARY KEY, choice TEXT NOT NULL);
+"""
+_FORMAT = Format(b"Elev", [_VERSION_1, _VERSION_2, _VERSION_3])
 
 
 @contextmanager
@@ -101,9 +107,8 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def scratch_copy(folder: Path) -> Iterator[sqlite3.Connection]:
     """A store in memory with all of the folder's that planning needs, if it has any, but not its games' moves."""
-    queries = {
-        table: f"SELECT * FROM {table}" for table in ("settings", "bots", "tables", "faults", "usage", "reopened")
-    }
+    whole = ("settings", "bots", "tables", "faults", "usage", "reopened", "extra_games", "checkpoints")
+    queries = {table: f"SELECT * FROM {table}" for table in whole}
     queries["games"] = """SELECT table_id, number, '', outcome, x'', x'' FROM games
                           WHERE table_id IN (SELECT table_id FROM usage WHERE forfeits)"""
     with connected(None) as copy:

@@ -1,5 +1,6 @@
-"""Read a tournament back. The current games are those of scheduled tables, below the file's `games`."""
+"""Read a tournament back. The current games are those of scheduled tables, up to the number that each is to play."""
 
+import hashlib
 import json
 import re
 import sqlite3
@@ -16,8 +17,12 @@ from referee.schedule.games import scheduled_games
 from referee.schedule.tables import Table
 from referee.store import database
 from referee.store.packing import DECODE_ERRORS, SEAT, unpack_game
-from referee.store.stored_json import settings_from_json
+from referee.store.stored_json import Checkpoint, checkpoint_from_json, settings_from_json
 from referee.util.errors import BadInput
+
+# The games that a scheduled row of `tables` is to play, where ?1 is the file's `games`.
+_GAMES_WITH_SETTLE = "coalesce((SELECT max(stop, ?1 * ordinary) FROM extra_games WHERE table_id = tables.id), ?1)"
+_SETTLING_ONLY = "id IN (SELECT table_id FROM extra_games WHERE NOT ordinary)"
 
 
 class StoredBot(NamedTuple):
@@ -36,6 +41,8 @@ class StoredTable(NamedTuple):
     bots: Table
     current: bool
     played: int
+    games: int  # that it is to play
+    is_ordinary: bool  # or else only `settle` chose it
 
 
 class StoredGame(NamedTuple):
@@ -80,6 +87,12 @@ class Reader:
         query = "SELECT id, name, content_hash, owner, current, disqualified, verdict FROM bots"
         self.bots = {row[0]: StoredBot(*row) for row in db.execute(query)}
         self._names = {bot.id: bot.name for bot in self.bots.values()}
+        self._games = _GAMES_WITH_SETTLE if self.settings.settle else "?1"
+        self._counts = f"position IS NOT NULL AND number < {self._games}"
+
+    def _query(self, query: str, *values: Any) -> sqlite3.Cursor:
+        """Run a query whose first parameter is the file's `games`."""
+        return self._db.execute(query, (self.settings.games, *values))
 
     def current_bots(self) -> list[StoredBot]:
         return [bot for bot in self.bots.values() if bot.current]
@@ -88,10 +101,9 @@ class Reader:
         """The schedule, in order."""
         return self._tables("position IS NOT NULL")
 
-    def unfinished_tables(self) -> list[StoredTable]:
-        """The scheduled tables that lack games, read at once so that the store can be written meanwhile."""
-        where = "position IS NOT NULL AND (played < ?1 OR id IN (SELECT table_id FROM reopened WHERE number < ?1))"
-        return list(self._tables(where, self.settings.games))
+    def reopened_tables(self) -> list[StoredTable]:
+        """The scheduled tables with games to play again."""
+        return list(self._tables("position IS NOT NULL AND id IN (SELECT table_id FROM reopened)"))
 
     def reopened(self, table: StoredTable) -> set[int]:
         """The numbers, below `table.played`, of the games that are to be played again."""
@@ -99,7 +111,7 @@ class Reader:
 
     def tables_at(self, positions: Iterable[int]) -> Iterator[StoredTable]:
         """The tables at these places in the schedule, in its order."""
-        return self._tables("position IN (SELECT value FROM json_each(?))", json.dumps(list(positions)))
+        return self._tables("position IN (SELECT value FROM json_each(?2))", json.dumps(list(positions)))
 
     def played_tables(self) -> Iterator[StoredTable]:
         """The tables that have games, whether or not they are still scheduled."""
@@ -110,73 +122,94 @@ class Reader:
 
     def _tables(self, where: str, *values: Any) -> Iterator[StoredTable]:
         versions = {bot.id: BotVersion(bot.name, bot.content_hash) for bot in self.bots.values()}
-        query = (
-            f"SELECT id, key, bots, position, played FROM tables WHERE {where} ORDER BY position IS NULL, position, id"
-        )
-        for table_id, key, bots, position, played in self._db.execute(query, values):
-            yield StoredTable(
-                table_id, key, tuple(versions[bot] for bot in json.loads(bots)), position is not None, played
-            )
+        query = f"""SELECT id, key, bots, position IS NOT NULL, played, {self._games}, {_SETTLING_ONLY}
+                    FROM tables WHERE {where} ORDER BY position IS NULL, position, id"""
+        for table_id, key, bots, current, played, games, settling_only in self._query(query, *values):
+            seated = tuple([versions[bot] for bot in json.loads(bots)])
+            yield StoredTable(table_id, key, seated, bool(current), played, games, not settling_only)
+
+    def settling_tables(self) -> Iterator[StoredTable]:
+        """The tables that only `settle` chose, whether or not they are still scheduled."""
+        return self._tables(_SETTLING_ONLY)
+
+    def table_count(self) -> int:
+        return int(self._db.execute("SELECT count(position) FROM tables").fetchone()[0])
+
+    def schedule_digest(self) -> str:
+        """A hash of the ordinary schedule and its bots' owners."""
+        query = f"SELECT key FROM tables WHERE position IS NOT NULL AND NOT {_SETTLING_ONLY} ORDER BY key"
+        owners = sorted((bot.name, bot.content_hash, bot.owner) for bot in self.current_bots())
+        facts = [self.settings.games, owners, self._db.execute(query).fetchall()]
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+
+    def checkpoints(self) -> list[Checkpoint]:
+        rows = self._db.execute("SELECT choice FROM checkpoints ORDER BY number")
+        try:
+            return [checkpoint_from_json(json.loads(choice)) for (choice,) in rows]
+        except DECODE_ERRORS as error:
+            raise BadInput(f"The store's checkpoints are damaged ({error!r}). Use a backup or a new folder.") from None
+
+    def extra_games(self) -> int:
+        """The scheduled games that are beyond the ordinary schedule."""
+        query = f"""SELECT total({self._games} - ?1 * ordinary) FROM extra_games AS extra
+                    JOIN tables ON tables.id = extra.table_id WHERE position IS NOT NULL"""
+        return int(self._query(query).fetchone()[0])
 
     def progress(self) -> tuple[int, int, int]:
         """Games that are current, games that are scheduled, and stored games that no longer count."""
-        query = """SELECT total(min(played, ?)) FILTER (WHERE position IS NOT NULL), count(position), total(played)
-                   FROM tables"""
-        current, tables, stored = self._db.execute(query, (self.settings.games,)).fetchone()
-        query = """SELECT count(position) FILTER (WHERE number < ?), count(*)
-                   FROM reopened JOIN tables ON tables.id = table_id"""
-        reopened_current, reopened = self._db.execute(query, (self.settings.games,)).fetchone()
-        current, stored = int(current) - reopened_current, int(stored) - reopened
-        return current, tables * self.settings.games, stored - current
+        query = f"""SELECT total(min(played, {self._games})) FILTER (WHERE position IS NOT NULL),
+                    total({self._games}) FILTER (WHERE position IS NOT NULL), total(played) FROM tables"""
+        current, scheduled, stored = map(int, self._query(query).fetchone())
+        query = f"""SELECT count(*) FILTER (WHERE {self._counts}), count(*)
+                    FROM reopened JOIN tables ON tables.id = table_id"""
+        reopened_current, reopened = self._query(query).fetchone()
+        current, stored = current - reopened_current, stored - reopened
+        return current, scheduled, stored - current
 
     def game_counts(self) -> Counter[int]:
         """Each bot's current games, those that are reopened included, by its id."""
-        query = """SELECT value, sum(min(played, ?)) FROM tables, json_each(bots)
-                   WHERE position IS NOT NULL AND played GROUP BY value"""
-        return Counter(dict(self._db.execute(query, (self.settings.games,))))
+        query = f"""SELECT value, sum(min(played, {self._games})) FROM tables, json_each(bots)
+                    WHERE position IS NOT NULL AND played GROUP BY value"""
+        return Counter(dict(self._query(query)))
 
     def unasked_seats(self) -> Iterator[UnaskedSeat]:
         """The seats of current games that were forfeited with no fault of their own."""
         asked = set(self._db.execute("SELECT table_id, number, seat FROM faults"))
-        query = """SELECT table_id, number, outcome FROM games JOIN tables ON tables.id = table_id
-                   WHERE position IS NOT NULL AND number < ?
-                   AND table_id IN (SELECT table_id FROM usage WHERE forfeits)"""
-        for table_id, number, outcome in self._db.execute(query, (self.settings.games,)):
+        query = f"""SELECT table_id, number, outcome FROM games JOIN tables ON tables.id = table_id
+                    WHERE {self._counts} AND table_id IN (SELECT table_id FROM usage WHERE forfeits)"""
+        for table_id, number, outcome in self._query(query):
             for seat, (bot_id, _, _, fault) in enumerate(SEAT.iter_unpack(outcome)):
                 if fault and (table_id, number, seat) not in asked:
                     yield UnaskedSeat(table_id, number, bot_id)
 
     def totals(self) -> dict[int, BotTotals]:
         """Each bot's turns and billed CPU time over the current units, by its id."""
-        query = """SELECT bot_id, sum(turns), sum(cpu_seconds)
-                   FROM usage JOIN tables ON tables.id = table_id
-                   WHERE position IS NOT NULL AND first < ? GROUP BY bot_id"""
-        return {bot: BotTotals(*totals) for bot, *totals in self._db.execute(query, (self.settings.games,))}
+        query = f"""SELECT bot_id, sum(turns), sum(cpu_seconds) FROM usage JOIN tables ON tables.id = table_id
+                    WHERE position IS NOT NULL AND first < {self._games} GROUP BY bot_id"""
+        return {bot: BotTotals(*totals) for bot, *totals in self._query(query)}
 
     def outcomes(self) -> bytearray:
         """The current games' outcomes, end to end: `players` seats a game, each laid out as packing.SEAT_FIELDS."""
-        query = """SELECT outcome FROM games CROSS JOIN tables ON tables.id = table_id
-                   WHERE position IS NOT NULL AND number < ?"""
         joined = bytearray()
-        for chunk in self._in_chunks(query, 4096):
+        for chunk in self._current_games("outcome", 4096):
             joined += b"".join([row[0] for row in chunk])
         return joined
 
     def placed_outcomes(self, chunk: int) -> Iterator[list[tuple[int, int, bytes]]]:
         """Each current game's table's place in the schedule, its number and its outcome, so many at a time."""
-        query = """SELECT position, number, outcome FROM games CROSS JOIN tables ON tables.id = table_id
-                   WHERE position IS NOT NULL AND number < ?"""
-        return self._in_chunks(query, chunk)
+        return self._current_games("position, number, outcome", chunk)
+
+    def numbered_outcomes(self, chunk: int) -> Iterator[list[tuple[int, int, bytes]]]:
+        """Each current game's table's id, its number and its outcome, so many at a time."""
+        return self._current_games("table_id, number, outcome", chunk)
 
     def timed_outcomes(self, chunk: int) -> Iterator[list[tuple[bytes, bytes]]]:
         """The outcome and the move times of each current game that has any, so many at a time."""
-        query = """SELECT outcome, times FROM move_times CROSS JOIN tables ON tables.id = move_times.table_id
-                   CROSS JOIN games USING (table_id, number) WHERE position IS NOT NULL AND number < ?"""
-        return self._in_chunks(query, chunk)
+        return self._current_games("outcome, times", chunk, "move_times CROSS JOIN games USING (table_id, number)")
 
-    def _in_chunks(self, query: str, chunk: int) -> Iterator[list[Any]]:
-        """Run a query whose one parameter is the file's `games`, and give its rows so many at a time."""
-        rows = self._db.execute(query, (self.settings.games,))
+    def _current_games(self, columns: str, chunk: int, source: str = "games") -> Iterator[list[Any]]:
+        query = f"SELECT {columns} FROM {source} CROSS JOIN tables ON tables.id = games.table_id WHERE {self._counts}"
+        rows = self._query(query)
         return iter(lambda: rows.fetchmany(chunk), [])
 
     def rows(self, table: StoredTable, first: int = 0, stop: int = 2**62) -> Iterator[tuple[int, StoredGame]]:
@@ -206,7 +239,7 @@ class Reader:
     def games(self, superseded: bool = False) -> Iterator[GameRecord]:
         """The current games in the schedule's order, and with `superseded` all others too."""
         for table in self.played_tables() if superseded else self.tables():
-            for _, row in self.rows(table, stop=table.played if superseded else self.settings.games):
+            for _, row in self.rows(table, stop=table.played if superseded else table.games):
                 yield self.unpack(row)
 
     def game(self, game_id: str) -> GameRecord:
@@ -214,7 +247,7 @@ class Reader:
         parts = re.fullmatch(r"([0-9a-f]{1,12})-(\d{1,9})", game_id.strip().lower())
         if parts:
             number = int(parts[2])
-            tables = list(self._tables("key >= ? AND key < ? AND played > ?", parts[1], parts[1] + "g", number))
+            tables = list(self._tables("key >= ?2 AND key < ?3 AND played > ?4", parts[1], parts[1] + "g", number))
             if len(tables) > 1:
                 raise BadInput(f"More than one game has an id like {game_id}. Give the whole id.")
             for table in tables:
@@ -227,10 +260,10 @@ class Reader:
 
     def faults(self) -> Iterator[FaultEntry]:
         """The forfeits in current games, less those of bots that were disqualified and not asked."""
-        query = """SELECT key, number, bot_id, seat, reason, turn, detail, log
-                   FROM faults JOIN tables ON tables.id = table_id
-                   WHERE position IS NOT NULL AND number < ? ORDER BY position, number, seat"""
-        for key, number, bot, *fault in self._db.execute(query, (self.settings.games,)):
+        query = f"""SELECT key, number, bot_id, seat, reason, turn, detail, log
+                    FROM faults JOIN tables ON tables.id = table_id
+                    WHERE {self._counts} ORDER BY position, number, seat"""
+        for key, number, bot, *fault in self._query(query):
             yield FaultEntry(f"{key}-{number}", self._names[bot], Fault(*fault))
 
     def fault_counts(self, bot_id: int) -> tuple[int, int]:

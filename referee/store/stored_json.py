@@ -9,7 +9,7 @@ from typing import Any
 
 from elevators import ElevatorRules, Person, Ruleset
 from referee.model.faults import Fault
-from referee.model.settings import GameSettings, Limits, SandboxKind
+from referee.model.settings import Anchor, GameSettings, Limits, SandboxKind, Settle
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,20 @@ class StoredSettings:
     provisional: bool  # submissions may still change the field
     final: bool = False  # the field is frozen
     has_warmup: bool = True  # format 1 has no `warmup_ms`, and plays on under any
+    went_sparse: bool = False  # `tables_per_bot` is ours, as the file has none and submissions outgrew every table
+    settle: Settle | None = None
+    anchor: Anchor | None = None
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """One choice of games to settle the top places, with all that it was made from apart from the games before it."""
+
+    method: int
+    schedule_digest: str
+    settle: Settle
+    disqualified: tuple[int, ...]  # bots' ids
+    added: dict[int, int]  # games, by table id
 
 
 def settings_to_json(settings: StoredSettings) -> dict[str, Any]:
@@ -40,6 +54,9 @@ def settings_to_json(settings: StoredSettings) -> dict[str, Any]:
         "tables_per_bot": settings.tables_per_bot,
         "provisional": settings.provisional,
         "final": settings.final,
+        "went_sparse": settings.went_sparse,
+        "settle": settings.settle and settle_to_json(settings.settle),
+        "anchor": settings.anchor and {"bot": settings.anchor.bot, "elo": settings.anchor.elo},
     }
 
 
@@ -57,6 +74,37 @@ def settings_from_json(data: Mapping[str, Any]) -> StoredSettings:
         provisional=data["provisional"],
         final=data.get("final", False),
         has_warmup="warmup_ms" in game["limits"],
+        went_sparse=data.get("went_sparse", False),
+        settle=settle_from_json(data["settle"]) if data.get("settle") else None,
+        anchor=Anchor(data["anchor"]["bot"], data["anchor"]["elo"]) if data.get("anchor") else None,
+    )
+
+
+def settle_to_json(settle: Settle) -> dict[str, float]:
+    return {"top": settle.top, "within_elo": settle.within_elo, "max_games": settle.max_games}
+
+
+def settle_from_json(data: Mapping[str, Any]) -> Settle:
+    return Settle(int(data["top"]), float(data["within_elo"]), int(data["max_games"]))
+
+
+def checkpoint_to_json(checkpoint: Checkpoint) -> dict[str, Any]:
+    return {
+        "method": checkpoint.method,
+        "schedule": checkpoint.schedule_digest,
+        "settle": settle_to_json(checkpoint.settle),
+        "disqualified": checkpoint.disqualified,
+        "added": list(checkpoint.added.items()),
+    }
+
+
+def checkpoint_from_json(data: Mapping[str, Any]) -> Checkpoint:
+    return Checkpoint(
+        method=data["method"],
+        schedule_digest=data["schedule"],
+        settle=settle_from_json(data["settle"]),
+        disqualified=tuple(map(int, data["disqualified"])),
+        added={int(table): int(games) for table, games in data["added"]},
     )
 
 

@@ -13,7 +13,7 @@ from referee.schedule.tables import Owners, Table, table_key
 from referee.store import database, packing
 from referee.store.reader import Reader
 from referee.store.sqlite import transaction
-from referee.store.stored_json import StoredSettings, settings_to_json
+from referee.store.stored_json import Checkpoint, StoredSettings, checkpoint_to_json, settings_to_json
 from referee.util.errors import HostError
 
 WRITE_ERRORS = (sqlite3.OperationalError,)  # a full disk or a lock, for a caller that tries again
@@ -68,13 +68,45 @@ class Writer:
         return {BotVersion(name, content_hash): bot_id for bot_id, name, content_hash in rows}
 
     def save_schedule(self, tables: Iterable[Table], ids: Mapping[BotVersion, int]) -> None:
-        """Replace the schedule. Tables that leave it keep their games."""
+        """Replace the schedule with these ordinary tables. Those that leave it keep their games."""
         self._db.execute("UPDATE tables SET position = NULL WHERE position IS NOT NULL")
         query = """INSERT INTO tables (key, bots, position) VALUES (?, ?, ?)
                    ON CONFLICT (bots) DO UPDATE SET position = excluded.position"""
-        rows = ((table_key(table), str([ids[bot] for bot in table]), position) for position, table in enumerate(tables))
+        rows = ((table_key(table), _bot_ids(table, ids), position) for position, table in enumerate(tables))
         self._db.executemany(query, rows)
-        self._db.execute("DELETE FROM tables WHERE position IS NULL AND played = 0")
+        self._db.execute("""UPDATE extra_games SET ordinary = 1
+                            WHERE (SELECT position FROM tables WHERE id = table_id) IS NOT NULL""")
+        self._db.execute("""DELETE FROM tables WHERE position IS NULL AND played = 0
+                            AND id NOT IN (SELECT table_id FROM extra_games)""")
+
+    def append_to_schedule(self, table_ids: Iterable[int]) -> None:
+        (last,) = self._db.execute("SELECT coalesce(max(position), -1) FROM tables").fetchone()
+        self._db.executemany("UPDATE tables SET position = ? WHERE id = ?", enumerate(table_ids, last + 1))
+
+    def add_games(self, games: Mapping[Table, int], ids: Mapping[BotVersion, int], ordinary: int) -> dict[int, int]:
+        """Schedule so many more at each table, and return them by its id. An ordinary table has `ordinary` already."""
+        added, new = {}, []
+        for table, more in games.items():
+            bots = _bot_ids(table, ids)
+            self._db.execute("INSERT OR IGNORE INTO tables (key, bots) VALUES (?, ?)", (table_key(table), bots))
+            table_id, position = self._db.execute("SELECT id, position FROM tables WHERE bots = ?", (bots,)).fetchone()
+            if position is None:
+                new.append(table_id)
+                self._db.execute("DELETE FROM extra_games WHERE table_id = ?", (table_id,))
+            self._db.execute("INSERT OR IGNORE INTO extra_games VALUES (?, 0, ?)", (table_id, position is not None))
+            query = "UPDATE extra_games SET stop = max(stop, ? * ordinary) + ? WHERE table_id = ?"
+            self._db.execute(query, (ordinary, more, table_id))
+            added[table_id] = more
+        self.append_to_schedule(new)
+        return added
+
+    def save_checkpoint(self, checkpoint: Checkpoint) -> None:
+        self._db.execute("INSERT INTO checkpoints (choice) VALUES (?)", (json.dumps(checkpoint_to_json(checkpoint)),))
+
+    def forget_checkpoints(self) -> None:
+        """Begin settling afresh. The extra games that are played go on counting, and the rest are dropped."""
+        if self._db.execute("DELETE FROM checkpoints").rowcount:
+            self._db.execute("UPDATE extra_games SET stop = min(stop, (SELECT played FROM tables WHERE id = table_id))")
 
     def save_unit(self, table_id: int, numbers: Sequence[int], ids: Mapping[str, int], result: UnitResult) -> None:
         """Save a table's next unit. `ids` has its bots by name, in the order of the unit's programs."""
@@ -118,6 +150,10 @@ class Writer:
 
     def disqualify(self, bot_id: int, reason: Reason, grounds: str) -> None:
         self._db.execute("UPDATE bots SET disqualified = ?, verdict = ? WHERE id = ?", (reason, grounds, bot_id))
+
+
+def _bot_ids(table: Table, ids: Mapping[BotVersion, int]) -> str:
+    return str([ids[bot] for bot in table])
 
 
 @contextmanager

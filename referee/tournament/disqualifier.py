@@ -99,8 +99,10 @@ def review_disqualifications(results: Writer, say: Callable[[str], None]) -> Non
                     say(f"{bot.name} is disqualified: {grounds[1]}.")
             elif bot.disqualified:
                 results.reinstate(bot.id)
+                results.forget_checkpoints()
                 say(f"{bot.name} is reinstated: the games that count now give no grounds to disqualify it.")
         games = {(seat.table_id, seat.number) for seat in disqualifier.unasked if seat.bot_id not in out}
         if not games:
             return
+        results.forget_checkpoints()
         results.reopen(games)  # which may take another bot's faults with them, so look again

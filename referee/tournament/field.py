@@ -12,8 +12,10 @@ from referee.model.settings import SandboxKind, Tournament
 from referee.store.reader import StoredBot, open_results
 from referee.store.stored_json import StoredSettings
 from referee.submissions.registry import open_registry, with_submissions
-from referee.tournament.plan import Stage, check_field
+from referee.tournament.plan import Stage
+from referee.tournament.size import check_field
 from referee.util.errors import BadInput
+from referee.util.text import fold, nearest
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ def gather_field(tournament: Tournament, out: Path, final: bool) -> Field:
     frozen = bots if final and settings and settings.final else []
     tournament = _frozen_field(tournament, frozen, out) if frozen else with_submissions(tournament)
     check_field(tournament)
+    if problem := missing_anchor(tournament):
+        raise BadInput(problem)
     pinned = pin_bots(tournament, out)
     for bot in frozen:
         if bot.content_hash != pinned[bot.name].content_hash:
@@ -43,6 +47,17 @@ def gather_field(tournament: Tournament, out: Path, final: bool) -> Field:
     if final:
         return Field(replace(tournament, seed=None), pinned, "final")
     return Field(tournament, pinned, "provisional" if any(bot.submitted for bot in tournament.bots) else "plain")
+
+
+def missing_anchor(tournament: Tournament) -> str | None:
+    """A complaint if the anchor is none of the tournament's bots."""
+    anchor, names = tournament.anchor, [bot.name for bot in tournament.bots]
+    if anchor is None or fold(anchor.bot) in map(fold, names):
+        return None
+    return (
+        f"{tournament.file}, line {tournament.anchor_line}: the anchor {anchor.bot!r} is not in the field. "
+        f"Name one of the bots, or take `anchor` out. {nearest(anchor.bot, names) if names else ''}"
+    ).strip()
 
 
 def pin_bots(tournament: Tournament, out: Path) -> dict[str, PinnedBot]:

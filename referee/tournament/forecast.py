@@ -7,11 +7,15 @@ from pathlib import Path
 from elevators.ruleset import ROUNDS
 from elevators.setups import turns_a_round
 from referee.model.settings import Tournament
-from referee.schedule.games import unit_ranges
+from referee.schedule.fair_order import UNITS_LEFT
+from referee.schedule.games import largest_unit, unit_size
 from referee.store.writer import draft_results
 from referee.tournament.field import gather_field, stored_sandbox
 from referee.tournament.run import TournamentRun
-from referee.workers.local import cores, fit_memory
+from referee.tournament.settle import games_spent
+from referee.tournament.size import size_advice
+from referee.workers.local import cores
+from referee.workers.memory import fit_workers
 from referee.workers.start import Machines
 
 
@@ -23,6 +27,9 @@ class Forecast:
     to_play: int
     workers: int
     longest_seconds: float
+    to_settle: int  # the most games that `settle` may add
+    settle_seconds: float
+    advice: str | None
 
 
 def forecast(
@@ -33,16 +40,24 @@ def forecast(
     with draft_results(out) as draft:
         began = stored_sandbox(out)
         sandbox = (began or "docker") if tournament.sandbox == "auto" else tournament.sandbox
-        TournamentRun(field, sandbox, draft, machines, say).plan()
-        done, total, _ = draft.read().progress()
+        TournamentRun(sandbox, draft, machines, say).plan(field)
+        store = draft.read()
+        (done, total, _), tables = store.progress(), store.table_count()
+        a_table = max(table.games for table in store.tables()) if store.extra_games() else tournament.games
+        to_settle = max(0, tournament.settle.max_games - games_spent(store.checkpoints())) if tournament.settle else 0
     game_settings, limits = tournament.game_settings, tournament.game_settings.limits
     workers = machines.workers or cores()
     if not machines.cluster:
-        workers = fit_memory(workers, game_settings, machines.memory_mb)[0]
+        workers = fit_workers(workers, game_settings, machines.memory_mb)
     a_game = (
         ROUNDS * turns_a_round(game_settings.players) * limits.move_ms + game_settings.players * limits.reserve_ms
     ) / 1000
-    largest_unit = min(total - done, max(map(len, unit_ranges(tournament.games, limits))))
+    to_play = total - done
+    # A unit of over half a table is played only while there is work enough left for so many others.
+    could_be_last = a_table // 2 if workers <= UNITS_LEFT else a_table
+    last_unit = min(to_play, a_table, unit_size(largest_unit(limits), could_be_last))
     # The bound for list scheduling: an even share of all but one unit, and then that unit.
-    longest = a_game * ((total - done - largest_unit) / workers + largest_unit)
-    return Forecast(len(field.pinned), total // tournament.games, total, total - done, workers, longest)
+    longest = a_game * ((to_play - last_unit) / workers + last_unit)
+    advice = size_advice(field.tournament, tables) if to_play else None
+    bots, settling = len(field.pinned), a_game * to_settle / workers
+    return Forecast(bots, tables, total, to_play, workers, longest, to_settle, settling, advice)

@@ -6,51 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from referee.model.programs import BotVersion
 from referee.model.settings import SandboxKind, Tournament
 from referee.schedule.sparse import tables_to_add
-from referee.schedule.tables import MAX_TABLES, Owners, Table, count_tables, every_table, teams
-from referee.store.reader import Reader
+from referee.schedule.tables import Owners, Table, count_tables, every_table, teams
+from referee.store.reader import Reader, StoredTable
 from referee.store.stored_json import StoredSettings, limits_to_json
 from referee.store.writer import Writer
+from referee.tournament.size import TABLES_PER_BOT, must_go_sparse
 from referee.util.errors import BadInput
 from referee.util.text import count
 
-MAX_TOTAL_GAMES = 100_000_000
 _SAFE_SEED_LENGTH = 20
-Stage = Literal["plain", "provisional", "final"]
-
-
-def check_field(tournament: Tournament) -> None:
-    """Refuse a field with no table, or with more than can be played."""
-    players, bots = tournament.game_settings.players, tournament.bots
-    owners = {BotVersion(bot.name, ""): bot.owner for bot in bots}
-    where = f"{tournament.file}, line {tournament.bots_line}"
-    if len(bots) < players:
-        raise BadInput(
-            f"{where}: too few bots: a table seats {players}, and there are {len(bots)}. Add bots or lower `players`."
-        )
-    if not count_tables(owners, players):
-        raise BadInput(
-            f"{where}: too few owners: a table seats {players} bots of different owners, and there are "
-            f"{len(set(teams(owners).values()))}. Add bots or lower `players`."
-        )
-    check_size(tournament)
-
-
-def check_size(tournament: Tournament) -> None:
-    players, bots = tournament.game_settings.players, tournament.bots
-    tables = count_tables({BotVersion(bot.name, ""): bot.owner for bot in bots}, players)
-    where = f"{tournament.file}, line {tournament.bots_line}"
-    if tournament.tables_per_bot:
-        tables = min(tables, -(-len(bots) * tournament.tables_per_bot // players))
-    if tables > MAX_TABLES:
-        raise BadInput(f"{where}: {tables:,} tables are over the limit of {MAX_TABLES:,}. Set `tables_per_bot`.")
-    if tables * tournament.games > MAX_TOTAL_GAMES:
-        raise BadInput(
-            f"{where}: {count(tables, 'table')} of {tournament.games:,} games are over the limit of "
-            f"{MAX_TOTAL_GAMES:,} games. Lower `games`, or set `tables_per_bot`."
-        )
+Stage = Literal["plain", "provisional", "live", "final"]  # a live league is provisional too
 
 
 def sync_schedule(
@@ -75,35 +42,55 @@ def sync_schedule(
     if tournament.seed is not None and len(tournament.seed) < _SAFE_SEED_LENGTH:
         say("Warning: a short seed can be guessed, and with it every deal. For a contest, leave `seed` out.")
     secret = tournament.seed or (before.settings.secret if before else secrets.token_hex(16))
+    # `run` on the folder of a league that went sparse must not bring every table back.
+    went_sparse = must_go_sparse(tournament, stage == "live" or bool(before and before.settings.went_sparse))
     settings = StoredSettings(
         tournament.name,
         secret,
         tournament.game_settings,
         sandbox,
         tournament.games,
-        tournament.tables_per_bot,
-        stage == "provisional",
-        stage == "final",
+        TABLES_PER_BOT if went_sparse else tournament.tables_per_bot,
+        provisional=stage in ("provisional", "live"),
+        final=stage == "final",
+        went_sparse=went_sparse,
+        settle=tournament.settle,
+        anchor=tournament.anchor,
     )
-    tables = _schedule(tournament, owners, before)
+    tables = _schedule(settings, owners, before)
     results.save_settings(settings)
     results.save_schedule(tables, results.save_bots(owners))
     store = results.read()
+    _keep_settling_tables(results, store, owners)
     if superseded := store.progress()[2]:
         say(f"{count(superseded, 'stored game')} left the schedule: kept for `elevators export --all`, not counted.")
     return store
 
 
-def _schedule(tournament: Tournament, owners: Owners, before: Reader | None) -> Iterable[Table]:
-    players, share = tournament.game_settings.players, tournament.tables_per_bot
+def _schedule(settings: StoredSettings, owners: Owners, before: Reader | None) -> Iterable[Table]:
+    players, share = settings.game_settings.players, settings.tables_per_bot
     if share is None or share * len(owners) >= count_tables(owners, players) * players:
         return every_table(owners, players)
     standing: list[Table] = []
-    if before and before.settings.game_settings.players == players:
-        team = teams(owners)
+    if before:
         kept = before.all_tables() if before.settings.tables_per_bot == share else before.played_tables()
-        standing = [t.bots for t in kept if len({team[bot] for bot in t.bots if bot in team}) == players]
+        standing = [table.bots for table in _still_possible(kept, owners, players) if table.is_ordinary]
     return standing + tables_to_add(owners, players, share, standing)
+
+
+def _keep_settling_tables(results: Writer, store: Reader, owners: Owners) -> None:
+    """Put the tables that `settle` chose back in the schedule, after the ordinary ones."""
+    if (checkpoints := store.checkpoints()) and checkpoints[-1].schedule_digest != store.schedule_digest():
+        results.forget_checkpoints()
+    if store.settings.settle:
+        tables = _still_possible(store.settling_tables(), owners, store.settings.game_settings.players)
+        results.append_to_schedule(table.id for table in tables if table.games)
+
+
+def _still_possible(tables: Iterable[StoredTable], owners: Owners, players: int) -> list[StoredTable]:
+    """The tables whose bots are all in the field, and of different owners."""
+    team = teams(owners)
+    return [t for t in tables if len({team[bot] for bot in t.bots if bot in team}) == len(t.bots) == players]
 
 
 def _refuse_changes(stored: StoredSettings, tournament: Tournament, sandbox: SandboxKind, out: Path) -> None:

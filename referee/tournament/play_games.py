@@ -25,6 +25,7 @@ def play_work(
     say: Callable[[str], None],
     progress: Callable[[float], None],
     wanted: Callable[[Work], bool] = lambda work: True,
+    look_ahead: bool = False,
 ) -> None:
     """Play and save these units, each table's in order.
 
@@ -54,7 +55,7 @@ def play_work(
         results.raise_if_deleted()
         progress(saved + games)
 
-    finished = results_in_order(worker_pool, units(), amend, on_progress)
+    finished = results_in_order(worker_pool, units(), amend, on_progress, look_ahead)
     with closing(finished):
         for job, result in finished:
             if job.table.id in dropped:

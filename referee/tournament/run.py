@@ -7,21 +7,24 @@ from pathlib import Path
 from referee.bots.builder import BotBuilder
 from referee.bots.pinning import pin_bot
 from referee.bots.sandbox_choice import choose_sandbox
-from referee.model.programs import Program, SandboxSpec
+from referee.model.programs import BotVersion, Program
 from referee.model.settings import SandboxChoice, SandboxKind, Tournament
 from referee.report.folder import ForeignFolder
 from referee.report.site import write_report
 from referee.standings.compute import Standings, compute_standings
-from referee.standings.formats import write_standings
+from referee.standings.formats import some_names, write_standings
 from referee.store.reader import Reader
 from referee.store.writer import Writer, write_results
 from referee.tournament.disqualifier import review_disqualifications
 from referee.tournament.field import Field, gather_field, stored_sandbox
 from referee.tournament.plan import sync_schedule
 from referee.tournament.play_games import play_work
+from referee.tournament.settle import add_checkpoint
+from referee.tournament.size import full_tables, size_advice
 from referee.tournament.work_order import Work, missing_work
 from referee.util.errors import BadInput
 from referee.util.text import count
+from referee.workers.pool import WorkerPool
 from referee.workers.start import Machines, start_workers
 
 # Given the games played and scheduled, it gives a function that hears of the games played since.
@@ -29,80 +32,115 @@ Progress = Callable[[int, int], AbstractContextManager[Callable[[float], None]]]
 
 
 class TournamentRun(ExitStack):
-    """Brings a results folder up to date with a field: `plan`, `build`, `play` and `publish`, in that order.
+    """Brings a results folder up to date with a field: `plan`, then `build` and `play` while it `has_work`.
 
-    `elevators run` does that once, and `elevators serve` whenever the entries change.
+    `elevators run` plans once, and `elevators serve` whenever the entries change. Programs, workers and their warm
+    bots last until it is closed, after which it can be used again.
     """
 
-    def __init__(
-        self, field: Field, sandbox: SandboxKind, results: Writer, machines: Machines, say: Callable[[str], None]
-    ) -> None:
+    def __init__(self, sandbox: SandboxKind, results: Writer, machines: Machines, say: Callable[[str], None]) -> None:
         super().__init__()
-        self._field, self._sandbox, self._results, self._machines, self._say = field, sandbox, results, machines, say
-        self._spec = SandboxSpec(sandbox)
-        self._programs: dict[str, Program] = {}
+        self._sandbox, self._results, self._machines, self._say = sandbox, results, machines, say
+        self._builder: BotBuilder | None = None
+        self._worker_pool: WorkerPool | None = None
+        self._built: dict[BotVersion, Program] = {}
+        self._said_sparse = False
 
-    def plan(self, quietly: bool = False) -> None:
+    def plan(self, field: Field, quietly: bool = False) -> None:
         """Save the field's settings and schedule, and judge who is disqualified. The caller holds a transaction."""
-        field, say = self._field, (lambda notice: None) if quietly else self._say
-        sync_schedule(self._results, field.tournament, self._sandbox, field.owners, say, field.stage)
+        say = (lambda notice: None) if quietly else self._say
+        store = sync_schedule(self._results, field.tournament, self._sandbox, field.owners, say, field.stage)
+        settings = store.settings
+        if settings.went_sparse and not self._said_sparse:
+            self._say(
+                f"With {count(len(field.owners), 'bot')}, all {full_tables(field.tournament):,} tables would be too "
+                f"many, so the schedule is sparse, as with `tables_per_bot: {settings.tables_per_bot}`. "
+                "Games that are played still count. Set `tables_per_bot` to choose another number."
+            )
         review_disqualifications(self._results, self._say)
+        self._field, self._said_sparse = field, settings.went_sparse
 
-    def is_complete(self) -> bool:
-        done, total, _ = self._results.read().progress()
-        return done == total
+    def has_work(self) -> bool:
+        """Whether games are missing. Once none is, `settle` may schedule more. The caller holds a transaction."""
+        while (progress := self._results.read().progress())[0] == progress[1]:
+            if not add_checkpoint(self._results):
+                return False
+            review_disqualifications(self._results, self._say)  # it may have chosen games that are stored already
+        return True
 
     def build(self, on_failure: Callable[[BadInput], None] | None = None) -> None:
-        """Make each bot's program. With `on_failure`, a bot that does not build holds up only its own tables."""
+        """Make each new bot's program. With `on_failure`, a bot that does not build holds up only its own tables."""
         tournament = self._field.tournament
-        builder = self.enter_context(BotBuilder(self._sandbox, tournament.game_settings.limits, self._say))
-        self._spec, self._programs = builder.sandbox_spec, {}
-        for bot in tournament.bots:
+        if self._builder is None:
+            self._builder = self.enter_context(BotBuilder(self._sandbox, tournament.game_settings.limits, self._say))
+            self.callback(self._forget_programs_and_workers)
+        for bot, version in zip(tournament.bots, self._field.owners, strict=True):
             try:
-                self._programs[bot.name] = builder.program(self._field.pinned.get(bot.name) or pin_bot(bot))
+                if version not in self._built:
+                    self._built[version] = self._builder.program(self._field.pinned.get(bot.name) or pin_bot(bot))
             except BadInput as error:
                 if on_failure is None:
                     raise
                 on_failure(error)
 
+    def _forget_programs_and_workers(self) -> None:
+        self._builder, self._worker_pool, self._built = None, None, {}
+
     def play(
         self,
-        order: Callable[[Reader], Iterable[Work]],
         progress: Progress,
+        order: Callable[[Reader], Iterable[Work]] = missing_work,
         wanted: Callable[[Work], bool] = lambda work: True,
     ) -> None:
         """Play the missing games in this order. Work that is no longer `wanted` is dropped, even in mid-unit."""
-        tournament, programs, store = self._field.tournament, self._programs, self._results.read()
+        tournament, store = self._field.tournament, self._results.read()
+        programs = {bot.name: self._built[bot] for bot in self._field.owners if bot in self._built}
+        if self._worker_pool is None:
+            assert self._builder is not None
+            spec, game_settings = self._builder.sandbox_spec, tournament.game_settings
+            self._worker_pool = start_workers(spec, programs, game_settings, self._machines, self._say)
+            self.callback(self._worker_pool.close)
         done, total, _ = store.progress()
-        worker_pool = start_workers(self._spec, programs, tournament.game_settings, self._machines, self._say)
-        self.callback(worker_pool.close)
-        tables = count(total // tournament.games, "table")
-        self._say(f"{count(len(tournament.bots), 'bot')}, {tables}, {count(total - done, 'game')} to play.")
+        self._say(_describe_work(store, total - done))
         work = (job for job in order(store) if all(bot.name in programs for bot in job.table.bots))
         with progress(done, total) as played:
             play_work(
                 self._results,
                 work,
                 programs,
-                worker_pool,
+                self._worker_pool,
                 batch_size=tournament.batch_size,
                 say=self._say,
                 progress=played,
                 wanted=wanted,
+                look_ahead=self._field.stage != "live",  # a newcomer would wait for all that was taken in hand
             )
-        worker_pool.release()
 
-    def publish(self) -> Standings:
-        """Write the standings and the report."""
+    def release_workers(self) -> None:
+        """Let the workers clear up while the results are published. There is no more play until it is closed."""
+        if self._worker_pool:
+            self._worker_pool.release()
+
+    def publish_standings(self) -> Standings:
         self._results.raise_if_deleted()
-        store, out = self._results.read(), self._results.folder
-        standings = compute_standings(store)
-        write_standings(standings, out)
+        standings = compute_standings(self._results.read())
+        write_standings(standings, self._results.folder)
+        return standings
+
+    def publish_report(self, standings: Standings) -> None:
         try:
-            write_report(store, standings, out)
+            write_report(self._results.read(), standings, self._results.folder)
         except ForeignFolder as refusal:  # the tournament is complete all the same
             self._say(str(refusal))
-        return standings
+
+
+def _describe_work(store: Reader, missing: int) -> str:
+    if store.settings.settle and (checkpoints := store.checkpoints()):
+        chosen = (table for table in store.tables() if table.id in checkpoints[-1].added)
+        names = some_names(sorted({bot.name for table in chosen for bot in table.bots}))
+        return f"Settling the top, round {len(checkpoints)}: {count(missing, 'game')} to play among {names}."
+    bots, tables = count(len(store.current_bots()), "bot"), count(store.table_count(), "table")
+    return f"{bots}, {tables}, {count(missing, 'game')} to play."
 
 
 def run_tournament(
@@ -115,16 +153,23 @@ def run_tournament(
         check_address(machines.cluster, tournament.sandbox)
     field = gather_field(tournament, out, final)
     sandbox = _sandbox(field.tournament, out, machines, say)
-    with write_results(out) as results, TournamentRun(field, sandbox, results, machines, say) as run:
+    with write_results(out) as results, TournamentRun(sandbox, results, machines, say) as run:
         with results.transaction():  # so that a bot that does not build changes nothing
-            run.plan()
-            if not run.is_complete():
+            run.plan(field)
+            if has_work := run.has_work():
                 run.build()
-        if run.is_complete():
+        if not has_work:
             say(f"Nothing to play: {out} already holds every game.")
-        else:
-            run.play(missing_work, progress)
-        return run.publish()
+        elif advice := size_advice(field.tournament, results.read().table_count()):
+            say(advice)
+        while has_work:
+            run.play(progress)
+            with results.transaction():
+                has_work = run.has_work()
+        run.release_workers()
+        standings = run.publish_standings()
+        run.publish_report(standings)
+        return standings
 
 
 def _sandbox(tournament: Tournament, out: Path, machines: Machines, say: Callable[[str], None]) -> SandboxKind:

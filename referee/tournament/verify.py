@@ -11,6 +11,7 @@ from referee.standings.compute import compute_standings
 from referee.standings.formats import FORMATS
 from referee.store.packing import DECODE_ERRORS, checksum
 from referee.store.reader import Reader, StoredGame, StoredTable
+from referee.tournament.settle import verify_checkpoints
 from referee.util.errors import BadInput
 
 
@@ -57,6 +58,14 @@ def _problem(store: Reader, table: StoredTable, row: StoredGame) -> str | None:
         if getattr(stored, field) != getattr(replayed, field):
             return f"its {field.replace('_', ' ')} differ from the replay's"
     return None if unaltered else "its moves, notes, times or faults were altered"
+
+
+def verify_choices(store: Reader) -> Iterator[str]:
+    """A line for each of `settle`'s choices that does not follow from the games before it."""
+    try:
+        yield from verify_checkpoints(store)
+    except DECODE_ERRORS:
+        yield "the checkpoints cannot be worked out from these games"
 
 
 def verify_standings(store: Reader, folder: Path) -> Iterator[str]:

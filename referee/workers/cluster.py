@@ -16,12 +16,10 @@ from typing import Any
 
 from referee.model.settings import GameSettings, SandboxChoice
 from referee.model.units import Unit, UnitResult
-from referee.play.bot_pool import MAX_LIVE_BOTS
 from referee.sandbox.engine import Engine
 from referee.util.addresses import parse_address
 from referee.util.errors import BadInput, HostError
 from referee.workers import pace, remote
-from referee.workers.local import fit_memory
 from referee.workers.pool import Report
 
 PATIENCE_SECONDS = 30  # with no worker, before the run stops
@@ -85,6 +83,7 @@ class ClusterWorkerPool:
         self._run = secrets.token_hex(8)
         self._ready: dict[str, str] = {}  # names by address
         self._paces: dict[str, float] = {}  # by address, of every worker that has been fit to play
+        self._warm_bots: dict[str, frozenset[str]] = {}  # by address
         self._left_out: dict[str, str] = {}  # why, by address
         self._retry_at: dict[str, float] = {}  # by address, when one that was left out is next tried
         self._tries: Counter[str] = Counter()
@@ -105,6 +104,9 @@ class ClusterWorkerPool:
 
     def has_room(self) -> bool:
         return self._free_worker() is not None
+
+    def warm_bots(self) -> frozenset[str]:
+        return self._warm_bots.get(self._free_worker() or "", frozenset())
 
     def submit(self, ticket: int, unit: Unit) -> None:
         worker = self._free_worker()
@@ -132,6 +134,7 @@ class ClusterWorkerPool:
                 news = error
             if isinstance(news, UnitResult):
                 news = replace(news, pace_ms=self._paces[worker])
+                self._warm_bots[worker] = news.warm_bots
             elif ticket not in self._cancelled:
                 self._ready.pop(worker, None)  # if it is still there and still fit, it joins afresh
             reports.append((ticket, news))
@@ -220,10 +223,7 @@ class ClusterWorkerPool:
         if lacking := self._call(worker, remote.join_run, self._run, self._images):
             self._say(f"Sending {len(lacking)} of the images to {name}.")
             self._send_images(worker, lacking)
-        max_live_bots = MAX_LIVE_BOTS
-        if self._memory_mb:
-            max_live_bots = fit_memory(1, self._game_settings, self._memory_mb // on_its_host or 1)[1]
-        self._call(worker, remote.set_up, self._run, self._images, self._game_settings, max_live_bots)
+        self._call(worker, remote.set_up, self._run, self._images, self._game_settings, self._memory_mb, on_its_host)
         self._measure_pace(worker)
         self._ready[worker] = name
         self._say(f"The worker {name} has joined. Its pace is {self._paces[worker]:.1f} ms for a fixed piece of work.")

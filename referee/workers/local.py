@@ -11,12 +11,9 @@ from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-import psutil
-
 from referee.model.programs import SandboxSpec
-from referee.model.settings import GameSettings
-from referee.model.units import Unit
-from referee.play.bot_pool import MAX_LIVE_BOTS
+from referee.model.units import Unit, UnitResult
+from referee.play.bot_pool import PoolLimits
 from referee.sandbox.orphans import remove_orphans_in
 from referee.util.errors import HostError
 from referee.util.signals import STOP_SIGNALS
@@ -24,20 +21,11 @@ from referee.workers.pool import Report
 from referee.workers.worker import worker_main
 
 _EXIT_SECONDS = 8
+_REMOVAL_SECONDS = 0.25  # on top, for each bot that a worker keeps alive
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def fit_memory(
-    workers: int, game_settings: GameSettings, budget_mb: int | None, most_live_bots: int = MAX_LIVE_BOTS
-) -> tuple[int, int]:
-    """Workers, and live bots for each, whose memory limits add up to the budget at most. One table always fits."""
-    budget_mb = budget_mb or psutil.virtual_memory().total * 3 // 4 >> 20
-    bots = budget_mb // game_settings.limits.memory_mb
-    workers = max(1, min(workers, bots // game_settings.players))
-    return workers, max(game_settings.players, min(most_live_bots, bots // workers))
 
 
 @dataclass
@@ -46,13 +34,14 @@ class _Worker:
     pipe: Connection
     core: int | None
     ticket: int | None = None
+    warm_bots: frozenset[str] = frozenset()
 
 
 class LocalWorkerPool:
     """Runs worker processes, each started when there is work for it."""
 
-    def __init__(self, sandbox: SandboxSpec, size: int, max_live_bots: int = MAX_LIVE_BOTS) -> None:
-        self._sandbox, self._size, self._max_live_bots = sandbox, size, max_live_bots
+    def __init__(self, sandbox: SandboxSpec, size: int, limits: PoolLimits) -> None:
+        self._sandbox, self._size, self._limits = sandbox, size, limits
         self._workers: list[_Worker] = []
         self._started = 0
 
@@ -62,8 +51,15 @@ class LocalWorkerPool:
     def has_room(self) -> bool:
         return sum(worker.ticket is not None for worker in self._workers) < self._size
 
+    def warm_bots(self) -> frozenset[str]:
+        worker = self._idle_worker()
+        return worker.warm_bots if worker else frozenset()
+
+    def _idle_worker(self) -> _Worker | None:
+        return next((worker for worker in self._workers if worker.ticket is None), None)
+
     def submit(self, ticket: int, unit: Unit) -> None:
-        worker = next((worker for worker in self._workers if worker.ticket is None), None) or self._start_worker()
+        worker = self._idle_worker() or self._start_worker()
         worker.ticket = ticket
         with suppress(OSError):  # `reports` will find it dead
             worker.pipe.send((ticket, unit))
@@ -80,8 +76,10 @@ class LocalWorkerPool:
         for worker in [worker for worker in self._workers if worker.pipe in ready]:
             try:
                 reports.append(worker.pipe.recv())
-                if not isinstance(reports[-1][1], float):
+                if not isinstance(news := reports[-1][1], float):
                     worker.ticket = None
+                if isinstance(news, UnitResult):
+                    worker.warm_bots = news.warm_bots
             except (EOFError, OSError):
                 self._stop([worker])
                 if worker.ticket is not None:
@@ -93,7 +91,7 @@ class LocalWorkerPool:
         ours, theirs = context.Pipe()
         self._started += 1
         core = self._free_core()
-        arguments = (theirs, replace(self._sandbox, core=core), self._max_live_bots, f"local-{self._started}")
+        arguments = (theirs, replace(self._sandbox, core=core), self._limits, f"local-{self._started}")
         worker = _Worker(context.Process(target=worker_main, args=arguments), ours, core)
         # The worker inherits the mask, so Ctrl-C cannot break into its imports. Starting the tracker would lift it.
         resource_tracker.ensure_running()
@@ -116,7 +114,8 @@ class LocalWorkerPool:
         return random.choice(list(os.sched_getaffinity(0) - {worker.core for worker in self._workers}))
 
     def _stop(self, workers: list[_Worker]) -> None:
-        deadline = time.monotonic() + _EXIT_SECONDS
+        bots = sum(len(worker.warm_bots) for worker in workers)
+        deadline = time.monotonic() + _EXIT_SECONDS + _REMOVAL_SECONDS * bots
         for worker in workers:
             worker.pipe.close()
             self._workers.remove(worker)

@@ -1,5 +1,6 @@
 """What a pool of workers offers, on this machine or on a cluster."""
 
+from collections.abc import Collection
 from typing import Protocol
 
 from referee.model.units import Unit, UnitResult
@@ -14,6 +15,9 @@ class WorkerPool(Protocol):
         """The number of workers, busy or not."""
 
     def has_room(self) -> bool: ...
+
+    def warm_bots(self) -> Collection[str]:
+        """The names of the bots that are alive on the worker that is next given a unit."""
 
     def submit(self, ticket: int, unit: Unit) -> None: ...
 

@@ -20,6 +20,8 @@ from referee.sandbox.orphans import remove_orphans
 from referee.sandbox.probe import check_engine
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
+from referee.workers.local import cores
+from referee.workers.memory import fit_open_files, pool_limits
 from referee.workers.worker import Cancelled, ProgressThrottle, try_unit
 
 SILENCE_SECONDS = 60
@@ -95,7 +97,7 @@ def receive(run: str, offset: int, chunk: bytes) -> None:
     session.archive.write(chunk)
 
 
-def set_up(run: str, images: list[str], game_settings: GameSettings, max_live_bots: int) -> None:
+def set_up(run: str, images: list[str], game_settings: GameSettings, budget_mb: int | None, on_this_host: int) -> None:
     """Load what was received, and check the engine. The first image is the base image."""
     session = _session(run)
     with Engine(timeout=600) as engine:
@@ -111,7 +113,9 @@ def set_up(run: str, images: list[str], game_settings: GameSettings, max_live_bo
             sandbox: SandboxSpec = check_engine(engine, run_dir, images[0], game_settings.limits)
         finally:
             run_dir.close()
-    session.bot_pool = session.bot_pool or BotPool(sandbox, max_live_bots, session.raise_if_cancelled)
+    # With no budget, leave room for a worker on every core, as more may join.
+    limits = fit_open_files(pool_limits(on_this_host if budget_mb else max(on_this_host, cores()), budget_mb))
+    session.bot_pool = session.bot_pool or BotPool(sandbox, limits, session.raise_if_cancelled)
 
 
 def play(run: str, ticket: int, unit: Unit, name: str) -> UnitResult | HostError:

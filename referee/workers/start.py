@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import GameSettings
 from referee.util.text import count
-from referee.workers.local import LocalWorkerPool, cores, fit_memory
+from referee.workers.local import LocalWorkerPool, cores
+from referee.workers.memory import fit_workers, pool_limits
 from referee.workers.pool import WorkerPool
 
 
@@ -32,7 +33,7 @@ def start_workers(
         images = [sandbox.base_image, *(program.image for program in programs.values())]
         return ClusterWorkerPool(machines.cluster, images, game_settings, machines.memory_mb, say)
     wanted = machines.workers or cores()
-    workers, max_live_bots = fit_memory(wanted, game_settings, machines.memory_mb)
+    workers = fit_workers(wanted, game_settings, machines.memory_mb)
     if workers < wanted:
         say(f"Using {count(workers, 'worker')}, not {wanted}, to keep the bots' memory limits within --memory-mb.")
-    return LocalWorkerPool(sandbox, workers, max_live_bots)
+    return LocalWorkerPool(sandbox, workers, pool_limits(workers, machines.memory_mb))

@@ -96,6 +96,10 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n 
         (PLAIN.encode("cp1252"), 1, "Save the file as UTF-8"),
         (f"```yaml\n{PLAIN}```\n", 1, "Markdown fence"),
         (PLAIN + "submissions: {deadline: 2027-03-31}", 10, "a date, a time and a zone"),
+        (PLAIN + "settle: true", 10, "settle must be keys and values"),
+        (PLAIN + "settle: {top: 0}", 10, "top must be greater than or equal to 1"),
+        (PLAIN + "settle: {within: 5}", 10, "Did you mean 'within_elo'?"),
+        (PLAIN + "anchor: {elo: 1500}", 10, "the key 'bot' is missing"),
         ("", 1, "too few bots"),
         ("just text", 1, "keys and values"),
         pytest.param("bots: " + "[" * 100_000, 1, "limit of 16 levels", id="deep"),
@@ -106,7 +110,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n 
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, content, line, cause):
-    from referee.tournament.plan import check_field
+    from referee.tournament.size import check_field
 
     (path := tmp_path / "t.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
     with pytest.raises(BadInput) as error:

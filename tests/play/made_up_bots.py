@@ -54,7 +54,7 @@ class Habits:
 
 class MadeUpProcess(RunningBot):
     def __init__(self, pool, habits, game_settings):
-        meter = SimpleNamespace(cpu_seconds=lambda: 0, memory=lambda: 0, peak_memory=lambda: 0)
+        meter = SimpleNamespace(cpu_seconds=lambda: 0, memory=lambda: 0, peak_memory=lambda: 0, paused_memory=lambda: 0)
         log = SimpleNamespace(take=str, tail=str, wait_for_quiet=str)
         sandbox = SimpleNamespace(meter=meter, log=log, close=str, pause=str, resume=str)
         super().__init__(sandbox, SimpleNamespace(hung_up=False, close=str), game_settings, str)
@@ -112,8 +112,8 @@ class MadeUpProcess(RunningBot):
 
 
 class MadeUpPool(BotPool):
-    def __init__(self, habits):
-        super().__init__(SandboxSpec("process"))
+    def __init__(self, habits, *limits):
+        super().__init__(SandboxSpec("process"), *limits)
         self.habits, self.chance, self.chance_crashes, self.starts = habits, random.Random(0), 0, 0
 
     def _start(self, program):

@@ -128,9 +128,17 @@ def outputs():
         }.items():
             for line in command(*words).stdout.splitlines():
                 yield from json_fields(json.loads(line), name)
-        yield from json_fields(json.loads(command("standings", results, "--format", "json").stdout), "standings")
-        columns = command("standings", results, "--format", "csv").stdout.splitlines()[0].split(",")
-        yield from (f"csv standings.{column} is column {number}" for number, column in enumerate(columns))
+        yield from standings_fields(results)
+        with (results.parent / "tournament.yaml").open("a") as file:
+            file.write("settle: {max_games: 0}\nanchor: {bot: greedy}\n")
+        command("run", results.parent)
+        yield from standings_fields(results)
+
+
+def standings_fields(results):
+    yield from json_fields(json.loads(command("standings", results, "--format", "json").stdout), "standings")
+    columns = command("standings", results, "--format", "csv").stdout.splitlines()[0].split(",")
+    yield from (f"csv standings.{column} is column {number}" for number, column in enumerate(columns))
 
 
 def environment():

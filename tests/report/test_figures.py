@@ -28,7 +28,8 @@ def gaps_after(*results):
         Standing(str(bot), 0, ratings.elo[bot], 0, 0, int((seats == bot).sum()), 0, 0, 0, {}, False, None, None, "")
         for bot in np.argsort(-ratings.elo, kind="stable")
     ]
-    return gaps(Standings("", "", 2, 0, 0, False, "", bots, ratings, {bot.name: int(bot.name) for bot in bots}))
+    index = {bot.name: int(bot.name) for bot in bots}
+    return gaps(Standings("", "", 2, 0, 0, False, "", bots, None, None, None, ratings, index))
 
 
 def test_the_games_that_it_asks_for_do_settle_a_gap():

@@ -268,3 +268,17 @@ def test_work_for_a_superseded_version_is_dropped_in_mid_unit(tmp_path):
         server.call(token, "submit", write_bot(tmp_path, "mine")["path"], "--name", "ann")
         wait_until(lambda: progress()[0] == 48, "the second version's games")
         assert progress() == (48, 48, 24)
+
+
+def test_a_league_settles_its_top_when_idle_and_goes_on_without_its_anchor(tmp_path):
+    twins = [{"name": name, "sample": "random"} for name in ("a", "b")]
+    keys = {"settle": {"top": 1, "within_elo": 0, "max_games": 60}, "anchor": {"bot": "ann"}}
+    write_tournament(tmp_path, twins, sandbox="auto", games=2, **keys)
+    with serving(tmp_path, "--workers", "1") as server:
+        wait_until(lambda: "up to date" in server.log.read_text(), "settling")
+        assert re.search(
+            "(?s)Warning: .*the anchor 'ann' is not in the field.*Settling the top", server.log.read_text()
+        )
+        shown = server.call(server.token("ann"), "status").stdout
+        assert re.search("(?s)62 games.*Place.*open.*is not settled.*The anchor ann has no rating", shown)
+    assert "2 checkpoints" in elevators("verify", tmp_path / "results").stdout

@@ -133,7 +133,7 @@ def test_a_worker_with_an_empty_engine_gets_the_images_over_tls(tmp_path, engine
         )
         wait_until(lambda: not subprocess.run([*second, "info"], capture_output=True).returncode, "the second engine")
         cluster.worker("far", env={"DOCKER_HOST": second[2]})
-        file = write_tournament(tmp_path, samples("random", "greedy"), sandbox="docker")
+        file = write_tournament(tmp_path, samples("random", "greedy"), sandbox="docker", settle={"max_games": 12})
         assert (
             "Sending 3 of the images to far"
             in elevators("run", file, "--cluster", cluster.address, env=cluster.env).stderr
@@ -141,7 +141,8 @@ def test_a_worker_with_an_empty_engine_gets_the_images_over_tls(tmp_path, engine
         arrived = subprocess.check_output([*second, "images", "--all", "--quiet", "--no-trunc"], text=True).split()
         assert len(arrived) == 3
         assert all(engine.image_id(image) for image in arrived)
-    assert [game["faults"] for game in export(tmp_path / "results")] == [[]] * 4
+    assert [game["faults"] for game in export(tmp_path / "results")] == [[]] * (4 + 12)
+    assert "1 checkpoint" in elevators("verify", tmp_path / "results").stdout
 
 
 @pytest.mark.docker

@@ -1,0 +1,93 @@
+"""Which bots a worker keeps alive, and which worker is given a unit."""
+
+from dataclasses import replace
+
+import pytest
+
+from referee.bots.pinning import pin_bot
+from referee.model.games import ScheduledGame
+from referee.model.programs import Program
+from referee.model.seeds import game_seed
+from referee.model.settings import BotSpec, GameSettings
+from referee.model.units import Unit, UnitResult
+from referee.play.bot_pool import BotPool, PoolLimits
+from referee.play.play_unit import play_unit
+from referee.play.player import RandomPlayer
+from referee.workers.dispatch import results_in_order
+from tests.helpers import write_bot
+from tests.play.made_up_bots import Habits, MadeUpPool
+
+NAMES = [f"bot {number}" for number in range(12)]
+
+
+def unit_of(programs, number):
+    return Unit(GameSettings(2), tuple(programs), (ScheduledGame("0", game_seed("s", number), (0, 1)),))
+
+
+def starts(pairs, limits):
+    """A paused made-up bot counts for 16 MiB."""
+    with MadeUpPool(dict.fromkeys(NAMES, Habits()), limits) as pool:
+        for number, pair in enumerate(pairs):
+            play_unit(unit_of([Program(NAMES[bot], "") for bot in pair], number), pool)
+            assert 2 * 512 + 16 * (len(pool.names()) - 2) <= max(2 * 512, limits.memory_mb)
+            assert len(pool.names()) <= limits.bots
+        return pool.starts
+
+
+ROUND = [(bot, bot + 1) for bot in range(0, 12, 2)]
+
+
+def test_a_whole_field_stays_warm_in_little_more_than_one_tables_memory():
+    assert starts(ROUND * 4, PoolLimits(2 * 512 + 10 * 16, bots=100)) == 12
+    assert starts(ROUND * 4, PoolLimits(1, bots=100)) == 48
+
+
+@pytest.mark.parametrize("limits", [PoolLimits(2 * 512 + 6 * 16, bots=100), PoolLimits(bots=8)])
+def test_where_only_some_fit_they_are_reused_and_finished_bots_make_way(limits):
+    assert starts(ROUND * 4, limits) <= 12 + 3 * 6  # dropping the longest unused would start all 48
+    assert starts(ROUND + ROUND[3:] * 30, limits) == starts(ROUND + ROUND[3:] * 10, limits)
+
+
+def test_a_paused_bot_counts_at_what_it_uses(builder, sandbox, tmp_path):
+    top = "import socket; socket.gethostbyname('localhost'); kept = b'x' * (100 << 20)"
+    heavy = builder(sandbox).program(pin_bot(BotSpec("heavy", "path", write_bot(tmp_path, "heavy", top=top)["path"])))
+    light = builder(sandbox).program(pin_bot(BotSpec("light", "sample", "random")))
+    with BotPool(builder(sandbox).sandbox_spec, PoolLimits(512 + 110)) as pool:
+        alive = []
+        for number, program in enumerate([light, heavy, replace(light, name="other")]):
+            unit = unit_of([program, Program("random", "")], number)
+            assert not play_unit(unit, pool, local_players={1: RandomPlayer()}).games[0].faults
+            alive.append(pool.names())
+    assert alive == [{"light"}, {"light", "heavy"}, {"light", "other"}]
+
+
+class RecordingWorker:
+    """One worker that keeps the bots of its last unit."""
+
+    def __init__(self):
+        self.given, self.warm, self.done = [], (), []
+
+    def size(self):
+        return 1
+
+    def has_room(self):
+        return not self.done
+
+    def warm_bots(self):
+        return self.warm
+
+    def submit(self, ticket, unit):
+        self.warm, self.done = [program.name for program in unit.programs], [(ticket, UnitResult((), ()))]
+        self.given.append("".join(self.warm))
+
+    def reports(self, timeout):
+        reports, self.done = self.done, []
+        return reports
+
+
+def test_a_worker_is_given_tables_that_share_its_bots_but_none_waits_long():
+    tables, worker = ["ab", "cd", "ac", "bd", "xy", *["ab"] * 20], RecordingWorker()
+    jobs = [(number, unit_of([Program(name, "") for name in table], number)) for number, table in enumerate(tables)]
+    assert [job for job, _ in results_in_order(worker, jobs, look_ahead=True)] == list(range(len(tables)))
+    assert worker.given[:2] == ["ab", "ac"]
+    assert worker.given.index("xy") <= 10
