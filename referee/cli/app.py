@@ -67,7 +67,17 @@ def _stop(number: int, _: FrameType | None) -> None:
     raise Stopped(number)
 
 
+def _stop_again(swallowed: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that is raised in a finaliser, and a signal can arrive in one."""
+    if not isinstance(stopped := swallowed.exc_value, Stopped):
+        sys.__unraisablehook__(swallowed)
+        return
+    signal.signal(signal.SIGALRM, lambda _, frame: _stop(stopped.number, frame))
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+
+
 def main() -> None:
+    sys.unraisablehook = _stop_again
     protect_streams()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the bots' cores
     for stop in STOP_SIGNALS:

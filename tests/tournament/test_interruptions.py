@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -278,3 +279,19 @@ def test_an_export_stops_quietly_at_a_closed_pipe_and_loudly_at_a_full_disk(tmp_
             3,
             "Error: Cannot write to standard output: No space left on device.\n",
         )
+
+
+def test_a_signal_that_arrives_in_a_finaliser_still_stops_the_command():
+    program = """
+import signal, time
+from referee.cli import app
+
+class Garbage:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+
+app.app = lambda *_, **__: (Garbage() and None, time.sleep(60))
+app.main()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGTERM, "Stopped.\n")
