@@ -61,7 +61,7 @@ class Tally:
         self.best, self.worst, self.forfeited = (Shortlist(bots, listed) for _ in range(3))
         self.sample = Shortlist(bots, sampled)
 
-    def add(self, games: Integers, bots: Integers, seats: NDArray[Any]) -> None:
+    def add(self, games: Integers, bots: Integers, seats: NDArray[Any], asked: NDArray[np.bool_]) -> None:
         ranks, scores, finished = seats["rank"], seats["score"].astype(np.int64), seats["fault"] == 0
         players = bots.shape[1]
         for a, b in itertools.permutations(range(players), 2):
@@ -80,8 +80,8 @@ class Tally:
         spoilt = _SPOILT * ~finished.all(axis=1, keepdims=True)
         self.best.offer(games, spoilt - margins, bots, finished)
         self.worst.offer(games, spoilt + margins, bots, finished)
-        # The earliest, since a disqualified bot's later forfeits show nothing of its play.
-        self.forfeited.offer(games, games, bots, ~finished)
+        # A disqualified bot's forfeits in games that it was not asked in show nothing of its play, so they come last.
+        self.forfeited.offer(games, np.where(asked, 0, 1), bots, ~finished)
         self.sample.offer(games, _scrambled(games), bots, finished)
 
 
@@ -89,8 +89,10 @@ def tally_games(store: Reader, standings: Standings, listed: int, sampled: int) 
     places = {bot.name: place for place, bot in enumerate(standings.bots)}
     place_of = index_by_id(store, sorted(store.current_bots(), key=lambda bot: places[bot.name])).astype(np.int64)
     tally = Tally(len(places), standings.players, listed, sampled)
+    asked = [((position << _NUMBER_BITS) + number) * 4 + seat for position, number, seat in store.asked_forfeits()]
+    forfeits = np.array(asked, np.int64)
     for games, seats in _chunks(store):
-        tally.add(games, place_of[seats["bot"]], seats)
+        tally.add(games, place_of[seats["bot"]], seats, np.isin(games * 4 + np.arange(standings.players), forfeits))
     return tally
 
 

@@ -266,6 +266,11 @@ class Reader:
         for key, number, bot, *fault in self._query(query):
             yield FaultEntry(f"{key}-{number}", self._names[bot], Fault(*fault))
 
+    def asked_forfeits(self) -> list[tuple[int, int, int]]:
+        """The same forfeits, each as its table's place in the schedule, its game's number and its seat."""
+        query = f"SELECT position, number, seat FROM faults JOIN tables ON tables.id = table_id WHERE {self._counts}"
+        return self._query(query).fetchall()
+
     def fault_counts(self, bot_id: int) -> tuple[int, int]:
         """A bot's stored faults, counted or not, and those of them that are failed starts."""
         query = "SELECT count(*), total(detail LIKE '%failed start%') FROM faults WHERE bot_id = ?"
