@@ -22,6 +22,8 @@ class Unit:
     forfeit_limits: Mapping[str, int] = field(default_factory=dict)
     # Time a move from outside if its bot reports no time. It takes a `batch_size` of 1.
     time_every_move: bool = False
+    # Some of its games were in another unit that these workers had, so it needs new processes.
+    repeats_deals: bool = False
 
 
 @dataclass

@@ -58,8 +58,8 @@ class BotPool:
         self._unit, self._seated = unit.scheduled_games[0].seed, programs
         self._units += 1
         self._last_seated |= dict.fromkeys(programs, self._units)
-        for program in programs:
-            if self._unit in self._units_met.get(program, ()):  # it is played again, and no process meets a deal twice
+        for program in programs:  # no process meets a deal twice, even when a unit is played again
+            if unit.repeats_deals or self._unit in self._units_met.get(program, ()):
                 self.discard(program)
         self.pause_all(but=programs)
         self.make_room()

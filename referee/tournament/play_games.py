@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 
 from referee.model.programs import Program
 from referee.model.units import Unit
@@ -22,6 +23,7 @@ def play_work(
     worker_pool: WorkerPool,
     *,
     batch_size: int,
+    given_out: dict[int, int],
     say: Callable[[str], None],
     progress: Callable[[float], None],
     wanted: Callable[[Work], bool] = lambda work: True,
@@ -30,7 +32,8 @@ def play_work(
     """Play and save these units, each table's in order.
 
     `progress` hears the games played in this call, and may raise to stop. Once some work is no longer `wanted`, it and
-    the rest of its table are dropped, even in mid-unit.
+    the rest of its table are dropped, even in mid-unit. `given_out` is kept up to date with the highest game number
+    that these workers have had of each table, by its id.
     """
     store = results.read()
     disqualifier, settings = Disqualifier(store), store.settings
@@ -49,7 +52,10 @@ def play_work(
             games = tuple(scheduled_games(settings.secret, job.table.bots, job.numbers))
             limits = disqualifier.forfeit_limits(names, len(games))
             seated = tuple(programs[name] for name in names)
-            yield job, Unit(settings.game_settings, seated, games, batch_size, forfeit_limits=limits)
+            highest = given_out.get(job.table.id, -1)
+            given_out[job.table.id] = max(highest, job.numbers[-1])
+            unit = Unit(settings.game_settings, seated, games, batch_size, forfeit_limits=limits)
+            yield job, replace(unit, repeats_deals=job.numbers[0] <= highest)
 
     def on_progress(games: float) -> None:
         results.raise_if_deleted()

@@ -44,6 +44,7 @@ class TournamentRun(ExitStack):
         self._builder: BotBuilder | None = None
         self._worker_pool: WorkerPool | None = None
         self._built: dict[BotVersion, Program] = {}
+        self._given_out: dict[int, int] = {}
         self._said_sparse = False
 
     def plan(self, field: Field, quietly: bool = False) -> None:
@@ -84,7 +85,7 @@ class TournamentRun(ExitStack):
                 on_failure(error)
 
     def _forget_programs_and_workers(self) -> None:
-        self._builder, self._worker_pool, self._built = None, None, {}
+        self._builder, self._worker_pool, self._built, self._given_out = None, None, {}, {}
 
     def play(
         self,
@@ -110,6 +111,7 @@ class TournamentRun(ExitStack):
                 programs,
                 self._worker_pool,
                 batch_size=tournament.batch_size,
+                given_out=self._given_out,
                 say=self._say,
                 progress=played,
                 wanted=wanted,

@@ -48,6 +48,14 @@ def test_where_only_some_fit_they_are_reused_and_finished_bots_make_way(limits):
     assert starts(ROUND + ROUND[3:] * 30, limits) == starts(ROUND + ROUND[3:] * 10, limits)
 
 
+def test_deals_that_come_again_in_another_unit_go_to_new_processes():
+    programs = [Program(name, "") for name in NAMES[:2]]
+    with MadeUpPool(dict.fromkeys(NAMES, Habits())) as pool:
+        play_unit(unit_of(programs, 0), pool)
+        play_unit(replace(unit_of(programs, 1), repeats_deals=True), pool)
+        assert pool.starts == 4
+
+
 def test_a_paused_bot_counts_at_what_it_uses(builder, sandbox, tmp_path):
     top = "import socket; socket.gethostbyname('localhost'); kept = b'x' * (100 << 20)"
     heavy = builder(sandbox).program(pin_bot(BotSpec("heavy", "path", write_bot(tmp_path, "heavy", top=top)["path"])))

@@ -18,7 +18,7 @@ from tests.local_players import local_players
 
 # Cheap bots of very different strength: each looks at a few moves, of which `weak` takes the worst.
 KEEN = "return {}(view.legal_moves[::4], key=lambda move: view.preview(move).scores[view.seat])"
-SETTLE = {"top": 1, "within_elo": 150, "max_games": 600}
+SETTLE = {"top": 1, "within_elo": 100, "max_games": 600}
 
 
 def field(folder, *names):
@@ -68,7 +68,7 @@ def test_twins_play_on_alone_until_they_are_tied(settled):
 def test_the_tie_shows_in_the_terminal_every_file_and_the_report(settled):
     results = settled / "results"
     first, second, _ = published(results)["bots"]
-    sentence = f"The bot {first['name']} is tied with {second['name']}, to within 150 Elo."
+    sentence = f"The bot {first['name']} is tied with {second['name']}, to within 100 Elo."
     for path in (settled / "said", results / "standings.md", results / "report/index.html"):
         assert sentence in path.read_text(encoding="utf-8")
     assert "is tied for first with" in (results / "report/index.html").read_text(encoding="utf-8")
