@@ -44,7 +44,7 @@ def duel(
     from referee.ratings.sequential import BOUND, SequentialTest
     from referee.standings.faults import describe
     from referee.workers.local import LocalWorkerPool, cores
-    from referee.workers.memory import fit_workers, pool_limits
+    from referee.workers.memory import fit_workers, memory_budget, pool_limits
 
     if not elo0 < elo1:
         raise BadInput(f"--elo1 ({elo1:g}) must be above --elo0 ({elo0:g}).")
@@ -54,8 +54,9 @@ def duel(
         (ours, theirs),
     ):
         contest = Duel(ours, theirs, game_settings, seed or os.urandom(4).hex(), test, max_games)
-        workers = fit_workers(workers or cores(), game_settings, None)
-        worker_pool = LocalWorkerPool(spec, workers, pool_limits(workers, None))
+        budget_mb = memory_budget(None, spec)
+        workers = fit_workers(workers or cores(), game_settings, budget_mb)
+        worker_pool = LocalWorkerPool(spec, workers, pool_limits(workers, budget_mb))
         try:
             with closing(worker_pool), live_line(BOUND) as show:
                 contest.play(worker_pool, lambda: show(min(abs(test.llr), BOUND * 0.99), _caption(contest)))

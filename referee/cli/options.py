@@ -25,7 +25,7 @@ TournamentFile = Annotated[Path, typer.Argument(metavar="[FILE]", help="The tour
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder. [default: results, beside FILE]")]
 MemoryBudget = Annotated[
     int | None,
-    typer.Option(min=1, metavar="N", help="A cap on the memory limits of all live bots. [default: 3/4 of RAM]"),
+    typer.Option(min=1, metavar="N", help="A cap on the memory of all live bots. [default: 3/4 of RAM]"),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 BOT_HELP = "A sample's name, a .py file, a folder or an image."

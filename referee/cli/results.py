@@ -106,8 +106,7 @@ def verify(folder: Results) -> None:
 
     from referee.cli.screen import live_line
     from referee.store.reader import open_results
-    from referee.tournament.settle import inherited_games
-    from referee.tournament.verify import verify_choices, verify_games, verify_standings
+    from referee.tournament.verify import notes_on_choices, verify_choices, verify_games, verify_standings
     from referee.util.text import count, one_line
 
     with open_results(folder) as store:
@@ -117,17 +116,15 @@ def verify(folder: Results) -> None:
             problems = list(verify_games(store, lambda: show(done := next(checked), f"{done:,} of {total:,} games")))
         problems += verify_choices(store)
         problems += verify_standings(store, folder)
-        checkpoints, inherited = len(store.checkpoints()) if store.settings.settle else 0, inherited_games(store)
+        notes = [] if problems else list(notes_on_choices(store))
     for problem in problems:
         print(one_line(problem))
     if problems:
         print(f"Not verified: {count(len(problems), 'problem')}.")
         raise typer.Exit(1)
     print(f"Verified {count(total, 'game')}: deals follow from the seed, moves are legal, and the standings agree.")
-    if checkpoints:
-        print(f"The games chosen at {count(checkpoints, 'checkpoint')} of `settle` follow from the results before.")
-    if inherited:
-        print(f"Not checked: why `settle` chose {count(inherited, 'game')}, as the schedule has changed since.")
+    for note in notes:
+        print(note)
 
 
 COMMANDS = (standings, export, faults, verify)

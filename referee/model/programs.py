@@ -33,3 +33,4 @@ class SandboxSpec:
     relay: bool = False  # the engine cannot mount this host's sockets
     can_pin: bool = True  # bots can be held to one of this host's cores
     core: int | None = None  # the one that they are held to
+    memory_mb: int | None = None  # of the engine's machine, which may be a small virtual one

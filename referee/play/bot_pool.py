@@ -37,7 +37,7 @@ class BotPool:
         limits: PoolLimits = PoolLimits(),  # noqa: B008 (a tuple)
         raise_if_cancelled: Callable[[], None] = lambda: None,
     ) -> None:
-        self._spec, self._limits, self._raise_if_cancelled = sandbox, limits, raise_if_cancelled
+        self._spec, self.limits, self._raise_if_cancelled = sandbox, limits, raise_if_cancelled
         self._run_dir = RunDirectory()
         self._bots: dict[Program, RunningBot] = {}
         self._paused_mb: dict[Program, float] = {}
@@ -74,14 +74,13 @@ class BotPool:
         """Remove paused bots until the running ones and so many more fit, and return whether they do."""
         spare = {program: mb for program, mb in self._paused_mb.items() if program not in self._seated}
         running = len({*self._seated, *self._bots} - spare.keys()) + len(self._successors) + extra
-        free_mb = self._limits.memory_mb - running * self._game_settings.limits.memory_mb
-        while sum(spare.values()) > free_mb or running + len(spare) > self._limits.bots:
-            if not spare:
-                return False
-            program = self._least_needed(spare)
-            self.discard(program)
-            del spare[program]
-        return True
+        free_mb = self.limits.memory_mb - running * self._game_settings.limits.memory_mb
+        fits = free_mb >= 0 and running <= self.limits.bots
+        if fits or not extra:  # a table is played whatever the budget, but no bot is given up for an extra in vain
+            while spare and (sum(spare.values()) > free_mb or running + len(spare) > self.limits.bots):
+                del spare[program := self._least_needed(spare)]
+                self.discard(program)
+        return fits
 
     def _least_needed(self, programs: Collection[Program]) -> Program:
         """A bot that seems to have finished its games, or else the one that played last.

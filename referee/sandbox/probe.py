@@ -122,4 +122,4 @@ def check_engine(engine: Engine, run_dir: RunDirectory, base_image: str, limits:
             "Use an engine with the cpu, memory and pids cgroup controllers; `elevators doctor` shows more."
         )
     can_pin = not relay and bool(engine.about.get("CPUSet")) and engine.about["NCPU"] == os.cpu_count()
-    return SandboxSpec("docker", base_image, relay, can_pin)
+    return SandboxSpec("docker", base_image, relay, can_pin, memory_mb=engine.about.get("MemTotal", 0) >> 20 or None)

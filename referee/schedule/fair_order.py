@@ -12,27 +12,39 @@ Integers = NDArray[np.int64]
 UNITS_LEFT = 16  # of its size, for a unit to take over half of what its table lacks
 
 
-def fair_order(seats: Integers, played: Integers, scheduled: Integers, largest: int) -> Iterator[tuple[int, range]]:
+def fair_order(
+    seats: Integers, played: Integers, scheduled: Integers, largest: int, share_catching_up: bool = False
+) -> Iterator[tuple[int, range]]:
     """Each unit's table and game numbers. The arrays have a row a table: its bots, and two counts of its games.
 
-    The next unit follows from those counts alone, so a run that is resumed goes on as it would have.
+    The next unit follows from those counts alone, so a run that is resumed goes on as it would have. That is not so
+    with `share_catching_up`, where every third unit leaves out the bots that are far behind: an entrant who keeps
+    resubmitting would otherwise take all the play.
     """
     played, bots = played.copy(), int(seats.max(initial=-1)) + 1
     met = np.zeros((bots, bots), np.int64)  # games together; a bot's own count is on the diagonal
     np.add.at(met, (seats[:, :, None], seats[:, None, :]), played[:, None, None])
-    unfinished = np.flatnonzero(played < scheduled)
-    tables_of = _tables_by_bot(seats, unfinished, bots)
-    left = int((scheduled - played).sum())
-    while tables_of:
-        bot = min(tables_of, key=met.diagonal().tolist().__getitem__)
-        tables = tables_of[bot] = tables_of[bot][played[tables_of[bot]] < scheduled[tables_of[bot]]]
-        if not len(tables):
-            del tables_of[bot]
-            continue
+    games, left = met.diagonal(), int((scheduled - played).sum())
+    tables_of = _tables_by_bot(seats, np.flatnonzero(played < scheduled), bots)
+
+    def neediest(left_out: NDArray[np.bool_] | None = None) -> tuple[int, Integers] | None:
+        """The bot with fewest games that has unfinished tables, and those tables."""
+        for bot in games.argsort(kind="stable").tolist():
+            tables = tables_of[bot] = tables_of[bot][played[tables_of[bot]] < scheduled[tables_of[bot]]]
+            if len(tables := tables if left_out is None else tables[~left_out[seats[tables]].any(axis=1)]):
+                return bot, tables
+        return None
+
+    for turn in itertools.count(1):
+        is_shared = share_catching_up and turn % 3 == 0 and left
+        found = (neediest(2 * (games + largest) < np.median(games)) if is_shared else None) or neediest()
+        if found is None:
+            return
+        bot, tables = found
         table = int(tables[_best_company(met, bot, seats[tables])])
         first, stop = int(played[table]), int(scheduled[table])
         # A larger unit is quicker, but must not leave a bot far ahead of the rest, or one worker with the last games.
-        experience = max(first, int(met[bot, bot]) // 4)
+        experience = max(first, int(games[bot]) // 4)
         size = min(stop - first, unit_size(largest, experience, max((stop - first) // 2, left // UNITS_LEFT)))
         yield table, range(first, first + size)
         played[table] += size

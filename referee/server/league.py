@@ -18,7 +18,6 @@ from referee.workers.start import Machines
 _LOOK_SECONDS = 0.5
 _STANDINGS_SECONDS, _REPORT_SECONDS = 1, 5
 _RETRY_SECONDS = 15
-_LARGEST_UNIT = 48  # a newcomer waits for the units in hand
 
 
 class _Timer:
@@ -106,7 +105,7 @@ class League:
         self._run.build(on_failure=troubles.append)
         self._run.play(
             lambda done, total: nullcontext(self._publish_if_due),
-            lambda store: takewhile(lambda _: self._is_unchanged(), missing_work(store, _LARGEST_UNIT)),
+            lambda store: takewhile(lambda _: self._is_unchanged(), missing_work(store, is_live=True)),
             wanted=lambda work: self._field().owners.keys() >= set(work.table.bots),
         )
         if troubles and self._is_unchanged():

@@ -95,7 +95,7 @@ def _compute(store: Reader) -> Standings:
     if settings.settle:
         rows, is_called = _with_places(rows, ratings, settings.settle)
         settled = is_called and len(seats) == scheduled > 0
-    rows.sort(key=lambda row: (_merit(row), row.name))
+    rows.sort(key=lambda row: (_merit(row), row.place is None, row.name))
     merits = [_merit(row) for row in rows]
     return Standings(
         name=settings.name,
@@ -129,7 +129,7 @@ def _with_places(rows: list[Standing], ratings: Ratings, settle: Settle) -> tupl
     called = [
         replace(
             row,
-            place=places.call(index) if index in places.top else None,
+            place=None if index not in places.top else "open" if row.elo is None else places.call(index),
             tied_with=tuple(rows[other].name for other in places.rivals(index, "tied")),
         )
         for index, row in enumerate(rows)

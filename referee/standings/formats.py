@@ -171,7 +171,7 @@ def settle_notes(standings: Published) -> list[str]:
     places = "The first place is" if settle.top == 1 else f"The top {settle.top} places are"
     notes = [f"{places} settled." if standings.settled else f"{places} not settled yet."]
     if not standings.settled and standings.games == standings.scheduled_games > 0:
-        notes = [f"{places} not settled. The limit is max_games, now {settle.max_games:,}: raise it to play on."]
+        notes = [f"{places} not settled. If play has ended, raise max_games from {settle.max_games:,} to play on."]
     above: set[str] = set()
     for bot in standings.bots:
         above.add(bot.name)

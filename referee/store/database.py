@@ -51,7 +51,10 @@ CREATE TABLE workers (name TEXT PRIMARY KEY, pace_ms REAL NOT NULL);
 """
 _VERSION_3 = """
 -- With `settle`, games 0 to `stop` - 1 of this table count too. If it is not `ordinary`, no others do.
-CREATE TABLE extra_games (table_id INTEGER PRIMARY KEY, stop INTEGER NOT NULL, ordinary INTEGER NOT NULL);
+-- `inherited` is where `stop` stood when the ordinary schedule last changed.
+CREATE TABLE extra_games (
+    table_id INTEGER PRIMARY KEY, stop INTEGER NOT NULL, ordinary INTEGER NOT NULL,
+    inherited INTEGER NOT NULL DEFAULT 0);
 -- Each choice of extra games since the ordinary schedule last changed, as JSON: see stored_json.py.
 CREATE TABLE checkpoints (number INTEGER PRIMARY KEY, choice TEXT NOT NULL);
 """

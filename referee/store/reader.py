@@ -149,6 +149,12 @@ class Reader:
         except DECODE_ERRORS as error:
             raise BadInput(f"The store's checkpoints are damaged ({error!r}). Use a backup or a new folder.") from None
 
+    def games_before_checkpoints(self) -> dict[int, int]:
+        """For each scheduled table that has extra games, by its id: the games that it had before any checkpoint."""
+        query = """SELECT table_id, max(inherited, ?1 * ordinary) FROM extra_games JOIN tables ON tables.id = table_id
+                   WHERE position IS NOT NULL"""
+        return dict(self._query(query))
+
     def extra_games(self) -> int:
         """The scheduled games that are beyond the ordinary schedule."""
         query = f"""SELECT total({self._games} - ?1 * ordinary) FROM extra_games AS extra

@@ -93,7 +93,7 @@ class Writer:
             if position is None:
                 new.append(table_id)
                 self._db.execute("DELETE FROM extra_games WHERE table_id = ?", (table_id,))
-            self._db.execute("INSERT OR IGNORE INTO extra_games VALUES (?, 0, ?)", (table_id, position is not None))
+            self._db.execute("INSERT OR IGNORE INTO extra_games VALUES (?, 0, ?, 0)", (table_id, position is not None))
             query = "UPDATE extra_games SET stop = max(stop, ? * ordinary) + ? WHERE table_id = ?"
             self._db.execute(query, (ordinary, more, table_id))
             added[table_id] = more
@@ -107,6 +107,7 @@ class Writer:
         """Begin settling afresh. The extra games that are played go on counting, and the rest are dropped."""
         if self._db.execute("DELETE FROM checkpoints").rowcount:
             self._db.execute("UPDATE extra_games SET stop = min(stop, (SELECT played FROM tables WHERE id = table_id))")
+            self._db.execute("UPDATE extra_games SET inherited = stop")
 
     def save_unit(self, table_id: int, numbers: Sequence[int], ids: Mapping[str, int], result: UnitResult) -> None:
         """Save a table's next unit. `ids` has its bots by name, in the order of the unit's programs."""

@@ -15,7 +15,7 @@ from referee.tournament.run import TournamentRun
 from referee.tournament.settle import games_spent
 from referee.tournament.size import size_advice
 from referee.workers.local import cores
-from referee.workers.memory import fit_workers
+from referee.workers.memory import fit_workers, memory_budget
 from referee.workers.start import Machines
 
 
@@ -48,7 +48,7 @@ def forecast(
     game_settings, limits = tournament.game_settings, tournament.game_settings.limits
     workers = machines.workers or cores()
     if not machines.cluster:
-        workers = fit_workers(workers, game_settings, machines.memory_mb)
+        workers = fit_workers(workers, game_settings, memory_budget(machines.memory_mb))
     a_game = (
         ROUNDS * turns_a_round(game_settings.players) * limits.move_ms + game_settings.players * limits.reserve_ms
     ) / 1000

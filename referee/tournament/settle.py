@@ -50,6 +50,14 @@ def games_spent(checkpoints: Sequence[Checkpoint]) -> int:
     return sum(sum(checkpoint.added.values()) for checkpoint in checkpoints)
 
 
+def _disqualified(store: Reader) -> tuple[int, ...]:
+    return tuple(bot.id for bot in store.current_bots() if bot.disqualified)
+
+
+def _next_games(store: Reader, so_far: _Results, settle: Settle) -> dict[Table, int]:
+    return so_far.choose(settle, _disqualified(store), games_spent(store.checkpoints()), {})
+
+
 def add_checkpoint(results: Writer) -> dict[Table, int]:
     """Schedule the next games that bear on the top places, if any, and return them by table.
 
@@ -58,26 +66,23 @@ def add_checkpoint(results: Writer) -> dict[Table, int]:
     store = results.read()
     if (settle := store.settings.settle) is None or not store.table_count():
         return {}
-    so_far, out = _Results(store), tuple(bot.id for bot in store.current_bots() if bot.disqualified)
-    if chosen := so_far.choose(settle, out, games_spent(store.checkpoints()), {}):
+    so_far = _Results(store)
+    if chosen := _next_games(store, so_far, settle):
         added = results.add_games(chosen, so_far.ids, store.settings.games)
-        results.save_checkpoint(Checkpoint(METHOD, store.schedule_digest(), settle, out, added))
+        results.save_checkpoint(Checkpoint(METHOD, store.schedule_digest(), settle, _disqualified(store), added))
     return chosen
 
 
 def verify_checkpoints(store: Reader) -> Iterator[str]:
-    """A line for each checkpoint whose games are not those that the results before it call for."""
-    if store.settings.settle is None or not (checkpoints := store.checkpoints()):
+    """A line for each checkpoint that the results before it do not call for, and each table that none accounts for."""
+    if store.settings.settle is None:
+        return
+    checkpoints, stops = store.checkpoints(), store.games_before_checkpoints()
+    if any(checkpoint.added.keys() - stops.keys() for checkpoint in checkpoints):
+        yield "a checkpoint chose a table that has no extra games"
         return
     so_far, tables, digest = _Results(store), {table.id: table for table in store.tables()}, store.schedule_digest()
-    if any(checkpoint.added.keys() - tables.keys() for checkpoint in checkpoints):
-        yield "a checkpoint chose a table that is not in the schedule"
-        return
-    stops = {table_id: tables[table_id].games for checkpoint in checkpoints for table_id in checkpoint.added}
-    for checkpoint in checkpoints:
-        for table_id, games in checkpoint.added.items():
-            stops[table_id] -= games
-    out = {bot.id for bot in store.current_bots() if bot.disqualified}
+    out = set(_disqualified(store))
     for number, checkpoint in enumerate(checkpoints):
         spent = games_spent(checkpoints[:number])
         stored = {tables[table_id].bots: games for table_id, games in checkpoint.added.items()}
@@ -91,6 +96,17 @@ def verify_checkpoints(store: Reader) -> Iterator[str]:
             yield f"checkpoint {number + 1}: its games are not those that the results before it call for"
         for table_id, games in checkpoint.added.items():
             stops[table_id] += games
+    for table_id, stop in stops.items():
+        if (table := tables[table_id]).games != stop:
+            yield f"table {table.key}: it counts {table.games:,} games, but the checkpoints give it {stop:,}"
+
+
+def stopped_early(store: Reader) -> bool:
+    """Whether `settle` would play on."""
+    if store.settings.settle is None:
+        return False
+    done, scheduled, _ = store.progress()
+    return done < scheduled or bool(_next_games(store, _Results(store), store.settings.settle))
 
 
 def inherited_games(store: Reader) -> int:

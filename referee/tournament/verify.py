@@ -11,8 +11,9 @@ from referee.standings.compute import compute_standings
 from referee.standings.formats import FORMATS
 from referee.store.packing import DECODE_ERRORS, checksum
 from referee.store.reader import Reader, StoredGame, StoredTable
-from referee.tournament.settle import verify_checkpoints
+from referee.tournament.settle import inherited_games, stopped_early, verify_checkpoints
 from referee.util.errors import BadInput
+from referee.util.text import count
 
 
 def verify_games(store: Reader, tick: Callable[[], None]) -> Iterator[str]:
@@ -66,6 +67,16 @@ def verify_choices(store: Reader) -> Iterator[str]:
         yield from verify_checkpoints(store)
     except DECODE_ERRORS:
         yield "the checkpoints cannot be worked out from these games"
+
+
+def notes_on_choices(store: Reader) -> Iterator[str]:
+    """What was and was not shown of `settle`'s choices, in a store where no problem was found."""
+    if store.settings.settle and (checkpoints := store.checkpoints()):
+        yield f"The games chosen at {count(len(checkpoints), 'checkpoint')} of `settle` follow from the results before."
+    if games := inherited_games(store):
+        yield f"Not checked: why `settle` chose {count(games, 'game')}, as the schedule has changed since."
+    if stopped_early(store):
+        yield "The run is unfinished: `settle` has more games to play."
 
 
 def verify_standings(store: Reader, folder: Path) -> Iterator[str]:

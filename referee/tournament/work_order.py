@@ -11,15 +11,17 @@ from referee.schedule.fair_order import fair_order
 from referee.schedule.games import largest_unit, unit_ranges
 from referee.store.reader import Reader, StoredTable
 
+_LARGEST_LIVE_UNIT = 48  # a league's newcomer waits for the units in hand
+
 
 class Work(NamedTuple):
     table: StoredTable
     numbers: Sequence[int]  # ascending
 
 
-def missing_work(store: Reader, largest: int = MAX_BATCH) -> Iterator[Work]:
-    """The games that are to be played again, and then the new ones in a fair order, `largest` to a unit at most."""
-    limits = store.settings.game_settings.limits
+def missing_work(store: Reader, is_live: bool = False) -> Iterator[Work]:
+    """The games that are to be played again, and then the new ones in a fair order."""
+    limits, largest = store.settings.game_settings.limits, _LARGEST_LIVE_UNIT if is_live else MAX_BATCH
     for table in store.reopened_tables():
         numbers = sorted(number for number in store.reopened(table) if number < table.games)
         for unit in unit_ranges(len(numbers), limits, largest):
@@ -31,5 +33,5 @@ def missing_work(store: Reader, largest: int = MAX_BATCH) -> Iterator[Work]:
     played = np.array([min(table.played, table.games) for table in tables], np.int64)
     scheduled = np.array([table.games for table in tables], np.int64)
     seats = seats.reshape(-1, store.settings.game_settings.players)
-    for place, games in fair_order(seats, played, scheduled, largest_unit(limits, largest)):
+    for place, games in fair_order(seats, played, scheduled, largest_unit(limits, largest), is_live):
         yield Work(tables[place], games)

@@ -84,6 +84,7 @@ class ClusterWorkerPool:
         self._ready: dict[str, str] = {}  # names by address
         self._paces: dict[str, float] = {}  # by address, of every worker that has been fit to play
         self._warm_bots: dict[str, frozenset[str]] = {}  # by address
+        self._on_its_host: dict[str, int] = {}  # by address, the workers that share its machine's memory
         self._left_out: dict[str, str] = {}  # why, by address
         self._retry_at: dict[str, float] = {}  # by address, when one that was left out is next tried
         self._tries: Counter[str] = Counter()
@@ -111,7 +112,8 @@ class ClusterWorkerPool:
     def submit(self, ticket: int, unit: Unit) -> None:
         worker = self._free_worker()
         assert worker is not None
-        self._tasks[ticket] = worker, self._start(worker, remote.play, self._run, ticket, unit, self._ready[worker])
+        arguments = (self._run, ticket, unit, self._ready[worker], self._on_its_host[worker])
+        self._tasks[ticket] = worker, self._start(worker, remote.play, *arguments)
 
     def cancel(self, ticket: int) -> None:
         self._cancelled = [*(old for old in self._cancelled if old in self._tasks), ticket]
@@ -180,13 +182,14 @@ class ClusterWorkerPool:
         for address in self._ready.keys() - workers.keys():
             self._say(f"The worker {self._ready.pop(address)} has left.")
         sharing = Counter(worker["host"] for worker in workers.values())
+        self._on_its_host = {address: sharing[worker["host"]] for address, worker in workers.items()}
         busy, joined = {worker for worker, _ in self._tasks.values()}, []
         for address in sorted(workers.keys() - self._ready.keys() - busy):
             if time.monotonic() < self._retry_at.get(address, 0):
                 continue
             name = str(workers[address]["name"])
             try:
-                self._admit(address, name, sharing[workers[address]["host"]])
+                self._admit(address, name)
                 self._left_out.pop(address, None)
                 joined.append(address)
             except _WorkerUnfit as error:  # its engine may only be restarting
@@ -208,7 +211,7 @@ class ClusterWorkerPool:
             self._waiting = True
             self._say(f"{lack} Waiting up to {PATIENCE_SECONDS} s for one.")
 
-    def _admit(self, worker: str, name: str, on_its_host: int) -> None:
+    def _admit(self, worker: str, name: str) -> None:
         if not _is_safe(worker):
             raise BadInput(
                 f"The worker {worker} listens off loopback without TLS. Start it with --host 127.0.0.1, or use TLS."
@@ -223,7 +226,7 @@ class ClusterWorkerPool:
         if lacking := self._call(worker, remote.join_run, self._run, self._images):
             self._say(f"Sending {len(lacking)} of the images to {name}.")
             self._send_images(worker, lacking)
-        self._call(worker, remote.set_up, self._run, self._images, self._game_settings, self._memory_mb, on_its_host)
+        self._call(worker, remote.set_up, self._run, self._images, self._game_settings, self._memory_mb)
         self._measure_pace(worker)
         self._ready[worker] = name
         self._say(f"The worker {name} has joined. Its pace is {self._paces[worker]:.1f} ms for a fixed piece of work.")

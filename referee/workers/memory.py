@@ -5,27 +5,40 @@ from contextlib import suppress
 
 import psutil
 
+from referee.model.programs import SandboxSpec
 from referee.model.settings import GameSettings
 from referee.play.bot_pool import PoolLimits
 
 _BOTS_A_MACHINE = 1000
+_PAUSED_MB = 70  # about what a small Python bot counts for
 _FILES_A_BOT = 20  # a live container keeps about 13 of its worker's files open
 _WANTED_FILES = 10_240  # the most that macOS grants
 
 
-def default_budget_mb() -> int:
-    return psutil.virtual_memory().total * 3 // 4 >> 20
+def memory_budget(given_mb: int | None, sandbox: SandboxSpec | None = None) -> int:
+    """The MiB for all bots: what the organiser gave, or three quarters of the machine that they run on."""
+    total = psutil.virtual_memory().total >> 20
+    return given_mb or min(total, (sandbox and sandbox.memory_mb) or total) * 3 // 4
 
 
-def fit_workers(workers: int, game_settings: GameSettings, budget_mb: int | None) -> int:
+def fit_workers(workers: int, game_settings: GameSettings, budget_mb: int) -> int:
     """As many of these workers as can each run a table of bots at their memory limit, and at least one."""
-    a_table = game_settings.players * game_settings.limits.memory_mb
-    return max(1, min(workers, (budget_mb or default_budget_mb()) // a_table))
+    return max(1, min(workers, budget_mb // _table_mb(game_settings)))
 
 
-def pool_limits(workers: int, budget_mb: int | None) -> PoolLimits:
+def _table_mb(game_settings: GameSettings) -> int:
+    return game_settings.players * game_settings.limits.memory_mb
+
+
+def pool_limits(workers: int, budget_mb: int) -> PoolLimits:
     """Each worker's share of the machine."""
-    return PoolLimits((budget_mb or default_budget_mb()) / workers, max(PoolLimits().bots, _BOTS_A_MACHINE // workers))
+    return PoolLimits(budget_mb / workers, max(PoolLimits().bots, _BOTS_A_MACHINE // workers))
+
+
+def keeps_few_warm(limits: PoolLimits, game_settings: GameSettings, bots: int) -> bool:
+    """Whether a worker has room for under a quarter of a large field's unseated bots."""
+    unseated = bots - game_settings.players
+    return unseated >= 4 and (limits.memory_mb - _table_mb(game_settings)) / _PAUSED_MB < unseated / 4
 
 
 def fit_open_files(limits: PoolLimits) -> PoolLimits:

@@ -20,8 +20,7 @@ from referee.sandbox.orphans import remove_orphans
 from referee.sandbox.probe import check_engine
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
-from referee.workers.local import cores
-from referee.workers.memory import fit_open_files, pool_limits
+from referee.workers.memory import fit_open_files, memory_budget, pool_limits
 from referee.workers.worker import Cancelled, ProgressThrottle, try_unit
 
 SILENCE_SECONDS = 60
@@ -46,6 +45,7 @@ class RemoteSession:
         self.busy = threading.Lock()
         self.archive: IO[bytes] | None = None
         self.bot_pool: BotPool | None = None
+        self.budget_mb = 0  # of the whole machine
         self.played: dict[int, float] = {}
         self.cancelled: set[int] = set()
         self.heard = time.monotonic()
@@ -97,7 +97,7 @@ def receive(run: str, offset: int, chunk: bytes) -> None:
     session.archive.write(chunk)
 
 
-def set_up(run: str, images: list[str], game_settings: GameSettings, budget_mb: int | None, on_this_host: int) -> None:
+def set_up(run: str, images: list[str], game_settings: GameSettings, budget_mb: int | None) -> None:
     """Load what was received, and check the engine. The first image is the base image."""
     session = _session(run)
     with Engine(timeout=600) as engine:
@@ -113,15 +113,16 @@ def set_up(run: str, images: list[str], game_settings: GameSettings, budget_mb: 
             sandbox: SandboxSpec = check_engine(engine, run_dir, images[0], game_settings.limits)
         finally:
             run_dir.close()
-    # With no budget, leave room for a worker on every core, as more may join.
-    limits = fit_open_files(pool_limits(on_this_host if budget_mb else max(on_this_host, cores()), budget_mb))
-    session.bot_pool = session.bot_pool or BotPool(sandbox, limits, session.raise_if_cancelled)
+    session.budget_mb = memory_budget(budget_mb, sandbox)
+    session.bot_pool = session.bot_pool or BotPool(sandbox, raise_if_cancelled=session.raise_if_cancelled)
 
 
-def play(run: str, ticket: int, unit: Unit, name: str) -> UnitResult | HostError:
+def play(run: str, ticket: int, unit: Unit, name: str, on_this_host: int) -> UnitResult | HostError:
+    """Play a unit, in this worker's share of a machine that now has so many."""
     session = _session(run)
     with session.busy:
         assert session.bot_pool is not None
+        session.bot_pool.limits = fit_open_files(pool_limits(on_this_host, session.budget_mb))
         session.played = {ticket: 0.0}
         report = ProgressThrottle(lambda games: session.played.update({ticket: games}))
         return try_unit(unit, session.bot_pool, f"{socket.gethostname()}/{name}", report)

@@ -7,7 +7,7 @@ from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import GameSettings
 from referee.util.text import count
 from referee.workers.local import LocalWorkerPool, cores
-from referee.workers.memory import fit_workers, pool_limits
+from referee.workers.memory import fit_workers, keeps_few_warm, memory_budget, pool_limits
 from referee.workers.pool import WorkerPool
 
 
@@ -32,8 +32,13 @@ def start_workers(
 
         images = [sandbox.base_image, *(program.image for program in programs.values())]
         return ClusterWorkerPool(machines.cluster, images, game_settings, machines.memory_mb, say)
-    wanted = machines.workers or cores()
-    workers = fit_workers(wanted, game_settings, machines.memory_mb)
+    wanted, budget_mb = machines.workers or cores(), memory_budget(machines.memory_mb, sandbox)
+    workers = fit_workers(wanted, game_settings, budget_mb)
     if workers < wanted:
         say(f"Using {count(workers, 'worker')}, not {wanted}, to keep the bots' memory limits within --memory-mb.")
-    return LocalWorkerPool(sandbox, workers, pool_limits(workers, machines.memory_mb))
+    if keeps_few_warm(limits := pool_limits(workers, budget_mb), game_settings, len(programs)):
+        say(
+            "There is memory to keep only a few bots warm, so most tables will start theirs afresh. "
+            f"If the bots are quick, {'fewer --workers or ' if workers > 1 else ''}a higher --memory-mb may be faster."
+        )
+    return LocalWorkerPool(sandbox, workers, limits)

@@ -142,3 +142,17 @@ def test_a_seed_gives_the_games_that_it_gave(tmp_path, players):
     bots = samples("random", "collector", "selfish", "greedy", "search")
     results = play(tmp_path, bots, players=players, games=2, seed="the seed of the released samples")
     assert_holds(export(results), recorded(HERE / f"seeded/{players}-seats.export.jsonl.gz"))
+
+
+@pytest.mark.usefixtures("no_bot_processes")
+def test_a_format_2_folder_opens_and_can_be_settled(tmp_path):
+    folder = shutil.copytree(HERE / "format2", tmp_path / "stored")
+    results, games = folder / "results", recorded(folder / "export.jsonl.gz")
+    assert_holds(export(results, "--times"), games)
+    assert f"Verified {len(games)} games" in elevators("verify", results).stdout
+    with (folder / "tournament.yaml").open("a") as file:
+        file.write("settle: {max_games: 12}\n")
+    elevators("run", folder)
+    now = export(results, "--times")
+    assert (len(now), [game for game in games if game not in now]) == (len(games) + 12, [])
+    elevators("verify", results)

@@ -108,8 +108,7 @@ def test_a_run_that_is_stopped_after_every_unit_ends_with_the_same_games(settled
     ("change", "problem"),
     [
         ("json_set(choice, '$.added[0][1]', 36)", "checkpoint 1: its games are not those"),
-        ("json_set(choice, '$.added[0][0]', 2)", "checkpoint 1: its games are not those"),
-        ("json_set(choice, '$.added[0][0]', 99)", "not in the schedule"),
+        ("json_set(choice, '$.added[0][0]', 2)", "a checkpoint chose a table that has no extra games"),
         ("json_set(choice, '$.disqualified', json('[3]'))", "checkpoint 1: it leaves out a bot"),
         ("json_set(choice, '$.schedule', 'other')", "checkpoint 1: it was made for another"),
     ],
@@ -118,6 +117,22 @@ def test_verify_names_a_choice_that_was_altered(copy, change, problem):
     with closing(sqlite3.connect(copy / "results/tournament.sqlite")) as db, db:
         db.execute(f"UPDATE checkpoints SET choice = {change} WHERE number = 1")
     assert problem in elevators("verify", copy / "results", expect=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "said", "code"),
+    [
+        ("UPDATE extra_games SET stop = stop - 7", "games, but the checkpoints give it", 1),
+        ("DELETE FROM checkpoints", "but the checkpoints give it 24", 1),
+        ("DELETE FROM checkpoints WHERE number > 1; UPDATE extra_games SET stop = 72", "more games to play", 0),
+    ],
+)
+def test_verify_sees_extra_games_that_were_cut_short(copy, change, said, code):
+    with closing(sqlite3.connect(copy / "results/tournament.sqlite")) as db:
+        db.executescript(change)
+    for path in copy.glob("results/standings.*"):
+        path.unlink()
+    assert said in elevators("verify", copy / "results", expect=code).stdout
 
 
 def test_without_settle_its_games_stop_counting_and_with_it_they_count_again(copy):
@@ -143,7 +158,10 @@ def test_it_stops_at_max_games_and_goes_on_when_that_is_raised(tmp_path):
     settle = {"top": 1, "within_elo": 1}
     forecast = run(tmp_path, "--dry-run", settle=settle | {"max_games": 30}).stdout
     assert "At most it adds 30 games" in forecast
-    assert "is not settled. The limit is max_games, now 30" in run(tmp_path, settle=settle | {"max_games": 30}).stdout
+    assert (
+        "is not settled. If play has ended, raise max_games from 30"
+        in run(tmp_path, settle=settle | {"max_games": 30}).stdout
+    )
     table = published(tmp_path / "results")
     assert (table["settled"], table["games"], table["bots"][0]["place"]) == (False, 72 + 24, "open")
     run(tmp_path, settle=settle | {"max_games": 48})

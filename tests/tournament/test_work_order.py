@@ -67,6 +67,12 @@ def test_newcomers_catch_up_against_everyone_and_not_just_each_other():
     assert met[10] <= min(met[bot] for bot in range(10)) + 48
 
 
+def test_in_a_league_the_others_play_on_while_a_resubmission_catches_up():
+    seats = np.array(list(itertools.combinations(range(8), 3)))
+    units = fair_order(seats, 48 * (seats.max(axis=1) < 7), np.full(len(seats), 96), 48, share_catching_up=True)
+    assert [7 in seats[table] for table, _ in itertools.islice(units, 9)] == [True, True, False] * 3
+
+
 def test_the_rest_of_the_order_follows_from_what_is_played():
     seats = list(itertools.combinations(range(7), 3))
     whole, played = list(order(seats, [0] * 35, 100)), [0] * 35
