@@ -123,8 +123,10 @@ def test_the_reference_names_the_whole_sdk():
 
 def test_the_manuals_tournament_file_loads(tmp_path):
     (tmp_path / "bots/mine").mkdir(parents=True)
-    (tmp_path / "tournament.yaml").write_text(dict(blocks(DOCS / "tournament-file.md"))["yaml"])
-    assert [bot.kind for bot in load_tournament(tmp_path).bots] == ["sample", "path", "image"]
+    examples = [text for language, text in blocks(DOCS / "tournament-file.md") if language == "yaml"]
+    (tmp_path / "tournament.yaml").write_text("\n".join(examples))
+    tournament = load_tournament(tmp_path)
+    assert ([bot.kind for bot in tournament.bots], tournament.settle.top) == (["sample", "path", "image"], 3)
 
 
 def test_the_manuals_links_lead_somewhere():

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from elevators import Bot, IllegalMove, View
+from elevators import Bot, IllegalMove, View, launch
 from elevators.moves import require_move
 from elevators.ruleset import DEFAULT_RULESET
+from referee.bots.entry_point import start_folder
 from referee.bots.pinning import PinnedBot
-from referee.bots.requirements import read_requirements, unpacked_wheels
+from referee.bots.requirements import read_requirements
+from referee.bots.wheels import install_requirements
 from referee.standings.faults import describe
 from referee.store.seat_record import SeatRecord, SeatTurn
 from referee.util.errors import BadInput
@@ -49,10 +51,12 @@ def load_bot(bot: PinnedBot) -> LocalBot:
     """Run the bot's file as the referee would, up to its call of `run`, and take what it passes."""
     if bot.source is None or bot.needs_docker:
         raise BadInput(f"Only a Python bot can be debugged, and {bot.spec.name} has no bot.py.")
-    file = bot.source.files["bot.py"]
-    requirements = read_requirements(bot.source)
-    sys.path[:0] = [str(file.parent), *([str(unpacked_wheels(requirements))] if requirements else [])]
-    os.chdir(file.parent)
+    files, entry = bot.source.files, bot.source.entry
+    file = files[entry]
+    if wheels := install_requirements(read_requirements(bot.source)):
+        sys.path.insert(0, str(wheels))
+    root = file.parents[entry.count("/")]
+    module = launch.prepare(root, file, root / start_folder(files, entry))  # runpy would empty its globals on leaving
 
     class Reached(BaseException):
         pass
@@ -63,10 +67,7 @@ def load_bot(bot: PinnedBot) -> LocalBot:
         makers.append(make)
         raise Reached
 
-    module = type(sys)("__main__")  # runpy would empty the bot's globals when the file is left
-    module.__file__ = str(file)
     with mock.patch("elevators.client.serve", catch), mock.patch.object(sys, "argv", [str(file)]):
-        sys.modules["__main__"] = module
         try:
             exec(compile(file.read_bytes(), file, "exec"), module.__dict__)
         except Reached:

@@ -1,4 +1,4 @@
-"""Find the bots that an author names on the command line: a sample, a .py file, a folder or an image."""
+"""Find the bots that an author names on the command line: a sample, a file, a folder or an image."""
 
 import os
 from collections import Counter
@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from referee.bots.builder import BotBuilder
-from referee.bots.pinning import PinnedBot, pin_bot
+from referee.bots.hand_in import CODE
+from referee.bots.pinning import PinnedBot, how_it_was_read, pin_bot
 from referee.bots.sandbox_choice import choose_sandbox
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import BotSpec, Limits, SandboxChoice
@@ -27,11 +28,11 @@ def find_bot(text: str) -> BotSpec:
     is_sample = text.lower() in shipped.SAMPLES
     if text and os.path.exists(path) and (not is_sample or (path / "bot.py").exists()):
         path = path.resolve()
-        name = path.parent.name if path.name == "bot.py" else path.name.removesuffix(".py")
+        name = path.parent.name if path.name == "bot.py" else CODE.sub("", path.name)
         return BotSpec(one_line(name) or "bot", "path", str(path))
     if is_sample:
         return BotSpec(text.lower(), "sample", text.lower())
-    if text.endswith((".py", "/")) or text.startswith((".", "/", "~")):
+    if CODE.search(text) or text.endswith("/") or text.startswith((".", "/", "~")):
         raise BadInput(f"{text} does not exist.")
     with suppress(HostError), Engine() as engine:
         if engine.image_id(text):
@@ -51,16 +52,22 @@ def find_bots(texts: Sequence[str], taken: Sequence[str] = ()) -> list[PinnedBot
 
 @contextmanager
 def built_bots(
-    bots: Sequence[PinnedBot], choice: SandboxChoice | None, limits: Limits, say: Callable[[str], None]
+    bots: Sequence[PinnedBot],
+    choice: SandboxChoice | None,
+    limits: Limits,
+    say: Callable[[str], None],
+    wheels_mb: int | None = None,
 ) -> Iterator[tuple[SandboxSpec, list[Program]]]:
     """Build the bots for the chosen sandbox.
 
     With no choice made, an author's files run as processes, unless one of the bots can only run in Docker.
     """
+    for line in (line for bot in bots for line in how_it_was_read(bot)):
+        say(line)
     if choice is None:
         boxed = [bot.spec.name for bot in bots if bot.needs_docker]
         choice = "docker" if boxed else "process"
         if boxed:
             say(f"{boxed[0]} needs Docker, so all bots play in containers.")
-    with BotBuilder(choose_sandbox(choice, [bot.spec for bot in bots], say), limits, say) as builder:
+    with BotBuilder(choose_sandbox(choice, [bot.spec for bot in bots], say), limits, say, wheels_mb) as builder:
         yield builder.sandbox_spec, [builder.program(bot) for bot in bots]

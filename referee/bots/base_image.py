@@ -17,7 +17,7 @@ from pathlib import Path
 import elevators
 from referee.bots import host_python
 from referee.bots.builds import add_layer
-from referee.bots.requirements import linux_target, unpacked_wheels
+from referee.bots.wheels import linux_target, unpacked_wheels
 from referee.sandbox.engine import Engine, engine_errors
 from referee.util.errors import HostError
 

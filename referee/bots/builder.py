@@ -1,16 +1,21 @@
 """Make each pinned bot into a program that a sandbox can start."""
 
 import hashlib
+import json
 import shutil
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from elevators.launch import TAKEN_NAMES
 from referee.bots.base_image import BOT_FOLDER, REQUIREMENTS_FOLDER, BaseImage, ensure_base_image
 from referee.bots.builds import add_layer, build_dockerfile
+from referee.bots.entry_point import start_folder
 from referee.bots.pinning import PinnedBot, naming_bot, runnable_image
-from referee.bots.requirements import read_requirements, unpacked_wheels
+from referee.bots.requirements import read_requirements
 from referee.bots.source import Source
-from referee.model.programs import Program, SandboxSpec
+from referee.bots.wheels import install_requirements, requirement_warnings
+from referee.model.programs import OwnPaths, Program, SandboxSpec
 from referee.model.settings import Limits, SandboxKind
 from referee.sandbox.engine import Engine
 from referee.sandbox.orphans import remove_orphans
@@ -22,8 +27,11 @@ from referee.util.errors import BadInput
 class BotBuilder:
     """Makes programs for one kind of sandbox. Those for processes last until it is closed."""
 
-    def __init__(self, kind: SandboxKind, limits: Limits, say: Callable[[str], None]) -> None:
-        self._say = say
+    def __init__(
+        self, kind: SandboxKind, limits: Limits, say: Callable[[str], None], wheels_mb: int | None = None
+    ) -> None:
+        self._say, self._wheels_mb = say, wheels_mb
+        self.new_images: list[str] = []  # the tags that it has built
         self._engine = Engine() if kind == "docker" else None
         remove_orphans(self._engine)
         self._run_dir = RunDirectory()
@@ -38,41 +46,53 @@ class BotBuilder:
 
     def program(self, bot: PinnedBot) -> Program:
         with naming_bot(bot.spec):
+            source, name = bot.source, bot.spec.name
+            own = OwnPaths(source.own_folder, source.entry, source.own_entry) if source else OwnPaths()
             if self._engine:
-                return Program(bot.spec.name, bot.content_hash, image=self._image(self._engine, bot))
-            if bot.source is None or bot.needs_docker:
+                image = self._image(self._engine, bot)
+                warnings = () if source is None or source.has_dockerfile else _warnings(source, self._base.wheel_target)
+                return Program(name, bot.content_hash, image, own_paths=own, warnings=warnings)
+            if source is None or bot.needs_docker:
                 raise BadInput("an image or a Dockerfile cannot run as a plain process. Use --sandbox docker.")
-            folder = self._copy(bot.source)
-            requirements = read_requirements(bot.source)
-            wheels = self._wheels(bot, requirements, ()) if requirements else None
-            return Program(bot.spec.name, bot.content_hash, folder=folder, wheels=wheels)
+            folder, wheels = self._copy(source), self._wheels(name, source, ())
+            program = Program(name, bot.content_hash, "", folder, wheels, arguments=_arguments(source))
+            return replace(program, own_paths=own, warnings=_warnings(source, ()))
 
     def _image(self, engine: Engine, bot: PinnedBot) -> str:
-        source = bot.source
+        source, name = bot.source, bot.spec.name
         if source is None:
             if bot.spec.submitted and engine.image_id(bot.content_hash) is None:
-                self._say(f"Restoring the image of {bot.spec.name}.")
+                self._say(f"Restoring the image of {name}.")
                 with open(bot.spec.where, "rb") as archive:
                     engine.load_images(archive)
             return engine.require_image(bot.content_hash)
-        tag = "elevators-bot:" + hashlib.sha256((self._base.id + source.content_hash).encode()).hexdigest()[:24]
+        recipe = json.dumps([self._base.id, source.content_hash, source.executables])
+        tag = f"elevators-bot:{hashlib.sha256(recipe.encode()).hexdigest()[:24]}"
         if image := engine.image_id(tag):
             return image
-        self._say(f"Building an image for {bot.spec.name}.")
+        self._say(f"Building an image for {name}.")
+        self.new_images.append(tag)
         folder = self._copy(source)
         try:
             if source.has_dockerfile:
                 return runnable_image(engine, build_dockerfile(engine, tag, folder))
             folders = {BOT_FOLDER: folder}
-            if requirements := read_requirements(source):
-                folders[REQUIREMENTS_FOLDER] = self._wheels(bot, requirements, self._base.wheel_target)
-            return add_layer(engine, tag, self._base.id, folders)
+            if wheels := self._wheels(name, source, self._base.wheel_target):
+                folders[REQUIREMENTS_FOLDER] = wheels
+            command = ["python3", *_arguments(source)]
+            settings = "" if command == ["python3", "bot.py"] else f"CMD {json.dumps(command)}"
+            return add_layer(engine, tag, self._base.id, folders, settings)
         finally:
             shutil.rmtree(folder)
 
-    def _wheels(self, bot: PinnedBot, requirements: Sequence[str], target: Sequence[str]) -> Path:
-        self._say(f"Preparing {', '.join(requirements)} for {bot.spec.name}.")
-        return unpacked_wheels(requirements, target)
+    def _wheels(self, name: str, source: Source, target: Sequence[str]) -> Path | None:
+        requirements = read_requirements(source)
+        if requirements.wanted:
+            self._say(f"Preparing {', '.join(requirements.wanted)} for {name}.")
+        folder = install_requirements(requirements, target, self._wheels_mb)
+        for warning in requirement_warnings(requirements, target):
+            self._say(f"Warning for {name}: {warning}")
+        return folder
 
     def _copy(self, source: Source) -> Path:
         folder = self._run_dir.new_folder()
@@ -90,3 +110,15 @@ class BotBuilder:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _warnings(source: Source, target: Sequence[str]) -> tuple[str, ...]:
+    return requirement_warnings(read_requirements(source), target)
+
+
+def _arguments(source: Source) -> tuple[str, ...]:
+    """Python's arguments to start a bot in its folder."""
+    modules = {name.partition("/")[0].removesuffix(".py") for name in source.files if name.endswith(".py")}
+    if source.entry == "bot.py" and TAKEN_NAMES.isdisjoint(modules):
+        return ("bot.py",)
+    return "-P", "-m", "elevators.launch", source.entry, start_folder(source.files, source.entry)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from referee.bots.hand_in import open_source
 from referee.bots.requirements import read_requirements
 from referee.bots.source import Source, read_source
 from referee.model.programs import BotVersion
@@ -26,7 +27,7 @@ class PinnedBot:
 
     @property
     def needs_docker(self) -> bool:
-        return self.source is None or "bot.py" not in self.source.files
+        return self.source is None or self.source.entry not in self.source.files
 
 
 @contextmanager
@@ -46,14 +47,23 @@ def pin_bot(spec: BotSpec, leave_out: frozenset[Path] = frozenset()) -> PinnedBo
         if spec.kind == "image":
             with Engine() as engine:
                 return PinnedBot(spec, runnable_image(engine, spec.where), None)
-        source = read_source(
-            shipped.sample_folder(spec.where) if spec.kind == "sample" else Path(spec.where), leave_out
-        )
+        if spec.kind == "sample" or spec.submitted:
+            source = read_source(shipped.sample_folder(spec.where) if spec.kind == "sample" else Path(spec.where))
+        else:
+            source = open_source(Path(spec.where), leave_out)
         if spec.submitted not in ("", source.content_hash):
             raise BadInput(f"its kept copy in {spec.where} was edited. Withdraw it, and submit it again.")
         if not source.has_dockerfile:
             read_requirements(source)
         return PinnedBot(spec, source.content_hash, source)
+
+
+def how_it_was_read(bot: PinnedBot) -> Iterator[str]:
+    """Lines that say which file was taken for the bot, unless it was named outright, and what was left behind."""
+    if (source := bot.source) and bot.spec.kind == "path" and not bot.spec.submitted:
+        if not source.has_dockerfile and not bot.spec.where.endswith(".py"):
+            yield f"The entry point of {bot.spec.name} is {source.own_folder}{source.own_entry}."
+        yield from (f"Warning for {bot.spec.name}: {note}" for note in source.notes)
 
 
 def runnable_image(engine: Engine, name: str) -> str:

@@ -4,11 +4,13 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from referee.util.errors import BadInput
 
+ENTRY_FILE = ".elevators-entry"  # in a copy of a bot, it names an entry point other than bot.py
 MAX_FILES = 10_000
 MAX_BYTES = 512 << 20
 IGNORED_NAMES = frozenset(
@@ -25,48 +27,66 @@ _TOURNAMENT_KEY = re.compile(rb"""(?im)^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?["']?bo
 class Source:
     files: dict[str, Path]  # by their path inside the bot
     content_hash: str
+    entry: str = "bot.py"  # the file that is started, if it is a Python bot
+    # For messages, what its author calls its folder, with a closing slash, and its entry point within that.
+    own_folder: str = ""
+    own_entry: str = "bot.py"
+    notes: tuple[str, ...] = ()  # what the author should know about how it was read
+    keep_alive: object = None  # the temporary folder that its files are in
 
     @property
     def has_dockerfile(self) -> bool:
         return "Dockerfile" in self.files
 
+    @property
+    def executables(self) -> list[str]:
+        """The files that are marked as programs. The content hash leaves that out, and it is released."""
+        return sorted(name for name, file in self.files.items() if os.access(file, os.X_OK))
+
     def copy_to(self, folder: Path) -> None:
-        copies = {name: folder / name for name in self.files}
+        copies, executables = {name: folder / name for name in self.files}, set(self.executables)
         for name, copy in copies.items():
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(self.files[name].read_bytes())
-            copy.chmod(0o755 if os.access(self.files[name], os.X_OK) else 0o644)
-        if _hash(copies) != self.content_hash:
+            copy.chmod(0o755 if name in executables else 0o644)
+        if self.entry != "bot.py":
+            (folder / ENTRY_FILE).write_bytes(os.fsencode(self.entry))
+        if hash_files(copies, self.entry) != self.content_hash:
             raise BadInput("its files changed while they were being read. Run the command again.")
 
 
 def read_source(path: Path, leave_out: frozenset[Path] = frozenset()) -> Source:
-    """List and hash a bot's files.
+    """List and hash the files of a bot that is laid out as `copy_to` does it. hand_in.py opens all others."""
+    with reading_files():
+        files = folder_files(path.resolve(), leave_out)
+        entry = take_entry_file(files) or "bot.py"
+        return Source(files, hash_files(files, entry), entry, own_entry=entry)
 
-    `path` is a .py file, which becomes bot.py, or a folder. `leave_out` holds resolved paths.
-    """
-    path = path.resolve()
+
+@contextmanager
+def reading_files() -> Iterator[None]:
     try:
-        if path.is_dir():
-            files = _folder_files(path, leave_out)
-        elif path.suffix.lower() == ".py" and path.is_file():
-            files = {"bot.py": path}
-        else:
-            raise BadInput(f"{path} is neither a .py file nor a folder.")
-        return Source(files, _hash(files))
-    except OSError as error:
+        yield
+    except (FileNotFoundError, PermissionError, NotADirectoryError, IsADirectoryError) as error:
         raise BadInput(f"cannot read {error.filename}: {error.strerror}.") from None
 
 
-def _folder_files(root: Path, leave_out: frozenset[Path]) -> dict[str, Path]:
-    if not any((root / name).is_file() for name in ("bot.py", "Dockerfile")):
-        raise BadInput(f"{root} has neither a bot.py nor a Dockerfile. Add one, or name the bot's .py file.")
+def take_entry_file(files: dict[str, Path]) -> str | None:
+    """Take the file that names the entry point out of these, and return that name if it is one of them."""
+    if (file := files.pop(ENTRY_FILE, None)) is None:
+        return None
+    with file.open("rb") as stream:
+        entry = os.fsdecode(stream.read(4096))
+    return entry if entry in files else None
+
+
+def folder_files(root: Path, leave_out: frozenset[Path] = frozenset()) -> dict[str, Path]:
     files: dict[str, Path] = {}
     size = 0
     for file in _walk(root, root, leave_out):
         files[file.relative_to(root).as_posix()] = file
         size += file.stat().st_size
-        if len(files) > MAX_FILES or size > MAX_BYTES:
+        if len(files) > MAX_FILES + (ENTRY_FILE in files) or size > MAX_BYTES:
             limit = f"{MAX_FILES:,} files and {MAX_BYTES >> 20} MiB"
             raise BadInput(f"{root} is over a bot's limit of {limit}. Give the bot a folder of its own.")
     return files
@@ -103,8 +123,8 @@ def _is_private(root: Path, file: Path, leave_out: frozenset[Path]) -> bool:
         return bool(_TOURNAMENT_KEY.search(stream.read(1 << 20).replace(b"\0", b"")))
 
 
-def _hash(files: dict[str, Path]) -> str:
-    digest = hashlib.sha256()
+def hash_files(files: dict[str, Path], entry: str = "bot.py") -> str:
+    digest = hashlib.sha256(b"" if entry == "bot.py" else b"\0" + os.fsencode(entry) + b"\0")
     for name in sorted(files):
         with files[name].open("rb") as file:
             digest.update(os.fsencode(name) + b"\0" + hashlib.file_digest(file, "sha256").digest())

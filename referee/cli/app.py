@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from referee.cli import author, contest, duel, games, organise, results, show, submit
+from referee.cli import author, classes, contest, duel, entries, games, organise, results, show, submit
 from referee.cli.streams import OutputClosed, protect_streams
 from referee.util.errors import BadInput, HostError
 from referee.util.signals import STOP_SIGNALS
@@ -23,10 +23,11 @@ app = typer.Typer(
     rich_markup_mode=None,  # plain help starts three times as fast, and keeps examples as they are written
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (organise, results, show, author, games, duel, submit, contest):
+for module in (organise, results, show, author, games, duel, submit, contest, classes):
     for command in module.COMMANDS:
         app.command()(command)
-for group in contest.GROUPS:
+app.command("import")(classes.import_class)  # no function can have that name
+for group in entries.GROUPS:
     app.add_typer(group)
 
 

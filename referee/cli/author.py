@@ -1,5 +1,6 @@
 """Commands for writing and improving a bot."""
 
+import itertools
 import os
 import shlex
 import sys
@@ -54,8 +55,10 @@ def check(
     """
     from referee.authoring.find_bots import built_bots, find_bots
     from referee.cli.screen import print_checklist, say
+    from referee.config.tournament_file import load_tournament
+    from referee.model.settings import SandboxKind
     from referee.sandbox.engine import Engine
-    from referee.submissions.check import run_checks
+    from referee.submissions.check import run_checks, source_findings
 
     game_settings, pinned_bots = game_settings_from(tournament, 4), find_bots([bot])
     if sandbox is SandboxOption.auto and not pinned_bots[0].needs_docker:
@@ -64,16 +67,14 @@ def check(
         except HostError as error:
             say(f"{error} The bot is checked as a plain process, with no sandbox.")
             sandbox = SandboxOption.process
-    with built_bots(
-        pinned_bots, "process" if sandbox is SandboxOption.process else "docker", game_settings.limits, say
-    ) as (
-        spec,
-        programs,
-    ):
+    kind: SandboxKind = "process" if sandbox is SandboxOption.process else "docker"
+    wheels_mb = load_tournament(tournament).submissions.wheels_mb if tournament else None
+    with built_bots(pinned_bots, kind, game_settings.limits, say, wheels_mb) as (spec, programs):
         print(
             f"Checking {programs[0].name} {'in a container' if spec.kind == 'docker' else 'as a process'}.", flush=True
         )
-        passed = print_checklist(run_checks(spec, programs[0], game_settings))
+        findings = source_findings(pinned_bots[0].source, programs[0].warnings)
+        passed = print_checklist(itertools.chain(findings, run_checks(spec, programs[0], game_settings)))
     print("\nAll checks passed." if passed else "\nThe check failed.")
     raise typer.Exit(0 if passed else 1)
 

@@ -54,6 +54,7 @@ def duel(
         (ours, theirs),
     ):
         contest = Duel(ours, theirs, game_settings, seed or os.urandom(4).hex(), test, max_games)
+        own_paths = {program.name: program.own_paths for program in (ours, theirs)}
         budget_mb = memory_budget(None, spec)
         workers = fit_workers(workers or cores(), game_settings, budget_mb)
         worker_pool = LocalWorkerPool(spec, workers, pool_limits(workers, budget_mb))
@@ -62,12 +63,12 @@ def duel(
                 contest.play(worker_pool, lambda: show(min(abs(test.llr), BOUND * 0.99), _caption(contest)))
         except TooManyFaults as broken:
             say(f"{broken.name} faults too much to be measured. Its first fault: {broken.fault.reason}")
-            say(describe(broken.fault.detail, broken.fault.log))
+            say(describe(broken.fault.detail, broken.fault.log, own_paths[broken.name]))
             raise typer.Exit(1) from None
     for name, forfeits in contest.forfeits.items():
         fault = contest.first_faults[name]
         say(f"{name} forfeited {forfeits} of its games. The first time: {fault.reason}")
-        say(describe(fault.detail, fault.log))
+        say(describe(fault.detail, fault.log, own_paths[name]))
     print(_json(contest) if as_json else _in_words(contest))
 
 

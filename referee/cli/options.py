@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from referee.model.settings import GameSettings
+    from referee.model.settings import GameSettings, Tournament
 
 
 class SandboxOption(StrEnum):
@@ -27,8 +27,10 @@ MemoryBudget = Annotated[
     int | None,
     typer.Option(min=1, metavar="N", help="A cap on the memory of all live bots. [default: 3/4 of RAM]"),
 ]
+Which = Annotated[Path | None, typer.Option("--tournament", metavar="FILE", help="[default: tournament.yaml]")]
+AllowBuild = Annotated[bool, typer.Option("--allow-build", help="Run a Dockerfile's steps, outside the sandbox.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-BOT_HELP = "A sample's name, a .py file, a folder or an image."
+BOT_HELP = "A sample's name, a .py file, notebook, folder, archive or image."
 AuthorSandbox = Annotated[
     SandboxOption | None, typer.Option(case_sensitive=False, help="[default: process, unless a bot needs Docker]")
 ]
@@ -48,6 +50,18 @@ def game_settings_from(file: Path | None, players: int) -> "GameSettings":
     from referee.config.tournament_file import load_tournament
 
     return replace(load_tournament(file).game_settings, players=players)
+
+
+def load_contest(file: Path | None) -> "Tournament":
+    """Read a tournament file whose entries matter, and warn if they seem to have been left behind by a new name."""
+    from referee.cli.screen import say
+    from referee.config.tournament_file import load_tournament
+    from referee.submissions.registry import orphaned_folder
+
+    tournament = load_tournament(file or Path("tournament.yaml"))
+    if warning := orphaned_folder(tournament):
+        say(warning)
+    return tournament
 
 
 def checked_name(name: str) -> str:

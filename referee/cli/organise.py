@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import MemoryBudget, Out, SandboxOption, TournamentFile, Workers
+from referee.cli.options import MemoryBudget, Out, SandboxOption, TournamentFile, Workers, load_contest
 from referee.cli.streams import optional_output
 
 
@@ -54,20 +54,22 @@ def run(
 
     from referee.cli import screen
     from referee.cli.results import print_standings
-    from referee.config.tournament_file import load_tournament
     from referee.store.database import FILE_NAME
     from referee.store.writer import ResultsDeleted
+    from referee.tournament.field import final_warnings
     from referee.tournament.forecast import forecast
     from referee.tournament.run import run_tournament
     from referee.util.errors import BadInput
     from referee.util.text import count, duration, printable
     from referee.workers.start import Machines
 
-    tournament = load_tournament(file)
+    tournament = load_contest(file)
     if sandbox:
         tournament = replace(tournament, sandbox=sandbox.value)
     out = out or tournament.file.parent / ("final" if final else "results")
     machines = Machines(workers, memory_mb, cluster)
+    for warning in final_warnings(tournament, out) if final else ():
+        screen.say(warning)
     if dry_run:
         job = forecast(tournament, out, machines, screen.say, final)
         print(

@@ -71,7 +71,7 @@ def replay(
     if html is not None and log:
         raise BadInput("--log is for the terminal: a page is safe to publish, so it holds no bot's output.")
     with open_results(folder) as store:
-        record, ruleset = store.game(game), store.settings.game_settings.ruleset
+        record, ruleset = (store.public() if html else store).game(game), store.settings.game_settings.ruleset
     if seat is not None and not 0 <= seat < len(record.seats):
         seats = ", ".join(f"{number} ({name})" for number, name in enumerate(record.seats))
         raise BadInput(f"Game {record.id} has no seat {seat}. Choose from: {seats}.")

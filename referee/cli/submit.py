@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from referee.cli.options import checked_name
+from referee.cli.options import AllowBuild, checked_name, load_contest
 from referee.util.errors import BadInput
 
 if TYPE_CHECKING:
+    from referee.server._proto.submissions_pb2 import Verdict
     from referee.server.grpc_client import Client
     from referee.submissions.intake import SubmissionResult
     from referee.submissions.uploads import Upload
@@ -24,9 +25,7 @@ Authority = Annotated[
 
 
 def submit(
-    source: Annotated[
-        str, typer.Argument(metavar="SOURCE", help="A .py file, folder, zip, image or `docker save` tarball.")
-    ],
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A .py file, notebook, folder, archive or image.")],
     name: Annotated[
         str, typer.Option("--name", metavar="NAME", help="The bot's name. Use it again for a new version.")
     ],
@@ -34,9 +33,7 @@ def submit(
         Path | None, typer.Option(metavar="FILE", help="On this machine. [default: tournament.yaml]")
     ] = None,
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="Bots of one owner never share a table.")] = None,
-    allow_build: Annotated[
-        bool, typer.Option("--allow-build", help="Run a Dockerfile's steps, outside the sandbox.")
-    ] = False,
+    allow_build: AllowBuild = False,
     to: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Send it to the server at HOST:PORT instead.")
     ] = None,
@@ -55,23 +52,23 @@ def submit(
     from contextlib import closing
 
     from referee.cli.screen import print_checklist, say
-    from referee.config.tournament_file import load_tournament
     from referee.sandbox.run_directory import scratch_folder
-    from referee.submissions.intake import Intake
-    from referee.submissions.uploads import open_upload
+    from referee.submissions.intake import HandIn, Intake
+    from referee.submissions.uploads import find_upload, open_upload
 
     name, owner = checked_name(name), owner and checked_name(owner)
     if to is not None and (tournament or owner):
         raise BadInput("--tournament and --owner are for this machine. With --to, the server and your token set them.")
     with scratch_folder() as scratch:
         if to is None:
-            intake = Intake(
-                load_tournament(tournament or Path("tournament.yaml")), name, owner, scratch, say, allow_build
+            intake, found = (
+                Intake(load_contest(tournament), name, owner, scratch, say, allow_build),
+                find_upload(source),
             )
-            result = intake.take(open_upload(source, scratch))
+            result = intake.take(HandIn(Path(source).name or source, lambda: open_upload(found)))
         else:
             with closing(_client(to, token_file, tls_ca)) as client:
-                result = _send(client, open_upload(source, scratch), name, scratch)
+                result = _send(client, open_upload(find_upload(source)), name, scratch)
     print_checklist(result.checks)
     if result.outcome == "failed":
         print(
@@ -93,9 +90,7 @@ def _client(to: str, token_file: Path | None, authority: Path | None) -> "Client
 
 def _send(client: "Client", upload: "Upload", name: str, scratch: Path) -> "SubmissionResult":
     from referee.cli.screen import live_line, say
-    from referee.model.findings import Finding
     from referee.server.grpc_client import pack
-    from referee.submissions.intake import SubmissionResult
 
     client.status()  # so that a wrong address or token shows before a long build
     path, kind = pack(upload, name, scratch, say)
@@ -108,6 +103,13 @@ def _send(client: "Client", upload: "Upload", name: str, scratch: Path) -> "Subm
                 say(f"Sent {size:,} bytes. Waiting for the check.")
 
         reply = client.submit(name, path, kind, progress)
+    return _result(reply)
+
+
+def _result(reply: "Verdict") -> "SubmissionResult":
+    from referee.model.findings import Finding
+    from referee.submissions.intake import SubmissionResult
+
     checks = tuple(Finding(check.subject, check.passed, check.seen, check.warning) for check in reply.checks)
     if reply.outcome == reply.ACCEPTED:
         return SubmissionResult("accepted", reply.version, checks)
@@ -116,7 +118,9 @@ def _send(client: "Client", upload: "Upload", name: str, scratch: Path) -> "Subm
 
 def status(
     to: Annotated[str, typer.Option(metavar="ADDRESS", help="The server, as HOST:PORT.")],
-    log: Annotated[bool, typer.Option("--log", help="Also show the end of what your bots printed.")] = False,
+    log: Annotated[
+        bool, typer.Option("--log", help="Also show the end of what your bots printed, and why older attempts failed.")
+    ] = False,
     fetch: Annotated[
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Save the forfeited games here, for `elevators debug`."),
@@ -124,7 +128,7 @@ def status(
     token_file: TokenFile = None,
     tls_ca: Authority = None,
 ) -> None:
-    """Show a server's standings, and your own bots' faults.
+    """Show a server's standings, and your own attempts and faults.
 
     \b
     Examples:
@@ -134,6 +138,7 @@ def status(
     from contextlib import closing
 
     from referee.cli.results import print_standings
+    from referee.cli.screen import print_checklist
     from referee.standings.faults import describe, heading
     from referee.standings.formats import from_json
     from referee.util.text import count, file_stem, one_line
@@ -143,8 +148,15 @@ def status(
         print_standings(from_json(reply.standings_json))
         deadline = f" Entries close at {reply.deadline}." if reply.deadline else ""
         print("\n" + one_line(f"You are {reply.entrant}, with {count(len(reply.bots), 'bot')}.{deadline}"))
+        for attempt in reply.attempts:
+            result = _result(attempt.verdict)
+            version = f" as version {result.version}" if result.outcome != "failed" else ""
+            print(one_line(f"{attempt.time[:16]}  {attempt.name}: {result.outcome}{version}"))
+            if log or attempt == reply.attempts[-1]:
+                print_checklist(check for check in result.checks if check.warning or not check.holds)
         for bot in reply.bots:
             state = f"version {bot.version} is in play" if bot.version else "withdrawn"
+            state += f", listed as {bot.alias}" if bot.alias else ""
             print(one_line(f"{bot.name}: {state}{'' if bot.faults else ', no faults'}."))
             for fault in bot.faults:
                 print(heading(bot.name, fault.reason, fault.game, fault.turn, fault.seat))

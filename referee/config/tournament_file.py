@@ -81,6 +81,7 @@ class _Submissions(Section):
     per_hour: Whole = Field(default=SubmissionRules.per_hour, ge=1, le=10_000)
     bots_per_entrant: Whole = Field(default=SubmissionRules.bots_per_entrant, ge=1, le=MAX_BOTS)
     uploads_at_once: Whole = Field(default=SubmissionRules.uploads_at_once, ge=1, le=64)
+    wheels_mb: Whole = Field(default=SubmissionRules.wheels_mb, ge=1, le=1 << 16)
 
 
 class _Settle(Section):
@@ -115,6 +116,7 @@ class _TournamentFile(Section):
     submissions: _Submissions = _Submissions()
     settle: _Settle | None = None
     anchor: _Anchor | None = None
+    anonymous: bool = False
     bots: Annotated[list[_Bot], Field(max_length=MAX_BOTS)] = Field(default=[])
 
 
@@ -145,6 +147,7 @@ def load_tournament(path: Path) -> Tournament:
         submissions=SubmissionRules(**file.submissions.model_dump()),
         settle=Settle(**file.settle.model_dump()) if file.settle else None,
         anchor=Anchor(**file.anchor.model_dump()) if file.anchor else None,
+        anonymous=file.anonymous,
         bots_line=document.line(("bots",)),
         anchor_line=document.line(("anchor",)),
     )

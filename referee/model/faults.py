@@ -2,8 +2,9 @@
 
 from typing import Literal, NamedTuple, get_args
 
-Reason = Literal["startup", "error", "illegal_move", "protocol", "timeout", "crash", "out_of_memory"]
+Reason = Literal["startup", "error", "illegal_move", "protocol", "timeout", "crash", "out_of_memory", "disqualified"]
 REASONS: tuple[Reason, ...] = get_args(Reason)
+BY_ORGANISER: Reason = "disqualified"  # no fault of the bot's play
 ABSENT = "not asked to play: disqualified"
 # How the details of two kinds of incident begin.
 START_FAILED = "a start failed and was tried again"

@@ -16,6 +16,13 @@ def pack_move_times(by_seat: Sequence[Sequence[float]]) -> bytes:
     return struct.pack(f"<{len(seconds)}e", *seconds)
 
 
+def only_seat(packed: bytes, seat: int, players: int) -> bytes:
+    """The same times with every other seat's unknown."""
+    each = len(packed) // players
+    unknown = struct.pack("<e", math.nan) * (each // 2)
+    return unknown * seat + packed[seat * each : (seat + 1) * each] + unknown * (players - seat - 1)
+
+
 def unpack_move_times(packed: bytes, movers: Sequence[int]) -> list[float | None]:
     """Milliseconds by turn, given the seat that moves on each."""
     if not packed:

@@ -1,6 +1,6 @@
 """A bot as the schedule names it, and as a sandbox starts it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +14,17 @@ class BotVersion(NamedTuple):
     content_hash: str
 
 
+class OwnPaths(NamedTuple):
+    """What a bot's author calls its files, for tracebacks."""
+
+    folder: str = ""  # with a closing slash
+    entry: str = "bot.py"  # as it is started
+    own_entry: str = "bot.py"
+
+
 @dataclass(frozen=True)
 class Program:
-    """A bot ready to start: an image's id for Docker, a folder with bot.py for a process."""
+    """A bot ready to start: an image's id for Docker, a folder and Python's arguments for a process."""
 
     name: str
     content_hash: str
@@ -24,6 +32,9 @@ class Program:
     folder: Path | None = None
     wheels: Path | None = None
     copy: int = 0  # programs that differ only here never share a process
+    arguments: tuple[str, ...] = ("bot.py",)
+    own_paths: OwnPaths = field(default=OwnPaths(), compare=False)
+    warnings: tuple[str, ...] = field(default=(), compare=False)  # about its requirements
 
 
 @dataclass(frozen=True)

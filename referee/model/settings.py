@@ -1,5 +1,6 @@
 """What a tournament is played under. Plain values, so that workers need no file parser."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -55,6 +56,7 @@ class SubmissionRules:
     per_hour: int = 10
     bots_per_entrant: int = 1
     uploads_at_once: int = 4
+    wheels_mb: int = 1024
 
 
 @dataclass(frozen=True)
@@ -88,5 +90,7 @@ class Tournament:
     submissions: SubmissionRules = field(default_factory=SubmissionRules)
     settle: Settle | None = None
     anchor: Anchor | None = None
+    anonymous: bool = False
+    bans: Mapping[str, str] = field(default_factory=dict)  # the organiser's reasons, by folded name
     bots_line: int = 1
     anchor_line: int = field(default=1, compare=False)

@@ -31,7 +31,7 @@ def gaps(standings: Standings) -> dict[str, Gap]:
     rated = [bot for bot in standings.bots if bot.elo is not None]
     found = {}
     for better, worse in itertools.pairwise(rated):
-        chance = _chance(standings.ratings, standings.index[better.name], standings.index[worse.name])
+        chance = chance_better(standings.ratings, standings.index[better.name], standings.index[worse.name])
         growth = more = None
         if chance is not None and NormalDist().cdf(Z / math.sqrt(_MOST_GROWTH)) <= chance < SURE:
             growth = (Z / NormalDist().inv_cdf(chance)) ** 2  # errors shrink with the root of the games
@@ -40,7 +40,8 @@ def gaps(standings: Standings) -> dict[str, Gap]:
     return found
 
 
-def _chance(ratings: Ratings, better: int, worse: int) -> float | None:
+def chance_better(ratings: Ratings, better: int, worse: int) -> float | None:
+    """The chance that the higher-rated of two bots is the stronger, or None if no games compare them."""
     if math.isfinite(ratings.deviation(better, worse)):
         return ratings.chance_better(better, worse)
     # Open intervals face each other. If the two met, one won every time, which has this weight under a flat prior.

@@ -40,7 +40,7 @@ class Listed(NamedTuple):
 
 def write_report(store: Reader, standings: Standings, out: Path) -> Path:
     """Write the site, and return its front page."""
-    bots = len(standings.bots)
+    store, bots = store.public(), len(standings.bots)
     with replacing(out / "report") as draft:
         for part in ("assets", "bots", "games"):
             (draft / part).mkdir()

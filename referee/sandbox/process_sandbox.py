@@ -82,7 +82,7 @@ class ProcessSandbox:
             paths = (str(program.wheels), environment.get("PYTHONPATH"))
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         self._process = subprocess.Popen(
-            [sys.executable, "bot.py"],
+            [sys.executable, *program.arguments],
             cwd=program.folder,
             env=environment,
             stdin=subprocess.DEVNULL,

@@ -11,8 +11,9 @@ import re
 import shutil
 import socket
 import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psutil
@@ -59,6 +60,19 @@ def scratch_folder() -> Iterator[Path]:
     finally:
         shutil.rmtree(run_dir.path, ignore_errors=True)
         run_dir.close()
+
+
+class TemporaryFolders:
+    """Makes scratch folders that last as long as it does."""
+
+    def __init__(self) -> None:
+        self._stack = ExitStack()
+        self._root: Path | None = None
+        weakref.finalize(self, self._stack.close)
+
+    def new(self) -> Path:
+        self._root = self._root or self._stack.enter_context(scratch_folder())
+        return Path(tempfile.mkdtemp(dir=self._root)).resolve()
 
 
 def is_abandoned(run_dir: Path) -> bool:

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import grpc
 
+from referee.bots.archives import write_zip
 from referee.bots.builder import BotBuilder
 from referee.bots.pinning import PinnedBot
 from referee.bots.requirements import read_requirements
@@ -20,7 +21,6 @@ from referee.sandbox.engine import Engine
 from referee.server._proto import submissions_pb2 as pb
 from referee.server._proto import submissions_pb2_grpc as rpc
 from referee.submissions.uploads import Tarball, Upload
-from referee.submissions.zips import write_zip
 from referee.util.addresses import parse_address
 from referee.util.errors import BadInput, HostError
 
@@ -58,6 +58,9 @@ def pack(upload: Upload, name: str, scratch: Path, say: Callable[[str], None]) -
             image = builder.program(PinnedBot(BotSpec(name, "path", ""), upload.content_hash, upload)).image
     else:
         read_requirements(upload)
+        say(f"The entry point is {upload.own_folder}{upload.own_entry}.")
+        for note in upload.notes:
+            say(f"Warning: {note}")
         write_zip(upload, scratch / "bot.zip")
         return scratch / "bot.zip", pb.Header.SOURCE_ZIP
     with Engine(timeout=600) as engine, gzip.open(scratch / "image.tar.gz", "wb", compresslevel=1) as file:

@@ -15,8 +15,11 @@ from referee.server._proto import submissions_pb2 as pb
 from referee.server._proto import submissions_pb2_grpc as rpc
 from referee.server.service import Refusal, RefusalKind, SubmissionService, UploadHeader
 from referee.store.stored_json import fault_to_json
+from referee.submissions.intake import SubmissionResult
+from referee.submissions.registry import Attempt
 from referee.util.addresses import Address
 from referee.util.errors import BadInput, HostError
+from referee.util.text import local_time
 
 CHUNK_BYTES = 1 << 20
 STALL_SECONDS = 30  # an upload may fall this far behind the slowest pace
@@ -63,8 +66,7 @@ class _Servicer(rpc.SubmissionsServicer):
             sent = first.header
             header = UploadHeader(sent.name, _KINDS.get(sent.kind), sent.size, sent.sha256)
             result = self._service.submit(token, header, (part.chunk for part in parts))
-        checks = [pb.Check(subject=c.subject, passed=c.holds, seen=c.seen, warning=c.warning) for c in result.checks]
-        return pb.Verdict(outcome=result.outcome.upper(), version=result.version, checks=checks)
+        return _verdict(result)
 
     def Status(self, _: pb.StatusRequest, context: grpc.ServicerContext) -> pb.StatusReply:
         with self._answering(context) as token:
@@ -73,7 +75,9 @@ class _Servicer(rpc.SubmissionsServicer):
         reply = pb.StatusReply(entrant=status.entrant, standings_json=status.standings_json, deadline=deadline)
         for bot in status.bots:
             faults = [pb.OwnFault(game=entry.game, **fault_to_json(entry.fault)) for entry in bot.faults]
-            reply.bots.add(name=bot.name, version=bot.version, faults=faults, log=bot.log)
+            reply.bots.add(name=bot.name, version=bot.version, faults=faults, log=bot.log, alias=bot.alias)
+        for attempt in status.attempts:
+            reply.attempts.add(name=attempt.name, time=local_time(attempt.time), verdict=_verdict(attempt))
         return reply
 
     def FetchGame(self, request: pb.GameRequest, context: grpc.ServicerContext) -> pb.GameReply:
@@ -94,6 +98,11 @@ class _Servicer(rpc.SubmissionsServicer):
         except Exception as error:  # its text may name the server's paths, so only the organiser sees it
             self._say(f"A call failed: {error if isinstance(error, HostError | OSError) else repr(error)}")
             context.abort(grpc.StatusCode.UNAVAILABLE, "The server has trouble of its own. Try again later.")
+
+
+def _verdict(result: SubmissionResult | Attempt) -> pb.Verdict:
+    checks = [pb.Check(subject=c.subject, passed=c.holds, seen=c.seen, warning=c.warning) for c in result.checks]
+    return pb.Verdict(outcome=result.outcome.upper(), version=result.version, checks=checks)
 
 
 def _paced(uploads: Iterator[pb.Upload], context: grpc.ServicerContext) -> Iterator[pb.Upload]:

@@ -11,19 +11,21 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from referee.bots.hand_in import open_source
 from referee.config.tournament_file import MAX_BOTS, clean_name
 from referee.model.settings import Tournament
 from referee.sandbox.run_directory import scratch_folder
 from referee.store.logs import log_path
 from referee.store.reader import FaultEntry, Reader, StoredBot, open_results
 from referee.store.seat_record import SeatRecord, seat_record
-from referee.submissions.intake import Intake, SubmissionResult
-from referee.submissions.registry import Entry, Registry, open_registry
-from referee.submissions.uploads import Tarball, Upload, open_zip
+from referee.submissions.intake import HandIn, Intake, SubmissionResult
+from referee.submissions.registry import Attempt, Entry, Registry, open_registry
+from referee.submissions.uploads import Tarball, Upload
 from referee.util.errors import BadInput
 from referee.util.text import count, fold
 
 _FAULTS_SHOWN = 20
+_ATTEMPTS_SHOWN = 100
 _LOG_SHOWN = 16 << 10
 _HOUR = 3600
 
@@ -55,6 +57,7 @@ class OwnBot(NamedTuple):
     version: int | None
     faults: Sequence[FaultEntry] = ()
     log: str = ""
+    alias: str = ""  # what an anonymous tournament's standings call it
 
 
 class EntrantStatus(NamedTuple):
@@ -62,6 +65,7 @@ class EntrantStatus(NamedTuple):
     standings_json: str
     bots: list[OwnBot]
     deadline: datetime | None
+    attempts: list[Attempt]  # the latest, oldest first
 
 
 class SubmissionService:
@@ -114,7 +118,7 @@ class SubmissionService:
             try:
                 with self._checking:
                     self._raise_if_cancelled()
-                    result = intake.take(_open_received(header, scratch))
+                    result = intake.take(HandIn("an upload", lambda: _open_received(header, scratch)))
             except BadInput as error:
                 raise BadInput(str(error).replace(str(scratch), "upload")) from None
         self._say(f"{entrant} submitted {name}: {result.outcome}.")
@@ -124,7 +128,8 @@ class SubmissionService:
         entrant, standings = self.entrant(token), (self._out / "standings.json").read_text("utf-8")
         with open_registry(self._tournament) as registry, open_results(self._out) as store:
             bots = [self._own_bot(entry, registry, store) for entry in registry.entries() if entry.belongs_to(entrant)]
-        return EntrantStatus(entrant, standings, bots, self._rules.deadline)
+            attempts = [each for each in registry.attempts() if fold(each.owner or "") == fold(entrant)]
+        return EntrantStatus(entrant, standings, bots, self._rules.deadline, attempts[-_ATTEMPTS_SHOWN:])
 
     def _own_bot(self, entry: Entry, registry: Registry, store: Reader) -> OwnBot:
         version = registry.versions(entry.name)[entry.version] if entry.version else None
@@ -132,7 +137,8 @@ class SubmissionService:
             if version and (bot.name, bot.content_hash) == (entry.name, version.content_hash):
                 log = log_path(self._out, bot.name, bot.content_hash)
                 printed = log.read_bytes()[-_LOG_SHOWN:].decode(errors="ignore") if log.exists() else ""
-                return OwnBot(entry.name, entry.version, list(islice(_faults_of(store, [bot]), _FAULTS_SHOWN)), printed)
+                faults, alias = list(islice(_faults_of(store, [bot]), _FAULTS_SHOWN)), store.alias(bot.name)
+                return OwnBot(entry.name, entry.version, faults, printed, alias if alias != bot.name else "")
         return OwnBot(entry.name, entry.version)
 
     def fetch_game(self, token: str, game_id: str) -> SeatRecord:
@@ -219,7 +225,7 @@ def _open_received(header: UploadHeader, scratch: Path) -> Upload:
         return Tarball(scratch / "upload")
     if header.kind != "source_zip":
         raise BadInput("The upload's kind must be SOURCE_ZIP or IMAGE_TAR.")
-    source = open_zip(scratch / "upload", scratch)
+    source = open_source((scratch / "upload").rename(scratch / "upload.zip"))  # any archive is known by its content
     if source.has_dockerfile:
         raise BadInput(
             "This server builds no Dockerfile. Build it yourself and send the image, as `elevators submit` does."

@@ -68,9 +68,10 @@ class Standings(Published):
     index: dict[str, int]  # from a name to its place in `ratings`
 
 
-def compute_standings(store: Reader) -> Standings:
+def compute_standings(store: Reader, real_names: bool = False) -> Standings:
+    """The standings as they are published, or with `real_names` as the organiser knows an anonymous field."""
     try:
-        return _compute(store)
+        return _compute(store if real_names else store.public())
     except DECODE_ERRORS as error:
         raise BadInput(
             "The standings cannot be worked out from these games. `elevators verify` names the damaged ones."

@@ -4,6 +4,8 @@ import json
 import textwrap
 from collections.abc import Iterator
 
+from referee.model.programs import OwnPaths
+from referee.standings.fixes import fix_for, with_own_paths
 from referee.store.reader import Reader, StoredBot
 from referee.store.stored_json import fault_to_json
 from referee.util.errors import BadInput
@@ -44,12 +46,14 @@ def heading(bot: str, reason: str, game: str, turn: int | None, seat: int) -> st
     return one_line(f"{bot}: {reason} in game {game}, turn {turn}, seat {seat}")
 
 
-def describe(detail: str, log: str) -> str:
+def describe(detail: str, log: str, own_paths: OwnPaths = OwnPaths()) -> str:  # noqa: B008 (a tuple)
     """Format a fault's detail and log, indented and marked so that a bot's text cannot pass for a line of ours."""
+    detail, log = with_own_paths(detail, own_paths), with_own_paths(log, own_paths)
     text = textwrap.indent(printable(detail), "    ", lambda line: True)
     if log.strip():
         text += "\n    the end of its log:\n" + textwrap.indent(printable(log.rstrip()), "    | ", lambda line: True)
-    return text
+    fix = fix_for(f"{detail}\n{log}")
+    return f"{text}\n  Fix: {fix}" if fix else text
 
 
 def _chosen(store: Reader, name: str | None) -> list[StoredBot]:

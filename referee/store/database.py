@@ -57,8 +57,14 @@ CREATE TABLE extra_games (
     inherited INTEGER NOT NULL DEFAULT 0);
 -- Each choice of extra games since the ordinary schedule last changed, as JSON: see stored_json.py.
 CREATE TABLE checkpoints (number INTEGER PRIMARY KEY, choice TEXT NOT NULL);
+-- The files of a bot that were marked as programs when it last played, as JSON. Its hash does not cover that.
+CREATE TABLE executables (bot_id INTEGER PRIMARY KEY, names TEXT NOT NULL);
 """
 _FORMAT = Format(b"Elev", [_VERSION_1, _VERSION_2, _VERSION_3])
+
+
+class FolderInUse(BadInput):
+    pass
 
 
 @contextmanager
@@ -92,7 +98,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise BadInput(
+            raise FolderInUse(
                 f"Another run is using {folder}. Wait for it, or choose another folder with --out."
             ) from None
         path = folder / FILE_NAME
@@ -110,7 +116,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def scratch_copy(folder: Path) -> Iterator[sqlite3.Connection]:
     """A store in memory with all of the folder's that planning needs, if it has any, but not its games' moves."""
-    whole = ("settings", "bots", "tables", "faults", "usage", "reopened", "extra_games", "checkpoints")
+    whole = ("settings", "bots", "tables", "faults", "usage", "reopened", "extra_games", "checkpoints", "executables")
     queries = {table: f"SELECT * FROM {table}" for table in whole}
     queries["games"] = """SELECT table_id, number, '', outcome, x'', x'' FROM games
                           WHERE table_id IN (SELECT table_id FROM usage WHERE forfeits)"""

@@ -1,16 +1,19 @@
 """Read a tournament back. The current games are those of scheduled tables, up to the number that each is to play."""
 
+import copy
 import hashlib
+import hmac
 import json
 import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from referee.model.faults import Fault, Incident, Reason
+from referee.model.faults import BY_ORGANISER, Fault, Incident, Reason
 from referee.model.games import GameRecord, ScheduledGame
 from referee.model.programs import BotVersion
 from referee.schedule.games import scheduled_games
@@ -19,6 +22,7 @@ from referee.store import database
 from referee.store.packing import DECODE_ERRORS, SEAT, unpack_game
 from referee.store.stored_json import Checkpoint, checkpoint_from_json, settings_from_json
 from referee.util.errors import BadInput
+from referee.util.text import fold
 
 # The games that a scheduled row of `tables` is to play, where ?1 is the file's `games`.
 _GAMES_WITH_SETTLE = "coalesce((SELECT max(stop, ?1 * ordinary) FROM extra_games WHERE table_id = tables.id), ?1)"
@@ -87,12 +91,43 @@ class Reader:
         query = "SELECT id, name, content_hash, owner, current, disqualified, verdict FROM bots"
         self.bots = {row[0]: StoredBot(*row) for row in db.execute(query)}
         self._names = {bot.id: bot.name for bot in self.bots.values()}
+        self._versions = {bot.id: BotVersion(bot.name, bot.content_hash) for bot in self.bots.values()}
+        self._is_anonymous = False
         self._games = _GAMES_WITH_SETTLE if self.settings.settle else "?1"
         self._counts = f"position IS NOT NULL AND number < {self._games}"
 
     def _query(self, query: str, *values: Any) -> sqlite3.Cursor:
         """Run a query whose first parameter is the file's `games`."""
         return self._db.execute(query, (self.settings.games, *values))
+
+    def alias(self, name: str) -> str:
+        """What is published in place of a bot's name. It follows from the seed, so nobody else can work it out."""
+        if self.settings.public_names is None or name in self.settings.public_names:
+            return name
+        return f"bot-{self._disguise(fold(name))[:8]}"
+
+    def _disguise(self, text: str) -> str:
+        return hmac.digest(f"alias\0{self.settings.secret}".encode(), text.encode(), "sha256").hex()
+
+    def public(self) -> "Reader":
+        """The store as it is published. If it is anonymous, bots and games have aliases, and no owners or notes."""
+        if self.settings.public_names is None or self._is_anonymous:
+            return self
+        public = copy.copy(self)
+        public._is_anonymous, public._names = True, {bot: self.alias(name) for bot, name in self._names.items()}
+        public.bots = {
+            bot.id: bot._replace(
+                name=self.alias(bot.name),
+                content_hash=self._disguise(bot.content_hash),  # or names could be tried against the games' ids
+                owner=None,
+                grounds="by the organiser" if bot.disqualified == BY_ORGANISER else bot.grounds,
+            )
+            for bot in self.bots.values()
+        }
+        if anchor := self.settings.anchor:
+            name = next((bot.name for bot in self.current_bots() if fold(bot.name) == fold(anchor.bot)), anchor.bot)
+            public.settings = replace(self.settings, anchor=replace(anchor, bot=self.alias(name)))
+        return public
 
     def current_bots(self) -> list[StoredBot]:
         return [bot for bot in self.bots.values() if bot.current]
@@ -121,11 +156,10 @@ class Reader:
         return self._tables("1")
 
     def _tables(self, where: str, *values: Any) -> Iterator[StoredTable]:
-        versions = {bot.id: BotVersion(bot.name, bot.content_hash) for bot in self.bots.values()}
         query = f"""SELECT id, key, bots, position IS NOT NULL, played, {self._games}, {_SETTLING_ONLY}
                     FROM tables WHERE {where} ORDER BY position IS NULL, position, id"""
         for table_id, key, bots, current, played, games, settling_only in self._query(query, *values):
-            seated = tuple([versions[bot] for bot in json.loads(bots)])
+            seated = tuple([self._versions[bot] for bot in json.loads(bots)])
             yield StoredTable(table_id, key, seated, bool(current), played, games, not settling_only)
 
     def settling_tables(self) -> Iterator[StoredTable]:
@@ -234,13 +268,14 @@ class Reader:
 
     def unpack(self, row: StoredGame) -> GameRecord:
         try:
-            return unpack_game(
+            game = unpack_game(
                 row.scheduled.id, row.scheduled.seed, row.outcome, row.record, row.times, self._names, row.faults
             )
         except DECODE_ERRORS:
             raise BadInput(
                 f"The record of game {row.scheduled.id} is damaged. `elevators verify` checks them all."
             ) from None
+        return replace(game, notes={}) if self._is_anonymous else game
 
     def games(self, superseded: bool = False) -> Iterator[GameRecord]:
         """The current games in the schedule's order, and with `superseded` all others too."""
@@ -271,6 +306,10 @@ class Reader:
                     WHERE {self._counts} ORDER BY position, number, seat"""
         for key, number, bot, *fault in self._query(query):
             yield FaultEntry(f"{key}-{number}", self._names[bot], Fault(*fault))
+
+    def games_with_faults_of(self, bot_id: int) -> list[tuple[int, int]]:
+        """The table's id and the number of each stored game that the bot forfeited when it was asked."""
+        return self._db.execute("SELECT table_id, number FROM faults WHERE bot_id = ?", (bot_id,)).fetchall()
 
     def asked_forfeits(self) -> list[tuple[int, int, int]]:
         """The same forfeits, each as its table's place in the schedule, its game's number and its seat."""

@@ -4,7 +4,7 @@ The keys are released, so each is written out here: renaming a field in the code
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from elevators import ElevatorRules, Person, Ruleset
@@ -26,6 +26,8 @@ class StoredSettings:
     went_sparse: bool = False  # `tables_per_bot` is ours, as the file has none and submissions outgrew every table
     settle: Settle | None = None
     anchor: Anchor | None = None
+    bans: Mapping[str, str] = field(default_factory=dict)  # the organiser's reasons, by folded name
+    public_names: tuple[str, ...] | None = None  # if it is anonymous, the only bots that are published by name
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def settings_to_json(settings: StoredSettings) -> dict[str, Any]:
         "went_sparse": settings.went_sparse,
         "settle": settings.settle and settle_to_json(settings.settle),
         "anchor": settings.anchor and {"bot": settings.anchor.bot, "elo": settings.anchor.elo},
+        "bans": dict(settings.bans),
+        "public_names": settings.public_names,
     }
 
 
@@ -77,6 +81,8 @@ def settings_from_json(data: Mapping[str, Any]) -> StoredSettings:
         went_sparse=data.get("went_sparse", False),
         settle=settle_from_json(data["settle"]) if data.get("settle") else None,
         anchor=Anchor(data["anchor"]["bot"], data["anchor"]["elo"]) if data.get("anchor") else None,
+        bans=dict(data.get("bans", {})),
+        public_names=None if data.get("public_names") is None else tuple(data["public_names"]),
     )
 
 

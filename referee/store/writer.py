@@ -58,6 +58,15 @@ class Writer:
         rows = [(key, json.dumps(value)) for key, value in settings_to_json(settings).items()]
         self._db.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
 
+    def save_bans(self, bans: Mapping[str, str]) -> None:
+        self._db.execute("INSERT OR REPLACE INTO settings VALUES ('bans', ?)", (json.dumps(bans),))
+
+    def save_executables(self, bot_id: int, names: Sequence[str]) -> bool:
+        """Note which of a bot's files are marked as programs, and return whether they were others before."""
+        before = self._db.execute("SELECT names FROM executables WHERE bot_id = ?", (bot_id,)).fetchone()
+        self._db.execute("INSERT OR REPLACE INTO executables VALUES (?, ?)", (bot_id, json.dumps(names)))
+        return before is not None and json.loads(before[0]) != list(names)
+
     def save_bots(self, owners: Owners) -> dict[BotVersion, int]:
         """Make these the current bots, and return their ids."""
         self._db.execute("UPDATE bots SET current = 0")

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from elevators import Move
+from referee.bots.source import Source
 from referee.model.faults import GAME_OVER_FAILED, START_FAILED
 from referee.model.findings import Finding
 from referee.model.games import ScheduledGame
-from referee.model.programs import Program, SandboxSpec
+from referee.model.programs import OwnPaths, Program, SandboxSpec
 from referee.model.seeds import game_seed
 from referee.model.settings import MAX_BATCH, GameSettings
 from referee.model.units import Unit, UnitResult
@@ -17,7 +18,7 @@ from referee.play.play_unit import play_unit
 from referee.play.player import RandomPlayer
 from referee.standings.faults import describe
 from referee.submissions.check_resources import resource_findings
-from referee.util.text import count
+from referee.util.text import count, one_line
 
 _WHOLE_GAMES = 4
 _DRAG_GAMES = 2
@@ -30,6 +31,15 @@ _HARD_POSITIONS: dict[str, Callable[[list[Move]], bool]] = {
 }
 
 
+def source_findings(source: Source | None, warnings: Sequence[str] = ()) -> Iterator[Finding]:
+    """The checklist's lines on how the bot was read. `warnings` are about its requirements."""
+    if source:
+        entry = source.own_folder + ("Dockerfile" if source.has_dockerfile else source.own_entry)
+        yield Finding("entry point", True, "\n".join([one_line(entry), *source.notes]), bool(source.notes))
+    if warnings:
+        yield Finding("requirements", True, "\n".join(warnings), warning=True)
+
+
 def run_checks(
     sandbox: SandboxSpec,
     program: Program,
@@ -38,6 +48,7 @@ def run_checks(
 ) -> Iterator[Finding]:
     """Check a bot, and yield the checklist line by line. `game_settings` gives the ruleset and the limits."""
     results: list[tuple[Unit, UnitResult]] = []
+    own = program.own_paths
     with BotPool(sandbox, raise_if_cancelled=raise_if_cancelled) as bot_pool:
         for players in (2, 3, 4):
             table = replace(game_settings, players=players)
@@ -52,12 +63,12 @@ def run_checks(
                 played.append(play_unit(unit, bot_pool, local_players={n: RandomPlayer() for n in range(1, players)}))
                 if played[-1].stats[0].never_started:
                     fault = next(fault for game in played[-1].games for fault in game.faults)
-                    yield Finding("start-up", False, f"{fault.reason}\n{describe(fault.detail, fault.log)}")
+                    yield Finding("start-up", False, f"{fault.reason}\n{describe(fault.detail, fault.log, own)}")
                     return
             results += zip(units, played, strict=True)
-            yield _fault_finding(f"{players} seats", f"1 game alone and {len(games) - 1} at once", played[:2])
+            yield _fault_finding(f"{players} seats", f"1 game alone and {len(games) - 1} at once", played[:2], own)
             if played[2:]:
-                yield _fault_finding("many games at once", f"{_MANY_GAMES} games at {players} seats", played[2:])
+                yield _fault_finding("many games at once", f"{_MANY_GAMES} games at {players} seats", played[2:], own)
     for subject, is_hard in _HARD_POSITIONS.items():
         outcomes = [ok for unit, result in results for moves, ok in _turns(unit, result) if is_hard(moves)]
         if outcomes:  # a bot that fails early never gets that far
@@ -72,20 +83,22 @@ def _unit(program: Program, table: GameSettings, games: tuple[ScheduledGame, ...
     return Unit(table, programs, games, batch_size, forfeit_limits={program.name: 1}, time_every_move=batch_size == 1)
 
 
-def _fault_finding(subject: str, played: str, results: Sequence[UnitResult]) -> Finding:
+def _fault_finding(subject: str, played: str, results: Sequence[UnitResult], own: OwnPaths) -> Finding:
     for fault in (fault for result in results for game in result.games for fault in game.faults):
         if fault.turn is not None:
-            return Finding(subject, False, f"{fault.reason} at turn {fault.turn}\n{describe(fault.detail, fault.log)}")
+            account = describe(fault.detail, fault.log, own)
+            return Finding(subject, False, f"{fault.reason} at turn {fault.turn}\n{account}")
     incidents = [incident for result in results for incident in result.stats[0].incidents]
     for _, reason, detail, log in incidents:
         if detail.startswith((START_FAILED, GAME_OVER_FAILED)):
-            return Finding(subject, False, f"{reason}\n{describe(detail, log)}")
+            return Finding(subject, False, f"{reason}\n{describe(detail, log, own)}")
     seen = f"{played}, {count(sum(result.stats[0].turns for result in results), 'move')}, no faults"
     if not incidents:
         return Finding(subject, True, seen)
     _, reason, detail, log = incidents[-1]
     advice = "That forfeits nothing, but its games will be slower. Keep each game's state on `self`, and keep it small."
-    return Finding(subject, True, f"{seen}, after a restart ({reason})\n{describe(detail, log)}\n    {advice}", True)
+    account = describe(detail, log, own)
+    return Finding(subject, True, f"{seen}, after a restart ({reason})\n{account}\n    {advice}", True)
 
 
 def _turns(unit: Unit, result: UnitResult) -> Iterator[tuple[list[Move], bool]]:

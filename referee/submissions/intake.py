@@ -3,11 +3,13 @@
 import os
 import shutil
 import tempfile
+import threading
+import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from referee.bots.builder import BotBuilder
 from referee.bots.pinning import PinnedBot, pin_bot
@@ -15,12 +17,15 @@ from referee.bots.source import Source, read_source
 from referee.model.findings import Finding
 from referee.model.settings import BotSpec, Tournament
 from referee.sandbox.engine import Engine
-from referee.submissions.check import run_checks
-from referee.submissions.registry import Kind, Registry, open_registry
+from referee.submissions.check import run_checks, source_findings
+from referee.submissions.registry import Attempt, Kind, Registry, open_registry
 from referee.submissions.tarballs import repack
 from referee.submissions.uploads import LocalImage, Tarball, Upload
 from referee.util.errors import BadInput, HostError
-from referee.util.text import fold
+from referee.util.text import fold, one_line, printable
+
+_MAX_COMPLAINT = 4000
+_checks: dict[str, threading.Lock] = {}  # by content hash
 
 
 @dataclass(frozen=True)
@@ -30,9 +35,18 @@ class SubmissionResult:
     checks: tuple[Finding, ...] = ()
 
 
+class HandIn(NamedTuple):
+    """What is recorded of an attempt before it is opened."""
+
+    file: str
+    open: Callable[[], Upload]
+    digest: str = ""
+    late: bool = False
+
+
 @dataclass(frozen=True)
 class Intake:
-    """Builds, checks and enters one submission."""
+    """Opens, builds, checks and enters one submission, and records the attempt."""
 
     tournament: Tournament
     name: str
@@ -43,23 +57,51 @@ class Intake:
     may_enter: Callable[[Registry], None] = lambda registry: None  # raises to refuse, at the moment of entry
     raise_if_cancelled: Callable[[], None] = lambda: None  # raises to abandon the check
 
-    def take(self, upload: Upload) -> SubmissionResult:
+    def take(self, hand_in: HandIn) -> SubmissionResult:
+        """Raises BadInput for one that cannot be read or built, which is recorded as a failure too."""
         if any(fold(bot.name) == fold(self.name) for bot in self.tournament.bots):
             raise BadInput(f"The name {self.name!r} belongs to a bot in the tournament file. Choose another.")
+        began = time.time()
+        try:
+            result = self._take_upload(hand_in.open())
+        except BadInput as error:
+            said = printable(str(error).replace(str(self.scratch), "upload"))[:_MAX_COMPLAINT]
+            self._record(
+                hand_in, began, SubmissionResult("failed", self._version(), (Finding("hand-in", False, said),))
+            )
+            raise BadInput(said) from None
+        self._record(hand_in, began, result)
+        return result
+
+    def _version(self) -> int | None:
+        with open_registry(self.tournament) as registry:
+            return entry.version if (entry := registry.entry(self.name)) else None
+
+    def _record(self, hand_in: HandIn, began: float, result: SubmissionResult) -> None:
+        with open_registry(self.tournament, create=True) as registry:
+            owner = self.owner or (entry.owner if (entry := registry.entry(self.name)) else None)
+            facts = (self.name, owner, began, one_line(hand_in.file)[:300], hand_in.digest, hand_in.late)
+            registry.record(Attempt(*facts, result.outcome, result.version, result.checks))
+
+    def _take_upload(self, upload: Upload) -> SubmissionResult:
         if isinstance(upload, Source) and upload.has_dockerfile and not self.allow_build:
             raise BadInput(
                 "It has a Dockerfile, whose steps would run outside the sandbox. If you trust them, add --allow-build. "
                 "Otherwise have its author send the image, or, for a Python bot, leave the Dockerfile out."
             )
-        with Engine(timeout=600) as engine:
-            if not isinstance(upload, Tarball):
-                return self._take(engine, self._pin(upload))
-            had, image = set(engine.image_ids()), self._load(engine, upload)
-            result = None
+        new_images: list[str] = []
+        result = None
+        with Engine(timeout=600) as engine, ExitStack() as held:
             try:
-                return (result := self._take(engine, self._pin(LocalImage(image))))
+                if isinstance(upload, Tarball):
+                    had, upload = set(engine.image_ids()), LocalImage(self._load(engine, upload))
+                    new_images += {upload.name} - had
+                bot = self._pin(upload)
+                # Twins share an image, which the first to fail would remove from under the other.
+                held.enter_context(_checks.setdefault(bot.content_hash, threading.Lock()))
+                return (result := self._take(engine, bot, new_images))
             finally:
-                if image not in had and (result is None or result.outcome == "failed"):
+                for image in new_images if result is None or result.outcome == "failed" else ():
                     with suppress(HostError):
                         engine.remove_image(image)
 
@@ -76,22 +118,28 @@ class Intake:
     def _pin(self, upload: Source | LocalImage) -> PinnedBot:
         if isinstance(upload, LocalImage):
             return pin_bot(BotSpec(self.name, "image", upload.name))
-        upload.copy_to(self.scratch / "source")  # so that what is kept is what was checked
-        return pin_bot(BotSpec(self.name, "path", str(self.scratch / "source")))
+        upload.copy_to(folder := self.scratch / "source")  # so that what is kept is what was checked
+        copy = replace(upload, files={name: folder / name for name in upload.files})
+        return PinnedBot(BotSpec(self.name, "path", str(folder)), copy.content_hash, copy)
 
-    def _take(self, engine: Engine, bot: PinnedBot) -> SubmissionResult:
+    def _take(self, engine: Engine, bot: PinnedBot, new_images: list[str]) -> SubmissionResult:
         with open_registry(self.tournament) as registry:
             entry = registry.entry(self.name)
             current = registry.versions(self.name)[entry.version] if entry and entry.version else None
+            kept = registry.content_path(bot.content_hash)
         same_owner = entry is not None and (self.owner is None or entry.belongs_to(self.owner))
-        if current and same_owner and bot.content_hash in (current.content_hash, current.origin_hash):
-            return SubmissionResult("unchanged", current.number)
-        with BotBuilder("docker", self.tournament.game_settings.limits, self.say) as builder:
-            program = builder.program(bot)
+        if current and same_owner and bot.content_hash in (current.content_hash, current.origin_hash):  # noqa: SIM102
+            if current.kind == "image" or (bot.source and _reads_alike(kept, bot.source)):
+                return SubmissionResult("unchanged", current.number, tuple(source_findings(bot.source)))
+        game_settings = self.tournament.game_settings
+        with BotBuilder("docker", game_settings.limits, self.say, self.tournament.submissions.wheels_mb) as builder:
+            try:
+                program = builder.program(bot)
+            finally:
+                new_images += builder.new_images
             self.say(f"Checking {self.name}.")
-            checks = tuple(
-                run_checks(builder.sandbox_spec, program, self.tournament.game_settings, self.raise_if_cancelled)
-            )
+            played = run_checks(builder.sandbox_spec, program, game_settings, self.raise_if_cancelled)
+            checks = (*source_findings(bot.source, program.warnings), *played)
         if not all(check.holds for check in checks):
             return SubmissionResult("failed", current.number if current else None, checks)
         # A Dockerfile's image is kept, so that its steps never run again.
@@ -118,7 +166,7 @@ def _keep(path: Path, source: Source | None, engine: Engine, image: str) -> None
                 file.writelines(engine.saved_images([image]))
         for written in [draft, *draft.rglob("*")]:
             _flush(written)
-        if source and path.exists():  # the same content, unless somebody has edited it since
+        if source and path.exists():  # the same content, unless it was edited since or other files are programs now
             if _reads_alike(path, source):
                 return
             shutil.rmtree(path)
@@ -128,7 +176,8 @@ def _keep(path: Path, source: Source | None, engine: Engine, image: str) -> None
 
 def _reads_alike(path: Path, source: Source) -> bool:
     with suppress(BadInput):
-        return read_source(path).content_hash == source.content_hash
+        kept = read_source(path)
+        return (kept.content_hash, kept.executables) == (source.content_hash, source.executables)
     return False
 
 

@@ -1,18 +1,22 @@
-"""The entries, their versions and the entrants' tokens, in a folder beside the tournament file."""
+"""The entries, their attempts, the roster and the entrants' tokens, in a folder beside the tournament file."""
 
 import hashlib
+import json
 import os
 import secrets
+import shlex
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from referee.model.findings import Finding
 from referee.model.settings import BotSpec, Tournament
 from referee.store.sqlite import Format, connected, ensure_schema, transaction
+from referee.submissions.roster import Person
 from referee.util.errors import BadInput
 from referee.util.text import fold, nearest
 
@@ -31,7 +35,20 @@ CREATE TABLE versions (
 -- `token_hash` is a SHA-256, or NULL once the token is revoked.
 CREATE TABLE entrants (key TEXT PRIMARY KEY, name TEXT NOT NULL, token_hash TEXT UNIQUE, issued REAL NOT NULL);
 CREATE TABLE attempts (entrant_key TEXT NOT NULL, time REAL NOT NULL);
-"""
+""",
+        """
+-- Every hand-in, passed or not. `digest` tells `import` what it has seen, and `checks` is JSON: see `record`.
+CREATE TABLE hand_ins (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, owner TEXT, time REAL NOT NULL, file TEXT NOT NULL,
+    digest TEXT NOT NULL, late INTEGER NOT NULL, outcome TEXT NOT NULL, version INTEGER, checks TEXT NOT NULL);
+-- The roster. `owner` and `bot` are the names that a person's entry goes under, and never change. `ids` is JSON.
+-- `position` is NULL for someone who has left it, and `listed` is 0 for one who is known only from a file's name.
+CREATE TABLE people (
+    owner TEXT PRIMARY KEY, bot TEXT NOT NULL, name TEXT NOT NULL, email TEXT NOT NULL, ids TEXT NOT NULL,
+    position INTEGER, listed INTEGER NOT NULL);
+-- Bots that the organiser has disqualified, listed or submitted.
+CREATE TABLE bans (key TEXT PRIMARY KEY, reason TEXT NOT NULL);
+""",
     ],
 )
 Kind = Literal["source", "image"]
@@ -52,6 +69,29 @@ class EntryVersion(NamedTuple):
     content_hash: str
     origin_hash: str
     submitted: float
+
+
+class Attempt(NamedTuple):
+    """A hand-in and what came of it. One that could not be read or built is `failed`, with the reason as a check."""
+
+    name: str
+    owner: str | None
+    time: float
+    file: str
+    digest: str
+    late: bool
+    outcome: Literal["accepted", "unchanged", "failed"]
+    version: int | None  # in play afterwards
+    checks: tuple[Finding, ...]
+
+    @property
+    def problem(self) -> str:
+        """The first thing that failed, in one line: its fix, if one is known."""
+        for check in (check for check in self.checks if not check.holds):
+            lines = check.seen.splitlines() or [""]
+            fixes = [line.strip() for line in lines if line.startswith("  Fix: ")]
+            return fixes[0] if fixes else f"{check.subject}: {' '.join(line.strip() for line in lines[:3])}"
+        return ""
 
 
 class Registry:
@@ -119,6 +159,47 @@ class Registry:
             f"No bot was submitted as {name!r}. {nearest(name, names) if names else 'There are no entries.'}"
         )
 
+    def record(self, attempt: Attempt) -> None:
+        checks = [[check.subject, check.holds, check.seen, check.warning] for check in attempt.checks]
+        query = "INSERT INTO hand_ins VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        self._db.execute(query, (*attempt[:-1], json.dumps(checks)))
+
+    def attempts(self) -> list[Attempt]:
+        """Every hand-in, oldest first."""
+        query = "SELECT name, owner, time, file, digest, late, outcome, version, checks FROM hand_ins ORDER BY id"
+        attempts = (Attempt(*row) for row in self._db.execute(query))
+        return [
+            each._replace(late=bool(each.late), checks=tuple(Finding(*line) for line in json.loads(str(each.checks))))
+            for each in attempts
+        ]
+
+    def people(self, former: bool = False) -> list[Person]:
+        """The roster in its order, and with `former` those who have left it too."""
+        query = "SELECT name, email, ids, owner, bot FROM people WHERE position IS NOT NULL OR ? ORDER BY position"
+        rows = self._db.execute(query, (former,))
+        return [Person(name, email, tuple(json.loads(ids)), owner, bot) for name, email, ids, owner, bot in rows]
+
+    def save_roster(self, people: Sequence[Person], listed: bool) -> None:
+        """Replace the roster. If it is not `listed`, it was made up from the names of files."""
+        with self.transaction():
+            self._db.execute("UPDATE people SET position = NULL")
+            for place, person in enumerate(people):
+                row = (person.owner, person.bot, person.name, person.email, json.dumps(person.ids), place, listed)
+                self._db.execute("INSERT OR REPLACE INTO people VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def has_roster(self) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM people WHERE listed").fetchone())
+
+    def bans(self) -> dict[str, str]:
+        """The reason for each bot that the organiser has disqualified, by its folded name."""
+        return dict(self._db.execute("SELECT key, reason FROM bans ORDER BY key"))
+
+    def ban(self, name: str, reason: str) -> None:
+        self._db.execute("INSERT OR REPLACE INTO bans VALUES (?, ?)", (fold(name), reason))
+
+    def lift_ban(self, name: str) -> None:
+        self._db.execute("DELETE FROM bans WHERE key = ?", (fold(name),))
+
     def issue_token(self, entrant: str) -> str:
         """Make a token for an entrant, in place of any that they had."""
         token = "elv_" + secrets.token_urlsafe(32)
@@ -158,6 +239,20 @@ def registry_folder(tournament: Tournament) -> Path:
     return tournament.file.with_suffix(".submissions")
 
 
+def orphaned_folder(tournament: Tournament) -> str | None:
+    """A warning if the tournament has no entries, while a folder beside it has entries and no tournament file."""
+    if (own := registry_folder(tournament)).exists():
+        return None
+    for folder in sorted(own.parent.glob("*.submissions")):
+        has_file = any(each.is_file() and each.stem == folder.stem for each in own.parent.iterdir())
+        if not has_file and os.path.exists(folder / FILE_NAME):
+            return (
+                f"Warning: {folder} holds the entries and tokens of a tournament file that is no longer there. "
+                f"If that was renamed to {tournament.file.name}, run: mv {shlex.join([str(folder), str(own)])}"
+            )
+    return None
+
+
 @contextmanager
 def open_registry(tournament: Tournament, create: bool = False) -> Iterator[Registry]:
     """Open the tournament's registry.
@@ -175,11 +270,11 @@ def open_registry(tournament: Tournament, create: bool = False) -> Iterator[Regi
 
 def with_submissions(tournament: Tournament) -> Tournament:
     with open_registry(tournament) as registry:
-        submitted = registry.in_play()
+        submitted, bans = registry.in_play(), registry.bans()
     listed = {fold(bot.name): bot for bot in tournament.bots}
     for bot in submitted:
         if clash := listed.get(fold(bot.name)):
             raise BadInput(
                 f"{clash.origin}: a submitted bot is also named {bot.name!r}. Rename this one, or withdraw that."
             )
-    return replace(tournament, bots=(*tournament.bots, *submitted))
+    return replace(tournament, bots=(*tournament.bots, *submitted), bans=bans)

@@ -6,10 +6,13 @@ and layers are copied into a new archive, under names of ours and with no tags.
 
 import gzip
 import io
+import itertools
 import json
+import re
 import tarfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -20,6 +23,10 @@ MAX_BYTES = 4 << 30  # unpacked
 MAX_FILES = 200_000
 MAX_LAYERS = 127
 _MAX_READ = 4 << 20
+_DAMAGE = (
+    *(tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError),
+    *(LookupError, ValueError, TypeError, AttributeError, RecursionError),
+)
 _TOO_LARGE = f"the image unpacks to more than the limit of {MAX_BYTES >> 30} GiB and {MAX_FILES:,} files."
 
 
@@ -46,10 +53,20 @@ class _Bounded:
         return self._file.seek(position)
 
 
-def is_tarball(path: Path) -> bool:
-    with path.open("rb") as file:
-        head = file.read(262)
-    return head.startswith(b"\x1f\x8b") or head[257:] == b"ustar"
+def is_saved_image(path: Path) -> bool:
+    """Whether a file is a tarball as `docker save` writes it, by its first entries, and not a tar of source."""
+    with suppress(BadInput, OSError, *_DAMAGE), path.open("rb") as file, _open(file) as archive:
+        for member in itertools.islice(archive, 8):
+            name = member.name.removeprefix("./")
+            if re.fullmatch(r"oci-layout|blobs/sha256/\w+|[0-9a-f]{64}(\.json|\.tar(\.gz)?|/.*)?|.*/layer\.tar", name):
+                return True
+            if (
+                name == "manifest.json"
+                and (manifest := archive.extractfile(member))
+                and b'"Layers"' in manifest.read(4096)
+            ):
+                return True
+    return False
 
 
 def repack(path: Path, output: Path, architecture: str) -> None:
@@ -62,17 +79,7 @@ def repack(path: Path, output: Path, architecture: str) -> None:
             file.seek(0)
             with _open(file) as archive, tarfile.open(output, "w") as clean:
                 _copy_image(archive, clean, architecture)
-    except (
-        tarfile.TarError,
-        gzip.BadGzipFile,
-        zlib.error,
-        EOFError,
-        LookupError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ) as error:
+    except _DAMAGE as error:
         raise BadInput(f"this is not a whole tarball as `docker save` writes it ({error}).") from None
     finally:
         plain.unlink(missing_ok=True)

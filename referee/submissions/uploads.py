@@ -1,13 +1,12 @@
 """What someone hands in: tell its kind, and open it."""
 
 import os
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from referee.bots.source import Source, read_source
-from referee.submissions.tarballs import is_tarball
-from referee.submissions.zips import unzip
+from referee.bots.hand_in import CODE, open_source
+from referee.bots.source import Source
+from referee.submissions.tarballs import is_saved_image
 from referee.util.errors import BadInput
 
 
@@ -24,22 +23,16 @@ class LocalImage:
 Upload = Source | Tarball | LocalImage
 
 
-def open_upload(text: str, scratch: Path) -> Upload:
-    """Tell what a path or a name is, and open it. A zip is unpacked into `scratch`."""
-    path = Path(os.path.expanduser(text))
-    if not text or not os.path.exists(path):
-        if not text or text.endswith((".py", ".zip", ".tar", ".gz", ".tgz", "/")) or text.startswith((".", "/", "~")):
-            raise BadInput(f"{text or 'the source'} does not exist.")
-        return LocalImage(text)
-    if path.is_dir() or path.suffix.lower() == ".py":
-        return read_source(path)
-    if path.is_file() and is_tarball(path):
-        return Tarball(path)
-    if path.is_file() and (path.suffix.lower() == ".zip" or zipfile.is_zipfile(path)):
-        return open_zip(path, scratch)
-    raise BadInput(f"{path} is not a .py file, a folder, a zip or a `docker save` tarball.")
+def find_upload(text: str) -> Path | LocalImage:
+    """The file or folder that a word names, or else the image."""
+    if text and os.path.exists(path := Path(os.path.expanduser(text))):
+        return path
+    if not text or CODE.search(text) or text.endswith("/") or text.startswith((".", "/", "~")):
+        raise BadInput(f"{text or 'the source'} does not exist.")
+    return LocalImage(text)
 
 
-def open_zip(path: Path, scratch: Path) -> Source:
-    unzip(path, scratch / "unzipped")
-    return read_source(scratch / "unzipped")
+def open_upload(found: Path | LocalImage) -> Upload:
+    if isinstance(found, LocalImage):
+        return found
+    return Tarball(found) if found.is_file() and is_saved_image(found) else open_source(found)

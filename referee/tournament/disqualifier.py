@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from referee.model.faults import Fault, Reason
+from referee.model.faults import BY_ORGANISER, Fault, Reason
 from referee.model.units import Unit, UnitResult
 from referee.store.reader import Reader
 from referee.store.writer import Writer
-from referee.util.text import count
+from referee.util.text import count, fold
 
 _NEVER_STARTED = re.compile(r"\d+ failed starts? in a row: ")
 
@@ -35,7 +35,7 @@ class Disqualifier:
     """Decides which bots are disqualified, from a store's current games and then from each new unit in turn."""
 
     def __init__(self, store: Reader) -> None:
-        self._limits = store.settings.game_settings.limits
+        self._limits, self._bans = store.settings.game_settings.limits, store.settings.bans
         self.unasked = list(store.unasked_seats())
         games = store.game_counts() - Counter(seat.bot_id for seat in self.unasked)
         self._records = defaultdict(_Record, {bot.name: _Record(games[bot.id]) for bot in store.current_bots()})
@@ -45,7 +45,9 @@ class Disqualifier:
         self._out: dict[str, Reason] = {bot.name: bot.disqualified for bot in store.current_bots() if bot.disqualified}
 
     def grounds(self, name: str) -> tuple[Reason, str] | None:
-        """Why the bot's record disqualifies it, as a reason and in words, or None if it does not."""
+        """Why the organiser or the bot's record disqualifies it, as a reason and in words, or None."""
+        if fold(name) in self._bans:
+            return BY_ORGANISER, f"by the organiser ({self._bans[fold(name)]})"
         record = self._records[name]
         if reason := record.never_started:
             return reason, f"{count(self._limits.failed_starts, 'failed start')} in a row ({reason})"
@@ -94,7 +96,9 @@ def review_disqualifications(results: Writer, say: Callable[[str], None]) -> Non
         for bot in store.current_bots():
             if grounds := disqualifier.grounds(bot.name):
                 out.add(bot.id)
-                if not bot.disqualified:
+                if not bot.disqualified or (
+                    BY_ORGANISER in (bot.disqualified, grounds[0]) and bot.grounds != grounds[1]
+                ):
                     results.disqualify(bot.id, *grounds)
                     say(f"{bot.name} is disqualified: {grounds[1]}.")
             elif bot.disqualified:

@@ -1,6 +1,8 @@
 """Gather a run's bots: the file's own with the submitted ones, or those that a final froze."""
 
-from collections.abc import Mapping
+import shlex
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -49,6 +51,26 @@ def gather_field(tournament: Tournament, out: Path, final: bool) -> Field:
     return Field(tournament, pinned, "provisional" if any(bot.submitted for bot in tournament.bots) else "plain")
 
 
+def final_warnings(tournament: Tournament, out: Path) -> Iterator[str]:
+    """What an organiser should know before a final is begun or goes on."""
+    if (deadline := tournament.submissions.deadline) and time.time() < deadline.timestamp():
+        yield f"Warning: entries are open until {deadline.isoformat(' ')}, and later ones will not be in this final."
+    yield from withdrawn_finalists(tournament, out)
+
+
+def withdrawn_finalists(tournament: Tournament, out: Path) -> Iterator[str]:
+    """A warning for each withdrawn bot that a final still ranks."""
+    settings, frozen = _stored(out)
+    with open_registry(tournament) as registry:
+        withdrawn = {fold(entry.name) for entry in registry.entries() if entry.version is None} - registry.bans().keys()
+    for bot in frozen if settings and settings.final else ():
+        if fold(bot.name) in withdrawn:
+            yield (
+                f"Warning: {bot.name} is withdrawn, but the final in {out} froze it and still ranks it. To strike it "
+                f"out, run: elevators bots disqualify {shlex.quote(bot.name)} --reason TEXT"
+            )
+
+
 def missing_anchor(tournament: Tournament) -> str | None:
     """A complaint if the anchor is none of the tournament's bots."""
     anchor, names = tournament.anchor, [bot.name for bot in tournament.bots]
@@ -93,7 +115,7 @@ def _frozen_field(tournament: Tournament, frozen: list[StoredBot], out: Path) ->
             if spec is None:
                 raise _changed_since(bot.name, out)
             bots.append(replace(spec, owner=bot.owner))
-    return replace(tournament, bots=tuple(bots))
+        return replace(tournament, bots=tuple(bots), bans=registry.bans())
 
 
 def _changed_since(name: str, out: Path) -> BadInput:

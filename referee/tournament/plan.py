@@ -1,11 +1,12 @@
 """Bring a store's settings and schedule into line with the tournament file, keeping every game that still counts."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from referee.bots.pinning import PinnedBot
 from referee.model.settings import SandboxKind, Tournament
 from referee.schedule.sparse import tables_to_add
 from referee.schedule.tables import Owners, Table, count_tables, every_table, teams
@@ -56,6 +57,10 @@ def sync_schedule(
         went_sparse=went_sparse,
         settle=tournament.settle,
         anchor=tournament.anchor,
+        bans=tournament.bans,
+        public_names=tuple(bot.name for bot in tournament.bots if bot.kind == "sample")
+        if tournament.anonymous
+        else None,
     )
     tables = _schedule(settings, owners, before)
     results.save_settings(settings)
@@ -65,6 +70,19 @@ def sync_schedule(
     if superseded := store.progress()[2]:
         say(f"{count(superseded, 'stored game')} left the schedule: kept for `elevators export --all`, not counted.")
     return store
+
+
+def replay_after_chmod(results: Writer, pinned: Mapping[str, PinnedBot], say: Callable[[str], None]) -> None:
+    """Reopen the forfeits of a bot that has other files marked as programs now, as it is still the same version."""
+    store = results.read()
+    for bot in store.current_bots():
+        if bot.name in pinned and (source := pinned[bot.name].source):  # noqa: SIM102
+            if results.save_executables(bot.id, source.executables) and (games := store.games_with_faults_of(bot.id)):
+                say(
+                    f"Other files of {bot.name} are marked as programs now, so the games it forfeited are played again."
+                )
+                results.forget_checkpoints()
+                results.reopen(games)
 
 
 def _schedule(settings: StoredSettings, owners: Owners, before: Reader | None) -> Iterable[Table]:

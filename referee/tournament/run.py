@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from referee.bots.builder import BotBuilder
-from referee.bots.pinning import pin_bot
+from referee.bots.pinning import how_it_was_read, pin_bot
 from referee.bots.sandbox_choice import choose_sandbox
 from referee.model.programs import BotVersion, Program
 from referee.model.settings import SandboxChoice, SandboxKind, Tournament
@@ -17,7 +17,7 @@ from referee.store.reader import Reader
 from referee.store.writer import Writer, write_results
 from referee.tournament.disqualifier import review_disqualifications
 from referee.tournament.field import Field, gather_field, stored_sandbox
-from referee.tournament.plan import sync_schedule
+from referee.tournament.plan import replay_after_chmod, sync_schedule
 from referee.tournament.play_games import play_work
 from referee.tournament.settle import add_checkpoint
 from referee.tournament.size import full_tables, size_advice
@@ -58,6 +58,7 @@ class TournamentRun(ExitStack):
                 f"many, so the schedule is sparse, as with `tables_per_bot: {settings.tables_per_bot}`. "
                 "Games that are played still count. Set `tables_per_bot` to choose another number."
             )
+        replay_after_chmod(self._results, field.pinned, self._say)
         review_disqualifications(self._results, self._say)
         self._field, self._said_sparse = field, settings.went_sparse
 
@@ -78,7 +79,10 @@ class TournamentRun(ExitStack):
         for bot, version in zip(tournament.bots, self._field.owners, strict=True):
             try:
                 if version not in self._built:
-                    self._built[version] = self._builder.program(self._field.pinned.get(bot.name) or pin_bot(bot))
+                    pinned = self._field.pinned.get(bot.name) or pin_bot(bot)
+                    for line in how_it_was_read(pinned):
+                        self._say(line)
+                    self._built[version] = self._builder.program(pinned)
             except BadInput as error:
                 if on_failure is None:
                     raise

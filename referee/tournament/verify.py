@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from elevators import IllegalMove
+from referee.model.faults import BY_ORGANISER
 from referee.play.game import Game
 from referee.schedule.tables import table_key
 from referee.standings.compute import compute_standings
@@ -84,7 +85,7 @@ def verify_standings(store: Reader, folder: Path) -> Iterator[str]:
     limits = store.settings.game_settings.limits
     for bot in store.bots.values():
         faults, starts = store.fault_counts(bot.id)
-        if bot.disqualified and faults < limits.forfeits and not starts:
+        if bot.disqualified not in (None, BY_ORGANISER) and faults < limits.forfeits and not starts:
             yield f"the bot {bot.name} is marked disqualified, but its faults give no grounds"
     try:
         standings = compute_standings(store)

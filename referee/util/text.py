@@ -1,10 +1,13 @@
 """Keep text from bots and users as text, wherever it is shown."""
 
+import csv
 import difflib
 import hashlib
+import io
 import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import datetime
 
 _JOINERS = "\u200c\u200d"  # invisible, but Persian and emoji are spelled with them
 
@@ -65,3 +68,16 @@ def duration(seconds: float) -> str:
 
 def milliseconds(value: float) -> str:
     return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2 if value >= 0.1 else 3}f} ms"
+
+
+def local_time(seconds: float) -> str:
+    """A moment in ISO 8601, with this machine's offset."""
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(" ", "seconds")
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """Rows for a spreadsheet, in which text stays text."""
+    output = io.StringIO()
+    cells = ([for_spreadsheet(one_line(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(output, lineterminator="\n").writerows(cells)
+    return output.getvalue()

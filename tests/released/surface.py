@@ -133,12 +133,19 @@ def outputs():
             file.write("settle: {max_games: 0}\nanchor: {bot: greedy}\n")
         command("run", results.parent)
         yield from standings_fields(results)
+        (roster := folder / "roster.csv").write_text("Name\nAnn\n")
+        yield from csv_columns("tokens", command("tokens", "issue", "--roster", roster, cwd=results.parent).stdout)
+        grades = command("grades", results).stdout
+        yield from csv_columns("grades", grades[: grades.index(",vs ")])  # the rest are named after the samples
+
+
+def csv_columns(name, text):
+    return (f"csv {name}.{column} is column {number}" for number, column in enumerate(text.splitlines()[0].split(",")))
 
 
 def standings_fields(results):
     yield from json_fields(json.loads(command("standings", results, "--format", "json").stdout), "standings")
-    columns = command("standings", results, "--format", "csv").stdout.splitlines()[0].split(",")
-    yield from (f"csv standings.{column} is column {number}" for number, column in enumerate(columns))
+    yield from csv_columns("standings", command("standings", results, "--format", "csv").stdout)
 
 
 def environment():

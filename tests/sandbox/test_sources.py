@@ -6,8 +6,10 @@ import zipfile
 
 import pytest
 
-from referee.bots.requirements import read_requirements, unpacked_wheels
+from referee.bots.hand_in import open_source
+from referee.bots.requirements import Requirements, read_requirements
 from referee.bots.source import read_source
+from referee.bots.wheels import install_requirements, requirement_warnings, unpacked_wheels
 from referee.util.errors import BadInput, HostError
 from tests.helpers import log_of, play, samples, standings, write_bot
 
@@ -15,7 +17,7 @@ from tests.helpers import log_of, play, samples, standings, write_bot
 def test_the_hash_follows_the_source_and_ignores_clutter(tmp_path):
     write_bot(tmp_path, "bot")
     before = read_source(tmp_path).content_hash
-    assert read_source(tmp_path / "bot.py").content_hash == before
+    assert open_source(tmp_path / "bot.py").content_hash == before
     for clutter in (".git/HEAD", "env/pyvenv.cfg", "__pycache__/bot.pyc", "old/tournament.sqlite", ".DS_Store"):
         (tmp_path / clutter).parent.mkdir(exist_ok=True)
         (tmp_path / clutter).write_text("x")
@@ -36,8 +38,8 @@ def test_a_link_brings_in_nothing_from_elsewhere(tmp_path, target):
         read_source(tmp_path / "bot")
 
 
-def requirements(tmp_path, text, encoding="utf-8"):
-    write_bot(tmp_path, "bot")
+def requirements(tmp_path, text, encoding="utf-8", top=""):
+    write_bot(tmp_path, "bot", top=top)
     (tmp_path / "requirements.txt").write_text(text, encoding=encoding)
     return read_requirements(read_source(tmp_path))
 
@@ -47,7 +49,7 @@ def test_plain_requirements_are_taken(tmp_path, encoding):
     text = (
         "# mine\r\nnumpy >= 1.26, <3  # why\r\n\r\nsix==1.16.0\r\nrich[jupyter]\r\ngrpcio==1.0\r\nelevators_arena\r\n"
     )
-    assert requirements(tmp_path, text, encoding) == ("numpy>=1.26,<3", "rich[jupyter]", "six==1.16.0")
+    assert requirements(tmp_path, text, encoding).wanted == ("numpy>=1.26,<3", "rich[jupyter]", "six==1.16.0")
 
 
 @pytest.mark.parametrize(
@@ -57,16 +59,34 @@ def test_plain_requirements_are_taken(tmp_path, encoding):
         ("-e .", "a pip option"),
         ("numpy --no-binary numpy", "a pip option"),
         ("git+https://localhost/x", "a URL"),
-        ("x @ file:///x", "a URL"),
+        ("x @ https://localhost/x", "a URL"),
         ("./vendor", "a path"),
         ("x.tar.gz", "a path"),
         ("x-1-py3-none-any.whl", "a path"),
-        ("numpy; os_name == 'nt'", "a requirement with a marker"),
+        ("x===./vendor", "a path"),
     ],
 )
-def test_other_requirements_are_refused_by_name(tmp_path, line, kind):
-    with pytest.raises(BadInput, match=f"line 2: .* is {kind}"):
-        requirements(tmp_path, f"six\n{line}\n")
+def test_other_requirements_never_reach_pip_and_are_named(tmp_path, line, kind):
+    found = requirements(tmp_path, f"six\n{line}\n")
+    assert (found.wanted, found.warnings) == (
+        ("six",),
+        (f"requirements.txt, line 2: {line!r} is {kind}, so it is passed over.",),
+    )
+
+
+@pytest.mark.parametrize(
+    "sdk",
+    [
+        "elevators-arena @ file:///C:/course/arena",
+        "-e git+https://localhost/arena.git@3fa9#egg=elevators_arena",
+        "# Editable install with no version control (elevators-arena==0.1.0)\r\n-e c:\\course\\arena",
+    ],
+)
+def test_a_freeze_gives_what_the_author_added_or_imports(tmp_path, sdk):
+    lines = ["colorama==0.4.6", sdk, "grpcio==1.86.0", "numpy==2.1.0", "pywin32==306", "rich==13.7.1"]
+    lines += ["torch==2.1+cpu", "six @ file:///croot/six_1/work", "a; os_name == 'nt'", "b==1; os_name != 'nt' \\"]
+    found = requirements(tmp_path, "\r\n".join([*lines, "  --hash=sha256:00"]), "utf-16", top="import numpy")
+    assert found == Requirements(("b==1", "numpy==2.1.0", "six", "torch==2.1"), ("numpy==2.1.0",), ())
 
 
 @pytest.mark.slow
@@ -100,3 +120,29 @@ def test_a_package_named_like_a_network_failure_is_the_bots_mistake(tmp_path, mo
         index.shutdown()
     with pytest.raises(HostError, match="Check the network"):
         unpacked_wheels(["any-package"])
+
+
+@pytest.mark.slow
+def test_packages_that_cannot_be_installed_are_left_out_unless_imported(tmp_path, monkeypatch):
+    def wheel(name, needs="", size=0):
+        with zipfile.ZipFile(tmp_path / f"{name}-1.0-py3-none-any.whl", "w", zipfile.ZIP_DEFLATED) as file:
+            file.writestr(
+                f"{name}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n{needs}"
+            )
+            file.writestr(f"{name}-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+            file.writestr(f"{name}-1.0.dist-info/RECORD", "")
+            file.writestr(f"{name}.bin", bytes(size))
+
+    (tmp_path / "built").mkdir()
+    (tmp_path / "built/setup.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    wheel("good"), wheel("big", size=3 << 20), wheel("odd", f"Requires-Dist: built @ {(tmp_path / 'built').as_uri()}\n")
+    for name, value in {"PIP_NO_INDEX": 1, "PIP_FIND_LINKS": tmp_path, "XDG_CACHE_HOME": tmp_path / "cache"}.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("PIP_NO_BUILD_ISOLATION", "0")  # which pip reads as: build with what is installed
+    wanted = Requirements(("absent", "good"))
+    assert (install_requirements(wanted) / "good.bin").exists()
+    assert requirement_warnings(wanted, ())[0].endswith("none of them: absent.")
+    for name, complaint in [("absent", "No matching"), ("big", "more than the limit of 1 MiB"), ("odd", "only wheels")]:
+        with pytest.raises(BadInput, match=complaint):
+            install_requirements(Requirements((name,), (name,)), most_mb=1)
+    assert not (tmp_path / "ran").exists()

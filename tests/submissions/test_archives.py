@@ -7,9 +7,10 @@ import zipfile
 
 import pytest
 
+from referee.bots import archives
 from referee.bots.source import read_source
-from referee.submissions import tarballs, zips
-from referee.submissions.uploads import open_upload
+from referee.submissions import tarballs
+from referee.submissions.uploads import Tarball, open_upload
 from referee.util.errors import BadInput
 
 
@@ -17,8 +18,7 @@ def zipped(tmp_path, entries):
     with zipfile.ZipFile(tmp_path / "bot.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in entries.items():
             archive.writestr(name, content)
-    (tmp_path / "scratch").mkdir()
-    return open_upload(str(tmp_path / "bot.zip"), tmp_path / "scratch")
+    return open_upload(tmp_path / "bot.zip")
 
 
 def link(name):
@@ -65,8 +65,8 @@ def test_zips_as_people_make_them_give_the_same_bot(tmp_path, entries):
     ],
 )
 def test_a_zip_stays_inside_its_folder_and_limits(tmp_path, monkeypatch, entries, complaint):
-    monkeypatch.setattr(zips, "MAX_BYTES", 2 << 20)
-    monkeypatch.setattr(zips, "MAX_FILES", 20)
+    monkeypatch.setattr(archives, "MAX_BYTES", 2 << 20)
+    monkeypatch.setattr(archives, "MAX_FILES", 20)
     with pytest.raises(BadInput, match=complaint):
         zipped(tmp_path, {"bot.py": "", **entries})
     assert not list(tmp_path.rglob("out.py"))
@@ -76,9 +76,9 @@ def test_other_files_are_named_for_what_they_are_not(tmp_path):
     with pytest.raises(BadInput, match=r"neither a bot\.py"):
         zipped(tmp_path, {"a.py": "", "b.py": ""})
     for name, complaint in [("cut.zip", "cannot be read"), ("notes.txt", "is not a .py file")]:
-        (tmp_path / name).write_bytes((tmp_path / "bot.zip").read_bytes()[:30])
+        (tmp_path / name).write_bytes((tmp_path / "bot.zip").read_bytes()[:30] if "zip" in name else b"notes")
         with pytest.raises(BadInput, match=complaint):
-            open_upload(str(tmp_path / name), tmp_path)
+            open_upload(tmp_path / name)
 
 
 def tar_of(files):
@@ -110,6 +110,7 @@ def saved_image(architecture="amd64", layer=None, images=1):
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_tarball_loses_its_tags(tmp_path, pack):
     (tmp_path / "in").write_bytes(pack(saved_image()))
+    assert open_upload(tmp_path / "in") == Tarball(tmp_path / "in")
     tarballs.repack(tmp_path / "in", tmp_path / "out.tar", "amd64")
     assert b"elevators-base" not in (tmp_path / "out.tar").read_bytes()
     with tarfile.open(tmp_path / "out.tar") as archive:

@@ -53,7 +53,8 @@ def test_versions_come_and_go_and_a_final_freezes_them(tmp_path):
     assert in_play(tmp_path) == {"Ann": 1}
     assert "0 still to play" in do("run", "--dry-run").stdout
     assert "no version 7" in do("bots", "revert", "ann", 7, expect=2).stderr
-    do("bots", "withdraw", "ann")
+    assert "Ann is withdrawn, but the final in final froze it" in do("bots", "withdraw", "ann").stderr
+    assert "elevators bots disqualify Ann --reason" in do("run", "--final").stderr
     assert in_play(tmp_path) == {}
     assert "withdrawn" in do("bots").stdout
     assert file.read_bytes() == written

@@ -15,13 +15,13 @@ from contextlib import contextmanager
 import grpc
 import pytest
 
-from referee.bots.source import read_source
+from referee.bots.archives import write_zip
+from referee.bots.hand_in import open_source
 from referee.config.tournament_file import load_tournament
 from referee.server._proto import submissions_pb2 as pb
 from referee.server.grpc_client import Client
 from referee.store.reader import open_results
 from referee.submissions.registry import open_registry
-from referee.submissions.zips import write_zip
 from referee.util.errors import BadInput, HostError
 from tests.certificates import make_certificates
 from tests.helpers import (
@@ -147,6 +147,8 @@ def test_from_three_laptops_to_the_standings(tmp_path, rust_image):
             False,
             True,
         )
+        assert re.search("(?s)bob: accepted as version 1.*bob: failed.*KeyError", others)
+        assert "KeyError" not in own
         game = re.search(r"error in game (\S+),", own)[1]
         with pytest.raises(BadInput, match="Only a game that one of your own"):
             Client(server.address, bob, None).fetch_game(game)
@@ -179,7 +181,7 @@ def test_refusals_are_clear_and_change_nothing(tmp_path):
     (tmp_path / "big/weights").write_bytes(os.urandom(2 << 20))
     write_bot(tmp_path / "steps", "bot")
     (tmp_path / "steps/Dockerfile").write_text("FROM scratch")
-    write_zip(read_source(tmp_path / "steps"), tmp_path / "steps.zip")
+    write_zip(open_source(tmp_path / "steps"), tmp_path / "steps.zip")
     with serving(tmp_path) as server:
         ann, bob, gone = map(server.token, ("ann", "bob", "gone"))
         elevators("tokens", "revoke", "gone", cwd=tmp_path)
@@ -230,7 +232,7 @@ def test_a_late_entry_over_tls(tmp_path):
 
 def test_twenty_at_once_are_handled_or_told_to_retry(tmp_path):
     write_tournament(tmp_path, [], sandbox="auto", players=4, submissions={"uploads_at_once": 2})
-    write_zip(read_source(tmp_path.joinpath(write_bot(tmp_path, "mine")["path"])), tmp_path / "bot.zip")
+    write_zip(open_source(tmp_path.joinpath(write_bot(tmp_path, "mine")["path"])), tmp_path / "bot.zip")
     with serving(tmp_path) as server:
         tokens, may_finish = [server.token(f"entrant {n}") for n in range(20)], threading.Event()
 

@@ -68,7 +68,7 @@ function playOn(mine) {
 function go(index) {
   show(index, index === now + 1 && index < STEPS.length);
   try {
-    history.replaceState(null, "", address());
+    if (location.protocol !== "about:") history.replaceState(null, "", address()); // a framed page has no address
   } catch {
     // Safari refuses when this comes too often, as under a held key. The link below the board stays right.
   }

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'referee/server/_proto/submissions.proto\x12\x0c\x65levators.v1\"I\n\x06Upload\x12&\n\x06header\x18\x01 \x01(\x0b\x32\x14.elevators.v1.HeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"\x9a\x01\n\x06Header\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\'\n\x04kind\x18\x02 \x01(\x0e\x32\x19.elevators.v1.Header.Kind\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x0e\n\x06sha256\x18\x04 \x01(\x0c\";\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0e\n\nSOURCE_ZIP\x10\x01\x12\r\n\tIMAGE_TAR\x10\x02\"\xbc\x01\n\x07Verdict\x12.\n\x07outcome\x18\x01 \x01(\x0e\x32\x1d.elevators.v1.Verdict.Outcome\x12\x0f\n\x07version\x18\x02 \x01(\r\x12#\n\x06\x63hecks\x18\x03 \x03(\x0b\x32\x13.elevators.v1.Check\"K\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0c\n\x08\x41\x43\x43\x45PTED\x10\x01\x12\r\n\tUNCHANGED\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\"G\n\x05\x43heck\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x0e\n\x06passed\x18\x02 \x01(\x08\x12\x0c\n\x04seen\x18\x03 \x01(\t\x12\x0f\n\x07warning\x18\x04 \x01(\x08\"\x0f\n\rStatusRequest\"l\n\x0bStatusReply\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x16\n\x0estandings_json\x18\x02 \x01(\t\x12\"\n\x04\x62ots\x18\x03 \x03(\x0b\x32\x14.elevators.v1.OwnBot\x12\x10\n\x08\x64\x65\x61\x64line\x18\x04 \x01(\t\"\\\n\x06OwnBot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12&\n\x06\x66\x61ults\x18\x03 \x03(\x0b\x32\x16.elevators.v1.OwnFault\x12\x0b\n\x03log\x18\x04 \x01(\t\"a\n\x08OwnFault\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0c\n\x04turn\x18\x03 \x01(\r\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x05 \x01(\t\x12\x0b\n\x03log\x18\x06 \x01(\t\"\x1b\n\x0bGameRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\"\x1e\n\tGameReply\x12\x11\n\tseat_json\x18\x01 \x01(\t2\xc9\x01\n\x0bSubmissions\x12\x37\n\x06Submit\x12\x14.elevators.v1.Upload\x1a\x15.elevators.v1.Verdict(\x01\x12@\n\x06Status\x12\x1b.elevators.v1.StatusRequest\x1a\x19.elevators.v1.StatusReply\x12?\n\tFetchGame\x12\x19.elevators.v1.GameRequest\x1a\x17.elevators.v1.GameReplyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'referee/server/_proto/submissions.proto\x12\x0c\x65levators.v1\"I\n\x06Upload\x12&\n\x06header\x18\x01 \x01(\x0b\x32\x14.elevators.v1.HeaderH\x00\x12\x0f\n\x05\x63hunk\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"\x9a\x01\n\x06Header\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\'\n\x04kind\x18\x02 \x01(\x0e\x32\x19.elevators.v1.Header.Kind\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x0e\n\x06sha256\x18\x04 \x01(\x0c\";\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0e\n\nSOURCE_ZIP\x10\x01\x12\r\n\tIMAGE_TAR\x10\x02\"\xbc\x01\n\x07Verdict\x12.\n\x07outcome\x18\x01 \x01(\x0e\x32\x1d.elevators.v1.Verdict.Outcome\x12\x0f\n\x07version\x18\x02 \x01(\r\x12#\n\x06\x63hecks\x18\x03 \x03(\x0b\x32\x13.elevators.v1.Check\"K\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0c\n\x08\x41\x43\x43\x45PTED\x10\x01\x12\r\n\tUNCHANGED\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\"G\n\x05\x43heck\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x0e\n\x06passed\x18\x02 \x01(\x08\x12\x0c\n\x04seen\x18\x03 \x01(\t\x12\x0f\n\x07warning\x18\x04 \x01(\x08\"\x0f\n\rStatusRequest\"\x95\x01\n\x0bStatusReply\x12\x0f\n\x07\x65ntrant\x18\x01 \x01(\t\x12\x16\n\x0estandings_json\x18\x02 \x01(\t\x12\"\n\x04\x62ots\x18\x03 \x03(\x0b\x32\x14.elevators.v1.OwnBot\x12\x10\n\x08\x64\x65\x61\x64line\x18\x04 \x01(\t\x12\'\n\x08\x61ttempts\x18\x05 \x03(\x0b\x32\x15.elevators.v1.Attempt\"M\n\x07\x41ttempt\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04time\x18\x02 \x01(\t\x12&\n\x07verdict\x18\x03 \x01(\x0b\x32\x15.elevators.v1.Verdict\"k\n\x06OwnBot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12&\n\x06\x66\x61ults\x18\x03 \x03(\x0b\x32\x16.elevators.v1.OwnFault\x12\x0b\n\x03log\x18\x04 \x01(\t\x12\r\n\x05\x61lias\x18\x05 \x01(\t\"a\n\x08OwnFault\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0c\n\x04turn\x18\x03 \x01(\r\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x05 \x01(\t\x12\x0b\n\x03log\x18\x06 \x01(\t\"\x1b\n\x0bGameRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\"\x1e\n\tGameReply\x12\x11\n\tseat_json\x18\x01 \x01(\t2\xc9\x01\n\x0bSubmissions\x12\x37\n\x06Submit\x12\x14.elevators.v1.Upload\x1a\x15.elevators.v1.Verdict(\x01\x12@\n\x06Status\x12\x1b.elevators.v1.StatusRequest\x1a\x19.elevators.v1.StatusReply\x12?\n\tFetchGame\x12\x19.elevators.v1.GameRequest\x1a\x17.elevators.v1.GameReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,16 +45,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CHECK']._serialized_end=551
   _globals['_STATUSREQUEST']._serialized_start=553
   _globals['_STATUSREQUEST']._serialized_end=568
-  _globals['_STATUSREPLY']._serialized_start=570
-  _globals['_STATUSREPLY']._serialized_end=678
-  _globals['_OWNBOT']._serialized_start=680
-  _globals['_OWNBOT']._serialized_end=772
-  _globals['_OWNFAULT']._serialized_start=774
-  _globals['_OWNFAULT']._serialized_end=871
-  _globals['_GAMEREQUEST']._serialized_start=873
-  _globals['_GAMEREQUEST']._serialized_end=900
-  _globals['_GAMEREPLY']._serialized_start=902
-  _globals['_GAMEREPLY']._serialized_end=932
-  _globals['_SUBMISSIONS']._serialized_start=935
-  _globals['_SUBMISSIONS']._serialized_end=1136
+  _globals['_STATUSREPLY']._serialized_start=571
+  _globals['_STATUSREPLY']._serialized_end=720
+  _globals['_ATTEMPT']._serialized_start=722
+  _globals['_ATTEMPT']._serialized_end=799
+  _globals['_OWNBOT']._serialized_start=801
+  _globals['_OWNBOT']._serialized_end=908
+  _globals['_OWNFAULT']._serialized_start=910
+  _globals['_OWNFAULT']._serialized_end=1007
+  _globals['_GAMEREQUEST']._serialized_start=1009
+  _globals['_GAMEREQUEST']._serialized_end=1036
+  _globals['_GAMEREPLY']._serialized_start=1038
+  _globals['_GAMEREPLY']._serialized_end=1068
+  _globals['_SUBMISSIONS']._serialized_start=1071
+  _globals['_SUBMISSIONS']._serialized_end=1272
 # @@protoc_insertion_point(module_scope)

@@ -72,28 +72,42 @@ class StatusRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class StatusReply(_message.Message):
-    __slots__ = ("entrant", "standings_json", "bots", "deadline")
+    __slots__ = ("entrant", "standings_json", "bots", "deadline", "attempts")
     ENTRANT_FIELD_NUMBER: _ClassVar[int]
     STANDINGS_JSON_FIELD_NUMBER: _ClassVar[int]
     BOTS_FIELD_NUMBER: _ClassVar[int]
     DEADLINE_FIELD_NUMBER: _ClassVar[int]
+    ATTEMPTS_FIELD_NUMBER: _ClassVar[int]
     entrant: str
     standings_json: str
     bots: _containers.RepeatedCompositeFieldContainer[OwnBot]
     deadline: str
-    def __init__(self, entrant: _Optional[str] = ..., standings_json: _Optional[str] = ..., bots: _Optional[_Iterable[_Union[OwnBot, _Mapping]]] = ..., deadline: _Optional[str] = ...) -> None: ...
+    attempts: _containers.RepeatedCompositeFieldContainer[Attempt]
+    def __init__(self, entrant: _Optional[str] = ..., standings_json: _Optional[str] = ..., bots: _Optional[_Iterable[_Union[OwnBot, _Mapping]]] = ..., deadline: _Optional[str] = ..., attempts: _Optional[_Iterable[_Union[Attempt, _Mapping]]] = ...) -> None: ...
+
+class Attempt(_message.Message):
+    __slots__ = ("name", "time", "verdict")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    VERDICT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    time: str
+    verdict: Verdict
+    def __init__(self, name: _Optional[str] = ..., time: _Optional[str] = ..., verdict: _Optional[_Union[Verdict, _Mapping]] = ...) -> None: ...
 
 class OwnBot(_message.Message):
-    __slots__ = ("name", "version", "faults", "log")
+    __slots__ = ("name", "version", "faults", "log", "alias")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     FAULTS_FIELD_NUMBER: _ClassVar[int]
     LOG_FIELD_NUMBER: _ClassVar[int]
+    ALIAS_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: int
     faults: _containers.RepeatedCompositeFieldContainer[OwnFault]
     log: str
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., faults: _Optional[_Iterable[_Union[OwnFault, _Mapping]]] = ..., log: _Optional[str] = ...) -> None: ...
+    alias: str
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., faults: _Optional[_Iterable[_Union[OwnFault, _Mapping]]] = ..., log: _Optional[str] = ..., alias: _Optional[str] = ...) -> None: ...
 
 class OwnFault(_message.Message):
     __slots__ = ("game", "seat", "turn", "reason", "detail", "log")

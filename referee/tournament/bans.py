@@ -1,0 +1,52 @@
+"""Disqualify a bot by the organiser's decision, or take that back, in results that are already played too."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from referee.model.settings import Tournament
+from referee.store.database import FILE_NAME, FolderInUse
+from referee.store.writer import write_results
+from referee.submissions.registry import open_registry
+from referee.tournament.disqualifier import review_disqualifications
+from referee.tournament.run import TournamentRun
+from referee.tournament.settle import stopped_early
+from referee.util.errors import BadInput
+from referee.util.text import fold, nearest
+from referee.workers.start import Machines
+
+
+def set_ban(tournament: Tournament, name: str, reason: str | None) -> str:
+    """Record the decision, with no reason to lift it, and return the bot's name as it is spelled."""
+    with open_registry(tournament) as registry:
+        names, bans = [*(bot.name for bot in tournament.bots), *(e.name for e in registry.entries())], registry.bans()
+    known = next((each for each in [*names, *bans] if fold(each) == fold(name)), None)
+    if known is None:
+        raise BadInput(f"There is no bot {name!r}. {nearest(name, names) if names else 'There are no entries.'}")
+    if reason is None and fold(name) not in bans:
+        raise BadInput(f"You have not disqualified {known}. A bot that its faults disqualify needs a new version.")
+    with open_registry(tournament, create=True) as registry:
+        registry.lift_ban(name) if reason is None else registry.ban(name, reason)
+    return known
+
+
+def apply_bans(tournament: Tournament, folders: Iterable[Path], say: Callable[[str], None]) -> None:
+    """Bring the standings and reports in these results folders into line with the bans. No game is played."""
+    with open_registry(tournament) as registry:
+        bans = registry.bans()
+    for folder in (folder for folder in folders if (folder / FILE_NAME).exists()):
+        try:
+            with write_results(folder) as results:
+                if results.is_empty():
+                    continue
+                with results.transaction():
+                    results.save_bans(bans)
+                    review_disqualifications(results, lambda notice: None)
+                store = results.read()
+                run = TournamentRun(store.settings.sandbox, results, Machines(), say)
+                run.publish_report(run.publish_standings())
+                done, scheduled, _ = store.progress()
+                again = f"elevators run{' --final' * store.settings.final}"
+                unfinished = f" It has games to play: use `{again}`." * (done < scheduled or stopped_early(store))
+                say(f"The standings and the report in {folder} are rewritten.{unfinished}")
+        except FolderInUse:
+            say(f"{folder} is in use. A server takes this up by itself; after a run, give the same command again.")

@@ -1,0 +1,150 @@
+"""A class from its download to its grades, by the commands of docs/class.md."""
+
+import csv
+import json
+import re
+import secrets
+import shlex
+import shutil
+
+import pytest
+
+from tests.helpers import NO_ENGINE, ROOT, elevators, export, standings
+from tests.submissions.hand_ins import bot, write_files, zipped
+
+pytestmark = pytest.mark.docker
+NOTING = bot("0].with_note('a private thought') or view.legal_moves[0")
+ROSTER = "Student;ID;Email\r\n" + "".join(
+    f'"{name}";{number};s{number}@example.org\r\n'
+    for number, name in enumerate(["Ames, Ann", "Bo, <b>Bob", "=Cyd()", "Dee, Di", "Eve, Em"], 1)
+)
+
+
+def manual_commands():
+    text = (ROOT / "docs/class.md").read_text(encoding="utf-8")
+    return [line for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL) for line in block.splitlines()]
+
+
+@pytest.fixture(scope="module")
+def graded(shared):
+    """The folder after the manual's commands, with what each printed in said.json."""
+
+    def fill(folder):
+        elevators("init", folder)
+        file = folder / "tournament.yaml"
+        text = re.sub(r"(?m)^  - .*(search|selfish|collector).*\n", "", file.read_text())
+        file.write_text(text.replace("players: 4", "players: 2").replace("games: 48", "games: 12") + "seed: class\n")
+        hand_ins = {
+            "amesann_1_501_old.zip": zipped({"bot.py": "raise SystemExit"}),
+            "amesann_LATE_1_590_repo-main.zip": zipped({"repo/mybot/bot.py": NOTING, "repo/sparring.py": bot()}),
+            "bob_2_502_bot.py": bot(top=f"open('cache.txt', 'w')  # {secrets.token_hex()}"),
+            "cyd_3_503_work.zip": zipped({"old/bot.py": bot(), "new/bot.py": bot(1)}),
+            "deedi_4_504_copy.zip": zipped(
+                {"a/mine.py": f"# mine\n{NOTING}".replace("\n", "\r\n"), "sparring.py": bot()}
+            ),
+            "stranger_9_509_bot.py": bot(),
+        }
+        write_files(folder, {"submissions.zip": zipped(hand_ins), "roster.csv": ROSTER.encode("utf-8-sig")})
+        said = {}
+        for line in manual_commands():
+            command, _, file = line.partition(" > ")
+            said[command] = (done := elevators(*shlex.split(command, comments=True)[1:], cwd=folder)).stdout
+            said[f"{command} 2>"] = done.stderr
+            if file:
+                (folder / file).write_text(done.stdout, encoding="utf-8")
+        (folder / "said.json").write_text(json.dumps(said))
+
+    return shared("class", fill)
+
+
+@pytest.fixture
+def copy(graded, tmp_path):
+    return shutil.copytree(graded, tmp_path / "class")
+
+
+def said(folder, start):
+    return next(text for command, text in json.loads((folder / "said.json").read_text()).items() if start in command)
+
+
+def rows(text):
+    return {row["id"]: row for row in csv.DictReader(text.splitlines())}
+
+
+def test_the_import_says_what_became_of_everyone(graded):
+    text = said(graded, "import submissions.zip --roster roster.csv")
+    assert re.search(r"s1 +amesann_LATE_1_590_repo-main.zip +entered, late +repo/mybot/bot.py", text)
+    assert re.search(r"s2 .* failed +Fix: Write files under /tmp", text)
+    assert re.search(r"s3 .* failed .*could be the bot: new/bot.py old/bot.py", text)
+    for line in ("Not matched: stranger_9_509_bot.py", "No file from: Eve, Em.", "comments and line ends: s1, s4."):
+        assert line in text
+    assert re.search(r"s2 +\d{4}-\d\d-\d\d \d\d:\d\d +bob_2_502_bot.py +failed", elevators("bots", cwd=graded).stdout)
+    assert 'File "bot.py", line 2' in elevators("bots", "attempts", "s2", cwd=graded).stdout
+
+
+def test_a_second_import_and_a_dry_run_check_nothing(copy):
+    assert "0 of them checked now" in elevators("import", "submissions.zip", cwd=copy, env=NO_ENGINE).stdout
+    shutil.rmtree(copy / "tournament.submissions")
+    text = elevators("import", "submissions.zip", "--dry-run", cwd=copy, env=NO_ENGINE).stdout
+    assert re.search(r"(?s)amesann .*would be checked, late +repo/mybot/bot.py.*5 hand-ins would be checked", text)
+    assert not (copy / "tournament.submissions").exists()
+
+
+def test_a_failed_hand_in_leaves_no_image(engine, tmp_path):
+    def tags():
+        return {tag for image in engine.api.images("elevators-bot") for tag in image["RepoTags"] or ()}
+
+    write_files(tmp_path, {"tournament.yaml": "", "mine.py": f"# {secrets.token_hex()}"})
+    before = tags()
+    elevators("submit", "mine.py", "--name", "ann", cwd=tmp_path, expect=1)
+    for tag in tags() - before:  # other tests build images meanwhile
+        assert (tmp_path / "mine.py").read_bytes() not in b"".join(engine.saved_images([tag]))
+
+
+def test_everyone_on_the_roster_has_a_row(graded):
+    grades = rows((graded / "grades.csv").read_text(encoding="utf-8"))
+    assert [(row["status"], row["late"]) for row in grades.values()] == [
+        ("played", "yes"),
+        ("failed the check", "no"),
+        ("failed the check", "no"),
+        ("played", "no"),
+        ("handed in nothing", "no"),
+    ]
+    ann, published = grades["1"], standings(graded / "results")["s1"]
+    for key in ("rank", "elo", "elo_low", "elo_high"):  # an interval is open below if greedy won every game
+        assert json.loads(ann[key] or "null") == published[key]
+    assert (ann["vs greedy"], ann["vs random"], ann["forfeits"]) == ("worse", "too close to call", "0")
+    assert (grades["3"]["name"], grades["5"]["elo"]) == ("'=Cyd()", "")
+
+
+def test_a_feedback_page_opens_alone_and_holds_nobody_elses(graded, visit, tmp_path):
+    assert len(list((graded / "feedback").iterdir())) == 5
+    assert "Write files under /tmp" in visit(graded / "feedback/s2.html", within="file:").inner_text("main")
+    text = shutil.copy(graded / "feedback/s1.html", tmp_path / "page.html").read_text(encoding="utf-8")
+    assert not re.search(r"\bs4\b|Dee|deedi", text)
+    page = visit(tmp_path / "page.html", within=(tmp_path / "page.html").as_uri())
+    assert "It was handed in late" in page.inner_text("main")
+    frame = page.frame_locator("iframe >> nth=0")
+    frame.locator("body").press("End")
+    assert "s1" in frame.locator("body").inner_text()
+
+
+def test_an_anonymous_tournament_publishes_no_name_owner_or_note(copy):
+    before = export(copy / "results")
+    with (copy / "tournament.yaml").open("a") as file:
+        file.write("anonymous: true\n")
+    assert "Nothing to play" in elevators("run", copy).stderr
+    public = [*(copy / "results").glob("standings.*"), *(copy / "results/report").rglob("*.html")]
+    for path in public:
+        assert not re.search(r"\bs[14]\b|Ames|Dee\b|private thought", path.name + path.read_text(encoding="utf-8"))
+    ann = rows(elevators("grades", copy / "results").stdout)["1"]
+    assert standings(copy / "results")[ann["alias"]]["elo"] == float(ann["elo"])
+    assert export(copy / "results") == before
+    elevators("verify", copy / "results")
+
+
+def test_tokens_for_a_roster_are_issued_once(graded, copy):
+    tokens = rows((graded / "tokens.csv").read_text(encoding="utf-8"))
+    assert len({row["token"] for row in tokens.values() if row["token"].startswith("elv_")}) == 5
+    (copy / "roster.csv").write_text(f"{ROSTER}Fay;6;\n", encoding="utf-8")
+    again = rows(elevators("tokens", "issue", "--roster", "roster.csv", cwd=copy).stdout)
+    assert [number for number, row in again.items() if row["token"]] == ["6"]

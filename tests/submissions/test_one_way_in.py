@@ -1,0 +1,202 @@
+"""Finding the bot in what was handed in, and starting it with all that it needs."""
+
+import gzip
+import io
+import json
+import tarfile
+
+import pytest
+
+from referee.bots import archives
+from referee.bots.hand_in import open_source
+from referee.bots.requirements import read_requirements
+from referee.bots.source import read_source
+from referee.util.errors import BadInput
+from tests.helpers import ROOT, elevators, play, samples, standings, write_tournament
+from tests.submissions.hand_ins import bot, notebook, tarred, write_files, zipped
+
+CLASS_ONLY, STARTER = bot(1, end=""), "import elevators as e\nfrom {} import Mine\ne.run(Mine)\n"
+GREEDY = (ROOT / "sample_bots/greedy/bot.py").read_text()
+
+
+def opened(tmp_path, name, content):
+    return open_source(write_files(tmp_path, {name: content}) / name)
+
+
+@pytest.mark.parametrize(
+    ("files", "entry"),
+    [
+        ({"repo-main/mybot/bot.py": bot(1), "repo-main/sparring.py": bot()}, "repo-main/mybot/bot.py"),
+        ({"MyBot.py": bot(1), "helper.py": ""}, "MyBot.py"),
+        ({"agent.py": bot(1), "random_bot.py": bot()}, "agent.py"),
+        ({"agent.py": bot(1), "bots/bot.py": GREEDY, "tests/bot.py": bot(), "test_it.py": bot()}, "agent.py"),
+        ({"bot.py": CLASS_ONLY, "main.py": STARTER.format("bot")}, "main.py"),
+        ({"a/brain.py": CLASS_ONLY, "a/go.py": STARTER.format("brain"), "README.md": ""}, "a/go.py"),
+        ({"x/bot.py": CLASS_ONLY, "other.py": bot()}, "x/bot.py"),  # so that its author hears of the missing run()
+        ({"mine.py": bot(1) + "oops(", "train.py": bot()}, "mine.py"),
+        ({"Bot.py.txt": bot(1), "util.py": "# run(Mine), class A(Bot)"}, "Bot.py"),
+        ({"bot.py": "import mine", "mine.py": bot(1)}, "bot.py"),
+        (
+            {"work/final.ipynb": notebook(bot(1)), "work/.ipynb_checkpoints/a.ipynb": notebook(bot())},
+            "work/final.ipynb",
+        ),
+        ({"mine.py": bot(1), "plots.ipynb": notebook(bot())}, "mine.py"),
+        ({"sparring.py": bot(), "mine.ipynb": notebook(bot(1))}, "mine.ipynb"),
+        ({"report.pdf": "", "code.zip": zipped({"x.tgz": tarred({"./w/bot.py": bot(1)})})}, "code.zip/x.tgz/w/bot.py"),
+    ],
+)
+def test_the_entry_point_is_found_on_evidence(tmp_path, files, entry):
+    source = opened(tmp_path, "in.zip", zipped(files))
+    assert source.own_folder + source.own_entry == entry
+    assert open_source(write_files(tmp_path / "folder", files)).content_hash == source.content_hash
+    source.copy_to(tmp_path / "kept")
+    archives.write_zip(source, tmp_path / "sent.zip")
+    assert read_source(tmp_path / "kept").content_hash == source.content_hash
+    assert open_source(tmp_path / "sent.zip").content_hash == source.content_hash
+
+
+@pytest.mark.parametrize("names", [("new/bot.py", "old/bot.py"), ("final.py", "v1_bot.py")])
+def test_a_tie_is_refused_with_its_candidates(tmp_path, names):
+    with pytest.raises(BadInput, match=f"could be the bot:\n  {names[0]}\n  {names[1]}\n"):
+        opened(tmp_path, "in.zip", zipped(dict.fromkeys(names, bot())))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *((f"in.tar.{kind}", tarred({"./a/bot.py": bot()}, kind)) for kind in ("gz", "bz2", "xz")),
+        ("in.tar", tarred({"bot.py": bot()}, "")),
+        ("really-a-tar.zip", tarred({"bot.py": bot()})),
+        ("no-ending", zipped({"bot.py": bot()})),
+        ("bot.py.gz", gzip.compress(bot().encode())),
+        ("twice.zip.gz", gzip.compress(zipped({"bot.py": bot()}))),
+        ("bot.py.txt", bot()),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
+)
+def test_any_wrapping_gives_the_same_bot(tmp_path, name, content):
+    assert opened(tmp_path, name, content).content_hash == opened(tmp_path, "plain.py", bot()).content_hash
+
+
+def test_an_archive_of_data_stays_packed(tmp_path):
+    files = {"src/mine.py": bot(), "weights.zip": zipped({"w.npy": ""}), "book.gz": b"not really"}
+    assert opened(tmp_path, "in.zip", zipped(files)).files.keys() == files.keys()
+
+
+def tar_with(kind):
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w") as archive:
+        (entry := tarfile.TarInfo("bot.py")).type, entry.linkname = kind, "../secret"
+        archive.addfile(entry)
+    return data.getvalue()
+
+
+def nested(depth):
+    return zipped({"in.zip": nested(depth - 1)} if depth else {"bot.py": bot()})
+
+
+HALF = zipped({"mine.py": bot(), "data": bytes(700_000)})
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (tarred({"../bot.py": ""}), "points outside"),
+        (zipped({"in.tgz": tarred({"/bot.py": ""})}), "points outside"),
+        (tar_with(tarfile.SYMTYPE), "is a link"),
+        (tar_with(tarfile.LNKTYPE), "is a link"),
+        (tar_with(tarfile.FIFOTYPE), "or a device"),
+        (zipped({"a.zip": HALF, "b.zip": HALF}), "more than a bot's limit"),
+        (tarred({".git/big": bytes(5 << 20), "bot.py": ""}), "more than a bot's limit"),
+        (gzip.compress(bytes(9 << 20)), "more than a bot's limit"),
+        (nested(7), "nested more than 5 deep"),
+        (tarred({"bot.py": bot() * 50})[:-60], "cannot be read"),
+        (b"7z\xbc\xaf\x27\x1c", "7-Zip archive is not taken. Make a zip"),
+        (zipped({"a.ipynb": "{"}), "notebook cannot be read"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_limits_and_path_checks_hold_however_it_nests(tmp_path, monkeypatch, content, complaint):
+    monkeypatch.setattr(archives, "MAX_BYTES", 1 << 20)
+    with pytest.raises(BadInput, match=complaint):
+        opened(tmp_path, "in.zip", content)
+
+
+def test_a_notebook_becomes_the_files_that_its_cells_make(tmp_path):
+    cells = ("%pip install -q six 'rich>=13'\n!ls", "%%bash\nrm x", "%%writefile helper.py\nN = 7 % 4", CLASS_ONLY)
+    source = opened(tmp_path, "hw.ipynb", notebook(*cells))
+    code = source.files[source.entry].read_text()
+    assert ("rm x" in code, code.endswith("elevators.run(Mine)\n"), bool(compile(code, "", "exec"))) == (
+        False,
+        True,
+        True,
+    )
+    assert source.files["helper.py"].read_text() == "N = 7 % 4\n"
+    assert read_requirements(source).wanted == ("rich>=13", "six")
+
+
+AWKWARD = {
+    "repo/src/mine/agent.py": bot(
+        "(DEPTH + Line.SIZE + SHARED + int(open('data/w.txt').read()) + random.choice([0]))",
+        "import random\nfrom queue import Line\nfrom .tuning import DEPTH\nfrom common import SHARED",
+    ),
+    "repo/src/mine/tuning.py": "DEPTH = 1",
+    "repo/src/mine/queue.py": "class Line:\n    SIZE = 2",
+    "repo/src/mine/random.py": "NOTE = 'my practice bot'",
+    "repo/common.py": "SHARED = 3",
+    "repo/data/w.txt": "4",
+    **{f"repo/src/mine/{name}.py": "raise SystemExit(9)" for name in ("grpc", "elevators", "typing", "google")},
+}
+
+
+@pytest.mark.slow
+def test_a_bot_finds_its_files_and_their_names_do_not_break_the_sdk(tmp_path, sandbox):
+    flat = write_files(tmp_path / "flat", {"bot.py": bot(), "select.py": "raise SystemExit(9)"})
+    archive = write_files(tmp_path, {"hw.zip": zipped(AWKWARD)}) / "hw.zip"
+    said = elevators("match", archive, flat, "--sandbox", sandbox)
+    assert "The entry point of hw is repo/src/mine/agent.py." in said.stderr
+    assert "forfeit" not in said.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("files", "named", "shown"),
+    [
+        ({"mine.py": CLASS_ONLY}, "mine.py", ["Fix: End the file with run(YourBot)"]),
+        ({"mine.py": bot(top="input('?')")}, "mine.py", ['File "mine.py", line 2', "Fix: Remove the call of input()"]),
+        (
+            {"a/bot.py": bot(top="import helper"), "a/helper.py": ""},
+            "a/bot.py",
+            [
+                "goes alone, without helper.py: to take those along, name its folder",
+                'File "a/bot.py"',
+                "Fix: If helper",
+            ],
+        ),
+        ({"a/x/go.py": bot("oops()", "from lib import oops"), "a/lib.py": "oops = lambda: 1 / 0"}, "a", ['"a/lib.py"']),
+    ],
+)
+def test_a_common_mistake_gets_its_fix_and_the_authors_own_paths(tmp_path, files, named, shown):
+    said = elevators("check", named, "--sandbox", "process", cwd=write_files(tmp_path, files), expect=1).stdout
+    assert [text for text in shown if text not in said] == []
+
+
+@pytest.mark.slow
+def test_after_chmod_the_same_version_plays_its_forfeits_again(tmp_path, sandbox):
+    top = "import os\nassert os.access('helper', os.X_OK)"
+    folder = write_files(tmp_path / "mine", {"bot.py": bot(top=top), "helper": ""})
+    bots, keys = [{"name": "mine", "path": "mine"}, *samples("random")], {"limits": {"failed_starts": 1}}
+    before = standings(play(tmp_path, bots, "--workers", 1, sandbox=sandbox, **keys))["mine"]
+    (folder / "helper").chmod(0o755)
+    after = standings(play(tmp_path, bots, "--workers", 1, sandbox=sandbox, **keys))["mine"]
+    assert (before["disqualified"], after["disqualified"], after["forfeits"]) == (True, False, {})
+    assert after["content_hash"] == before["content_hash"]
+
+
+def test_entries_that_a_renamed_file_left_behind_are_noticed(tmp_path):
+    file = write_tournament(tmp_path, [])
+    elevators("tokens", "issue", "ann", cwd=tmp_path)
+    (tmp_path / "second.yaml").write_text(json.dumps({"bots": []}))
+    assert not elevators("bots", "--tournament", "second.yaml", cwd=tmp_path).stderr
+    file.rename(tmp_path / "cup.yaml")
+    said = elevators("tokens", "--tournament", "cup.yaml", cwd=tmp_path).stderr
+    assert "If that was renamed to cup.yaml, run: mv tournament.submissions cup.submissions" in said
