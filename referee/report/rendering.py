@@ -52,9 +52,10 @@ def figure(value: float | None, form: str, missing: str = "–") -> str:
 
 
 @cache
-def _environment() -> Environment:
+def templates(overriding: Path | None = None) -> Environment:
+    """The report's templates, with those of another folder in the place of any that have the same name."""
     environment = Environment(
-        loader=FileSystemLoader(_HERE / "templates"),
+        loader=FileSystemLoader([*filter(None, [overriding]), _HERE / "templates"]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -64,9 +65,10 @@ def _environment() -> Environment:
     environment.filters.update(
         chance=chance, ms=milliseconds, figure=figure, counted=count, line=one_line, script_json=script_json
     )
-    environment.globals["bundle"] = bundle
+    # `style` names that attribute. The live site's security policy forbids it, so there a script applies another.
+    environment.globals.update(bundle=bundle, style="style")
     return environment
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+    return templates().get_template(template).render(values)

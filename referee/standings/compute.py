@@ -66,6 +66,7 @@ class Published:
 class Standings(Published):
     ratings: Ratings
     index: dict[str, int]  # from a name to its place in `ratings`
+    final: bool = False  # played by `run --final`
 
 
 def compute_standings(store: Reader, real_names: bool = False) -> Standings:
@@ -112,6 +113,7 @@ def _compute(store: Reader) -> Standings:
         anchor=anchor,
         ratings=ratings,
         index={bot.name: index for index, bot in enumerate(bots)},
+        final=settings.final,
     )
 
 
