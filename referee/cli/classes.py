@@ -60,6 +60,9 @@ def import_class(
             return
         with open_registry(contest, create=True) as registry:
             registry.save_roster(plan.people, listed=bool(roster) or registry.has_roster())
+            for job in plan.jobs:
+                if job.earlier:  # the deadline may have moved
+                    registry.mark_late(job.earlier, job.hand_in.late)
         outcomes = _enter(contest, [job for job in plan.jobs if not job.earlier], workers, allow_build)
     results = {job.person.bot: job.earlier or outcomes[job.person.bot] for job in plan.jobs}
     _print_plan(plan, {job.person.bot: _outcome(results[job.person.bot], job) for job in plan.jobs})

@@ -1,7 +1,7 @@
 """Commands that manage a contest's entries and its entrants' tokens."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -99,6 +99,19 @@ def list_bots(context: typer.Context, tournament: Which = None, as_json: AsJson 
     for name, reason in bans.items():
         print(one_line(f"{name} is disqualified: {reason}"))
     print_copies(contest)
+    if contest.anonymous:
+        _print_aliases(contest)
+
+
+def _print_aliases(contest: "Tournament") -> None:
+    from referee.cli.screen import print_table
+    from referee.store.reader import open_results
+
+    for folder in ("results", "final"):
+        with suppress(BadInput), open_results(contest.file.with_name(folder)) as store:
+            names = sorted((store.alias(bot.name), bot.name) for bot in store.current_bots())
+            print()
+            print_table((f"Alias in {folder}", "Bot"), [pair for pair in names if pair[0] != pair[1]], left=(0, 1))
 
 
 def _print_attempts(made: Sequence["Attempt"]) -> None:

@@ -54,6 +54,7 @@ def submit(
     from referee.cli.screen import print_checklist, say
     from referee.sandbox.run_directory import scratch_folder
     from referee.submissions.intake import HandIn, Intake
+    from referee.submissions.registry import open_registry
     from referee.submissions.uploads import find_upload, open_upload
 
     name, owner = checked_name(name), owner and checked_name(owner)
@@ -61,10 +62,9 @@ def submit(
         raise BadInput("--tournament and --owner are for this machine. With --to, the server and your token set them.")
     with scratch_folder() as scratch:
         if to is None:
-            intake, found = (
-                Intake(load_contest(tournament), name, owner, scratch, say, allow_build),
-                find_upload(source),
-            )
+            contest, found = load_contest(tournament), find_upload(source)
+            with open_registry(contest) as registry:
+                intake = Intake(contest, name, owner or registry.reserved_for(name), scratch, say, allow_build)
             result = intake.take(HandIn(Path(source).name or source, lambda: open_upload(found)))
         else:
             with closing(_client(to, token_file, tls_ca)) as client:

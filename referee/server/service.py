@@ -159,7 +159,8 @@ class SubmissionService:
 
     def _check_name(self, registry: Registry, entrant: str, name: str) -> None:
         entry, listed = registry.entry(name), {fold(bot.name) for bot in self._tournament.bots}
-        if fold(name) in listed or (entry and not entry.belongs_to(entrant)):
+        is_reserved = fold(registry.reserved_for(name) or entrant) != fold(entrant)
+        if fold(name) in listed or is_reserved or (entry and not entry.belongs_to(entrant)):
             raise Refusal("not_yours", f"The name {name!r} is somebody else's. Choose another.")
         others = [other for other in registry.entries() if other.version and other != entry]
         if len(own := [other.name for other in others if other.belongs_to(entrant)]) >= self._rules.bots_per_entrant:

@@ -73,6 +73,11 @@ def plan_import(
             unmatched.append((item, person if item.is_code else "it holds no code"))
         else:
             files[person].append(item)
+    for person, own_files in list(files.items()):
+        files[person] = matcher.of_one_account(person, own_files)
+        unmatched += [(item, f"two accounts fit {person.owner}") for item in own_files if item not in files[person]]
+        if not files[person]:
+            del files[person]
     if len(files) + len(tournament.bots) > MAX_BOTS:
         raise BadInput(f"{len(files):,} people have handed in, and a tournament has at most {MAX_BOTS:,} bots.")
     # A bot that failed under other limits, or without --allow-build, is worth another try.
@@ -82,8 +87,8 @@ def plan_import(
         taken = newest(files[person], tournament.submissions.deadline)
         content = taken.digest()
         digest = f"{content.hex()} {hashlib.sha256(terms).hexdigest()[:8]}"
-        own = (each for each in reversed(attempts) if fold(each.name) == fold(person.bot))
-        same = (a for a in own if a.digest == digest or (a.outcome != "failed" and a.digest.startswith(content.hex())))
+        last = [each for each in attempts if fold(each.name) == fold(person.bot) and each.digest][-1:]
+        same = (a for a in last if a.digest == digest or (a.outcome != "failed" and a.digest.startswith(content.hex())))
         hand_in = HandIn(taken.items[0].path.name, taken.open, digest, taken.late)
         jobs.append(Job(person, taken, hand_in, next(same, None)))
     return ImportPlan(people, jobs, unmatched)
@@ -114,11 +119,18 @@ def enter_all(
             raise _Abandoned
 
     def enter(job: Job) -> Attempt | HostError:
+        def may_enter(registry: Registry) -> None:
+            if (entry := registry.entry(job.person.bot)) and entry.owner and not entry.belongs_to(job.person.owner):
+                raise BadInput(
+                    f"the name {entry.name!r} is taken by a bot of {entry.owner}'s. Enter this one with "
+                    "`elevators submit`, giving another --name and its author as --owner."
+                )
+
         try:
             with scratch_folder() as scratch, suppress(BadInput):  # which is recorded
                 names = (job.person.bot, job.person.owner)
                 intake = Intake(
-                    tournament, *names, scratch, lambda news: None, allow_build, raise_if_cancelled=raise_if_cancelled
+                    tournament, *names, scratch, lambda news: None, allow_build, may_enter, raise_if_cancelled
                 )
                 intake.take(job.hand_in)
         except (HostError, OSError) as error:

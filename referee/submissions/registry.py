@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import secrets
 import shlex
 import sqlite3
@@ -90,6 +91,9 @@ class Attempt(NamedTuple):
         for check in (check for check in self.checks if not check.holds):
             lines = check.seen.splitlines() or [""]
             fixes = [line.strip() for line in lines if line.startswith("  Fix: ")]
+            if "Traceback (most recent call last)" in check.seen:
+                raised = [line for line in lines if re.match(r"[\s|]*[\w.]*(Error|Exception|Exit)\b", line)]
+                lines = [f"{lines[0]}:", (raised or lines)[-1].strip(" |")]
             return fixes[0] if fixes else f"{check.subject}: {' '.join(line.strip() for line in lines[:3])}"
         return ""
 
@@ -173,6 +177,15 @@ class Registry:
             for each in attempts
         ]
 
+    def mark_late(self, attempt: Attempt, late: bool) -> None:
+        self._db.execute("UPDATE hand_ins SET late = ? WHERE name = ? AND time = ?", (late, attempt.name, attempt.time))
+
+    def reserved_for(self, name: str) -> str | None:
+        """The owner that the roster gives this bot's name to, unless the bot has one already."""
+        if (entry := self.entry(name)) and entry.owner:
+            return None
+        return next((person.owner for person in self.people() if fold(person.bot) == fold(name)), None)
+
     def people(self, former: bool = False) -> list[Person]:
         """The roster in its order, and with `former` those who have left it too."""
         query = "SELECT name, email, ids, owner, bot FROM people WHERE position IS NOT NULL OR ? ORDER BY position"
@@ -240,15 +253,16 @@ def registry_folder(tournament: Tournament) -> Path:
 
 
 def orphaned_folder(tournament: Tournament) -> str | None:
-    """A warning if the tournament has no entries, while a folder beside it has entries and no tournament file."""
-    if (own := registry_folder(tournament)).exists():
-        return None
+    """A warning if a folder beside the tournament file has entries and no tournament file of its own."""
+    own = registry_folder(tournament)
     for folder in sorted(own.parent.glob("*.submissions")):
         has_file = any(each.is_file() and each.stem == folder.stem for each in own.parent.iterdir())
         if not has_file and os.path.exists(folder / FILE_NAME):
+            aside = f"mv {shlex.join([str(own), f'{own}.aside'])} && " if own.exists() else ""
             return (
                 f"Warning: {folder} holds the entries and tokens of a tournament file that is no longer there. "
-                f"If that was renamed to {tournament.file.name}, run: mv {shlex.join([str(folder), str(own)])}"
+                f"If that was renamed to {tournament.file.name}, run: {aside}mv {shlex.join([str(folder), str(own)])}\n"
+                "Otherwise move that folder elsewhere."
             )
     return None
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +21,7 @@ _COLUMNS = {
     "first": r"(first|given|fore|vor)names?|first|prenom",
     "last": r"(last|family|sur|nach)name|last|nom",
     "name": r"(student|full|display)?name|student|person|entrant|participant|team",
-    "id": r"(student|user|sisuser|sislogin|login|canvas)?(id|idnumber|number|no)|username|login|netid|matri.*",
+    "id": r"(student|(sis)?(user|login)|canvas)?(id|idnumber|number|no)|identifier|username|netid|login|matri.*",
 }
 _NOBODY = {"pointspossible", "studenttest", "teststudent"}  # rows of Canvas's own
 
@@ -51,8 +51,8 @@ def read_roster(path: Path) -> list[Person]:
         cells = {kind: [row[i] for i in places if i < len(row) and row[i]] for kind, places in columns.items()}
         email = "".join(cells["email"][:1]).removeprefix("mailto:")
         ids = tuple(dict.fromkeys(_id(cell, path, line) for cell in cells["id"]))
-        name = "".join(cells["name"][:1]) or " ".join(cells["first"][:1] + cells["last"][:1])
-        is_heading = {kind for kind in map(_kind, row) if kind} == {kind for kind in columns if columns[kind]}
+        name = _name(cells)
+        is_heading = {kind for kind in map(_kind, row) if kind} >= {kind for kind in columns if columns[kind]}
         is_footer = sum(map(bool, columns.values())) > 1 and re.match(r"(?i)(grand )?totals?\b", name) and not email
         if not (name or email or ids) or letters(name) in _NOBODY or is_heading or is_footer:
             continue
@@ -68,6 +68,14 @@ def read_roster(path: Path) -> list[Person]:
     if not people:
         raise BadInput(f"{path} lists nobody below its headings.")
     return people
+
+
+def _name(cells: dict[str, list[str]]) -> str:
+    """`Name` is the whole name, unless it is the given name beside a surname, or the surname beside a given name."""
+    name, first, last = ("".join(cells[kind][:1]) for kind in ("name", "first", "last"))
+    if name and letters(first) in letters(name) and letters(last) in letters(name):
+        return name
+    return f"{first or name} {last or name}".strip()
 
 
 def _id(cell: str, path: Path, line: int) -> str:
@@ -93,11 +101,23 @@ def _table(path: Path) -> tuple[list[tuple[int, list[str]]], dict[str, list[int]
         except csv.Error as error:
             raise BadInput(f"{path} cannot be read as a CSV ({error}). Save it again as one.") from None
         for index, (_, row) in enumerate(rows[:_HEADER_WITHIN]):
-            kinds = [_kind(cell) for cell in row]
-            found.append((sum(map(bool, kinds)), -index, len(row), kinds, rows[index + 1 :]))
+            found.append((sum(bool(_kind(cell)) for cell in row), -index, len(row), row, rows[index + 1 :]))
     if not found or not (best := max(found, key=lambda each: each[:3]))[0]:
         raise BadInput(f"{path} has no row of headings. Start it with one such as: Name,ID,Email")
-    return best[4], {kind: [place for place, each in enumerate(best[3]) if each == kind] for kind in _COLUMNS}
+    headings, below = best[3:]
+    columns = {kind: [place for place, each in enumerate(headings) if _kind(each) == kind] for kind in _COLUMNS}
+
+    def cells(place: int) -> list[str]:
+        return [row[place] for _, row in below if place < len(row) and row[place]]
+
+    def counts_rows(place: int) -> bool:
+        numbers = [cell.rstrip(".") for cell in cells(place)]
+        return letters(headings[place]) in ("no", "number") and numbers == [str(n + 1) for n in range(len(numbers))]
+
+    columns["email"] = [place for place in columns["email"] if "@" in "".join(cells(place))]  # not "Mailing address"
+    columns["id"] = [place for place in columns["id"] if not counts_rows(place)]
+    columns["id"].sort(key=lambda place: letters(headings[place]) == "identifier")  # Moodle's, for one assignment
+    return below, columns
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -124,12 +144,11 @@ def _text(path: Path) -> str:
 def with_entry_names(people: Sequence[Person], known: Sequence[Person], taken: Collection[str]) -> list[Person]:
     """Give each person an owner's and a bot's name: those that they had, or new ones that are not `taken`."""
     used = {fold(name) for name in (*taken, *(each.bot for each in known))}
-    owners, free = {fold(each.owner) for each in known}, list(known)
+    owners, earlier = {fold(each.owner) for each in known}, _same_people(people, known)
     namesakes, named = Counter(letters(person.name) for person in people), []
     for person in people:
         is_unique = namesakes[letters(person.name)] == 1
-        if before := _same_person(person, free, by_name=is_unique):
-            free.remove(before)
+        if before := earlier.get(person):
             named.append(person._replace(owner=before.owner, bot=before.bot))
             continue
         mark = "" if is_unique else next(iter(filter(None, (*person.ids, person.email))), "")
@@ -138,14 +157,30 @@ def with_entry_names(people: Sequence[Person], known: Sequence[Person], taken: C
     return named
 
 
-def _same_person(person: Person, known: Sequence[Person], by_name: bool) -> Person | None:
-    for other in known:
-        same_id = person.ids and other.ids and plain_id(person.ids[0]) == plain_id(other.ids[0])
-        if same_id or (person.email and fold(person.email) == fold(other.email)):
-            return other
-    alike = [other for other in known if letters(other.name) == letters(person.name)]
-    is_contradicted = any(person.ids and other.ids and person.email and other.email for other in alike)
-    return alike[0] if by_name and len(alike) == 1 and not is_contradicted else None
+def _same_people(people: Sequence[Person], known: Sequence[Person]) -> dict[Person, Person]:
+    """Who each person was on an earlier roster. The surest evidence goes first, as rows can be numbered anew."""
+
+    def address(person: Person) -> str:
+        return fold(person.email)
+
+    def number(person: Person) -> str:
+        return plain_id("".join(person.ids[:1]))
+
+    def name(person: Person) -> str:
+        return letters(person.name)
+
+    found: dict[Person, Person] = {}
+    for keys in ((address,), (number, name), (name,), (number,)):
+        groups: dict[tuple[str, ...], tuple[list[Person], list[Person]]] = defaultdict(lambda: ([], []))
+        for side, left in enumerate((set(people) - found.keys(), set(known) - set(found.values()))):
+            for person in left:
+                groups[tuple(key(person) for key in keys)][side].append(person)
+        for values, (now, then) in groups.items():
+            if all(values) and len(now) == len(then) == 1:
+                differing = [key for key in (address, number, name) if "" != key(now[0]) != key(then[0]) != ""]
+                if len(differing) < 2 or keys == (address,):
+                    found[now[0]] = then[0]
+    return found
 
 
 def _unused(name: str, used: set[str]) -> str:

@@ -28,12 +28,14 @@ class Grade:
 def work_out_grades(tournament: Tournament, store: Reader, standings: Standings) -> Iterator[Grade]:
     """`standings` has the real names."""
     with open_registry(tournament) as registry:
-        people, attempts, in_play, entries = (
-            registry.people(),
-            registry.attempts(),
-            registry.in_play(),
-            registry.entries(),
-        )
+        people, attempts = registry.people(), registry.attempts()
+        in_play, entries, bans = registry.in_play(), registry.entries(), registry.bans()
+    for stored in store.current_bots():
+        if (is_banned := fold(stored.name) in bans) != (fold(stored.name) in store.settings.bans):
+            raise BadInput(
+                f"These results do not show that {stored.name} was {'disqualified' if is_banned else 'reinstated'}. "
+                "Bring them up to date with `elevators run --out DIR`, adding --final for a final."
+            )
     if not people:
         raise BadInput(f"{tournament.file} has no roster. Give one with: elevators import HANDINS --roster FILE")
     sample_names = {bot.name for bot in tournament.bots if bot.kind == "sample"}
@@ -59,7 +61,9 @@ def work_out_grades(tournament: Tournament, store: Reader, standings: Standings)
             status, note = "not played", "withdrawn"
         elif own:
             status, note = "failed the check", own[-1].problem
-        late = any(each.late for each in (passed or own)[-1:])
+        # A repair that was entered with `submit` is as late as the imported file before it.
+        until = own[: own.index(passed[-1]) + 1] if passed else own
+        late = any([each.late for each in until if each.digest][-1:])
         against = {sample.name: _compare(standings, bot, sample) for sample in samples}
         yield Grade(person, status, own, late, bot, store.alias(bot.name) if bot else "", against, note)
 

@@ -138,6 +138,7 @@ def test_an_anonymous_tournament_publishes_no_name_owner_or_note(copy):
         assert not re.search(r"\bs[14]\b|Ames|Dee\b|private thought", path.name + path.read_text(encoding="utf-8"))
     ann = rows(elevators("grades", copy / "results").stdout)["1"]
     assert standings(copy / "results")[ann["alias"]]["elo"] == float(ann["elo"])
+    assert re.search(rf"{ann['alias']} +s1", elevators("bots", cwd=copy).stdout)
     assert export(copy / "results") == before
     elevators("verify", copy / "results")
 
@@ -148,3 +149,26 @@ def test_tokens_for_a_roster_are_issued_once(graded, copy):
     (copy / "roster.csv").write_text(f"{ROSTER}Fay;6;\n", encoding="utf-8")
     again = rows(elevators("tokens", "issue", "--roster", "roster.csv", cwd=copy).stdout)
     assert [number for number, row in again.items() if row["token"]] == ["6"]
+
+
+def test_a_return_to_an_earlier_file_and_a_repair_are_graded(copy):
+    def hand_in(text):
+        write_files(copy, {"more/bob_LATE_2_600_bot.py": text})
+        elevators("import", "more", cwd=copy)
+        return json.loads(elevators("bots", "--json", cwd=copy).stdout.splitlines()[1])
+
+    assert [hand_in(text)["in_play"] for text in (bot(1), bot(2), bot(1))] == [True, False, True]
+    write_files(copy, {"repair.py": bot(3)})
+    for name in ("s2", "s3"):
+        elevators("submit", "repair.py", "--name", name, cwd=copy)
+    grades = rows(elevators("grades", "results", cwd=copy).stdout)
+    assert [(grades[n]["status"], grades[n]["late"]) for n in "23"] == [("not played", "yes"), ("not played", "no")]
+
+
+def test_grades_never_miss_a_ban_and_feedback_keeps_its_reason_back(copy):
+    shutil.copytree(copy / "results", copy / "spring")
+    elevators("bots", "disqualify", "s4", "--reason", "copied from Ames", cwd=copy)
+    assert "do not show that s4 was disqualified" in elevators("grades", "spring", cwd=copy, expect=2).stderr
+    assert "copied from Ames" in elevators("grades", "results", "--feedback", "pages", cwd=copy).stdout
+    page = (copy / "pages/s4.html").read_text(encoding="utf-8")
+    assert ("disqualified by the organiser" in page, "Ames" in page) == (True, False)

@@ -1,13 +1,17 @@
 """Reading a roster, and matching a download's files to it."""
 
 import os
+import subprocess
 from datetime import UTC, datetime
 
 import pytest
 
+from referee.config.tournament_file import load_tournament
+from referee.submissions.class_import import plan_import
 from referee.submissions.downloads import Matcher, list_items, newest
 from referee.submissions.roster import Person, read_roster, with_entry_names
 from referee.util.errors import BadInput
+from tests.helpers import elevators
 from tests.submissions.hand_ins import bot, write_files, zipped
 
 ZOE, BOB = Person("Zoë Ng", "zn7@example.org", ("1001",)), Person("Bob O'Neil", "bob@example.org", ("1002",))
@@ -24,6 +28,8 @@ ROWS = "Zoë Ng,1001,zn7@example.org\nBob O'Neil,1002,bob@example.org\n"
         f'Student,ID,Email\n    Points Possible,,\n{ROWS}"Student, Test",9,\n'.encode(),
         "First name,Surname,Group,ID,Email\nZoë,Ng,a,1001.0,zn7@example.org\n"
         "Bob,O'Neil,,'1002,bob@example.org".encode(),
+        "No.,Name,Surname,Student ID,Mailing address,Email\n1,Zoë,Ng,1001,2 High St,zn7@example.org\n"
+        "2,Bob,O'Neil,1002,,bob@example.org".encode(),
     ],
 )
 def test_rosters_as_spreadsheets_save_them(tmp_path, content):
@@ -69,6 +75,9 @@ def test_namesakes_get_names_of_their_own_and_keep_them():
         ("hw2_ng_zoe_final.zip", ZOE),
         ("bob_and_zn7.zip", "it could be from"),
         ("bobby.zip", "nobody on the roster"),
+        ("smithjoe_1002_600_bot.zip", "its id is that of Bob"),
+        ("Bob Weber_59_assignsubmission_file/bot.py", "nobody on the roster"),
+        ("zn7_2026_12_20.zip", ZOE),
     ],
 )
 def test_files_are_matched_by_id_name_or_address(tmp_path, name, whose):
@@ -83,7 +92,14 @@ def test_files_are_matched_by_id_name_or_address(tmp_path, name, whose):
     [
         ({"a_1_99_x.zip": "", "a_LATE_1_100_x-1.zip": ""}, ["x-1.zip"], True),
         ({"a_1_5_x.zip": "", "a_late_1_6_report.pdf": ""}, ["x.zip"], False),
-        ({"a_1_5_bot.py": bot(), "a_1_6_util.py": "", "a_1_7_util-1.py": ""}, ["util-1.py", "bot.py"], False),
+        ({"a_1_5_bot.py": bot(), "a_1_6_util.py": "", "a_1_7_util-1.py": ""}, ["bot.py", "util-1.py"], False),
+        ({"a_1_5_bot.zip": "", "a_1_6_plots.ipynb": "{}", "a_1_7_helper.py": ""}, ["bot.zip"], False),
+        (
+            {"a_1_5_bot.py": bot(), "a_1_6_w-1.json": "", "a_1_7_w-2.json": ""},
+            ["bot.py", "w-2.json", "w-1.json"],
+            False,
+        ),
+        ({"al7_2026_12_20.zip": ""}, [""], True),  # a date, and not Canvas's numbers
         ({"a_1_5_bot.py": bot(), "a_1_6_w.txt": "", "a_1_7_final.py": bot(1)}, ["final.py", "w.txt"], False),
     ],
 )
@@ -96,3 +112,43 @@ def test_without_a_platforms_word_a_files_time_says_what_is_late(tmp_path):
     os.utime(write_files(tmp_path, {"ann.zip": ""}) / "ann.zip", (1e9, 1e9))
     items = list_items(tmp_path, tmp_path, [])
     assert [newest(items, datetime(year, 1, 1, tzinfo=UTC)).late for year in (2001, 2002)] == [True, False]
+
+
+def test_rows_that_are_numbered_anew_swap_nobodys_entry():
+    before = with_entry_names([Person("Ann", ids=("1",)), Person("Bob", ids=("2",))], [], [])
+    after = [Person(name, ids=(str(row),)) for row, name in enumerate(("Abe", "Ann", "Bob"), 1)]
+    assert [person.owner for person in with_entry_names(after, before, [])] == ["Abe", "Ann", "Bob"]
+
+
+def planned(folder, files, roster):
+    tournament = load_tournament(write_files(folder, {"tournament.yaml": "", "r.csv": roster}))
+    items = list_items(write_files(folder / "in", files), folder / "scratch", [])
+    plan = plan_import(tournament, items, read_roster(folder / "r.csv") if roster else None, False)
+    return {job.person.owner: job.hand_in.file for job in plan.jobs}, [item.path.name for item, _ in plan.unmatched]
+
+
+def test_a_namesakes_file_replaces_nobodys(tmp_path):
+    files = {"leeann_1001_501_bot.zip": "", "leeann_7777_900_bot.zip": ""}
+    assert planned(tmp_path, files, "Name,ID\nAnn Lee,1001") == ({"Ann Lee": min(files)}, [max(files)])
+    assert planned(tmp_path, files, "Name\nAnn Lee") == ({}, list(files))
+
+
+@pytest.mark.parametrize("roster", ["", "Identifier,Full name\nParticipant 58,Ann Lee\nParticipant 59,Ann Lee"])
+def test_moodle_tells_namesakes_apart(tmp_path, roster):
+    folders = {f"Ann Lee (Participant {n})": f"Ann Lee_{n}_assignsubmission_file" for n in (58, 59)}
+    assert planned(tmp_path, {f"{folder}/bot.py": "" for folder in folders.values()}, roster) == (folders, [])
+
+
+def test_one_persons_folder_is_not_taken_for_the_class(tmp_path):
+    assert planned(tmp_path, {"al7/agent.py": bot(), "al7/helper.py": ""}, "ID\nal7") == ({"al7": "al7"}, [])
+
+
+def test_the_advice_on_a_renamed_file_still_works_after_new_entries(tmp_path):
+    write_files(tmp_path, {"old.yaml": ""})
+    elevators("tokens", "issue", "ann", "--tournament", "old.yaml", cwd=tmp_path)
+    (tmp_path / "old.yaml").rename(tmp_path / "tournament.yaml")
+    elevators("tokens", "issue", "bob", cwd=tmp_path)
+    advice = elevators("tokens", cwd=tmp_path).stderr.split("run: ")[1].splitlines()[0]
+    subprocess.run(advice, shell=True, cwd=tmp_path, check=True)
+    listed = elevators("tokens", cwd=tmp_path)
+    assert ("ann" in listed.stdout, listed.stderr) == (True, "")
