@@ -3,14 +3,17 @@
 import bz2
 import errno
 import gzip
+import io
+import json
 import lzma
 import os
+import posixpath
 import re
 import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,12 +21,14 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Literal, NamedTuple, cast
 
-from referee.bots.source import ENTRY_FILE, FOLDER_MARKERS, IGNORED_NAMES, MAX_BYTES, MAX_FILES, Source
+from referee.bots.source import ENTRY_FILE, FOLDER_MARKERS, IGNORED_NAMES, MAX_BYTES, MAX_FILES, VENV_PARTS, Source
 from referee.util.errors import BadInput
+from referee.util.text import one_line
 
 MAX_ENTRIES = 200_000  # counting those that are left out, as a stray .venv has many
 SUFFIX = re.compile(r"(?i)\.(zip|tar|tgz|tbz2?|txz|(tar\.)?(gz|bz2|xz|zst)|7z|rar)$")
 _MAX_DEPTH = 32
+_MAX_TEXT = 400
 _MAX_READ = 4 << 20
 _SKIPPED_BYTES = 4  # times the limit, that a compressed tar may inflate to with all that is left out
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], object]] = {
@@ -72,6 +77,15 @@ class _Member(NamedTuple):
     is_executable: bool
     modified: float
     open: Callable[[], IO[bytes] | None]
+    same_as: str = ""  # the entry that a tar's hard link names
+
+
+class OwnNames(NamedTuple):
+    """What a bot's author calls it, and was told about it. It travels as a zip's comment, outside the content hash."""
+
+    folder: str
+    entry: str
+    notes: tuple[str, ...]
 
 
 def write_zip(source: Source, path: Path) -> None:
@@ -80,12 +94,28 @@ def write_zip(source: Source, path: Path) -> None:
             archive.write(file, name)
         if source.entry != "bot.py":
             archive.writestr(ENTRY_FILE, source.entry)
+        texts = [text[:_MAX_TEXT] for text in (source.own_folder, source.own_entry, *source.notes[:5])]
+        archive.comment = json.dumps({"elevators": texts}).encode()
+
+
+def own_names(path: Path) -> OwnNames | None:
+    """What `write_zip` noted, or None for any other archive."""
+    with suppress(*_DAMAGE, OSError, LookupError, TypeError, RecursionError), zipfile.ZipFile(path) as archive:
+        folder, entry, *notes = (one_line(str(text)[:_MAX_TEXT]) for text in json.loads(archive.comment)["elevators"])
+        return OwnNames(folder, entry, tuple(notes[:5]))
+    return None
 
 
 def is_archive(path: Path) -> bool:
     with path.open("rb") as file:
-        head = file.read(262)
-    return head.startswith((b"PK", *_COMPRESSIONS, *_UNREADABLE)) or head[257:] == b"ustar"
+        head = file.read(tarfile.BLOCKSIZE)
+    return head.startswith((b"PK", *_COMPRESSIONS, *_UNREADABLE)) or _is_tar(head)
+
+
+def _is_tar(head: bytes) -> bool:
+    with suppress(tarfile.HeaderError):  # the oldest kind has no mark, only a checksum
+        return head[257:262] == b"ustar" or bool(tarfile.TarInfo.frombuf(head, "utf-8", "replace"))
+    return False
 
 
 def unpack(path: Path, folder: Path, allowance: Allowance) -> None:
@@ -93,7 +123,7 @@ def unpack(path: Path, folder: Path, allowance: Allowance) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with _members(path, allowance) as members:
-            wanted = _wanted(members)
+            wanted = _with_hard_links(_wanted(members), folder)
             allowance.spend(files=len(wanted), size=sum(member.size for member in wanted.values()))
             for parts, member in wanted.items():
                 _extract(member, folder.joinpath(*parts))
@@ -106,18 +136,18 @@ def unpack(path: Path, folder: Path, allowance: Allowance) -> None:
 @contextmanager
 def _members(path: Path, allowance: Allowance) -> Iterator[list[_Member]]:
     with path.open("rb") as file:
-        head = file.read(262)
+        head = file.read(tarfile.BLOCKSIZE)
         file.seek(0)
         if kind := next((kind for magic, kind in _UNREADABLE.items() if head.startswith(magic)), None):
             raise BadInput(f"a {kind} archive is not taken. Make a zip of the same files.")
         inflate = next((inflate for magic, inflate in _COMPRESSIONS.items() if head.startswith(magic)), None)
-        if inflate is None and head[257:] != b"ustar":
+        if inflate is None and not _is_tar(head):
             with zipfile.ZipFile(file) as archive:
                 allowance.spend(entries=len(archive.infolist()))
                 yield [_zip_member(archive, entry) for entry in archive.infolist()]
             return
         plain = cast(IO[bytes], _Metered(cast(IO[bytes], inflate(file)) if inflate else file, allowance))
-        is_tar = plain.read(262)[257:] == b"ustar"
+        is_tar = _is_tar(plain.read(tarfile.BLOCKSIZE))
         plain.seek(0)
         if is_tar:
             with tarfile.TarFile(fileobj=plain) as tar:
@@ -180,7 +210,7 @@ def _tar_member(tar: tarfile.TarFile, entry: tarfile.TarInfo, allowance: Allowan
     kind: Literal["file", "folder", "link"] = "file" if entry.isreg() and not entry.issparse() else "link"
     name = entry.name.encode(errors="surrogateescape").decode(errors="replace")
     facts = (entry.size, bool(entry.mode & 0o100), entry.mtime, partial(tar.extractfile, entry))
-    return _Member(name, "folder" if entry.isdir() else kind, *facts)
+    return _Member(name, "folder" if entry.isdir() else kind, *facts, entry.linkname if entry.islnk() else "")
 
 
 def _wanted(members: list[_Member]) -> dict[_Parts, _Member]:
@@ -188,14 +218,40 @@ def _wanted(members: list[_Member]) -> dict[_Parts, _Member]:
     # In the archive's own order even where a name comes twice, as going back in a compressed tar inflates it again.
     last = {parts: member for parts, member in named if parts and member.kind != "folder"}
     clutter = {parts[:-1] for parts in last if parts[-1] in FOLDER_MARKERS and len(parts) > 1}
+    if project := _project_in_a_venv(last, clutter):
+        clutter = (clutter - {project}) | {(*project, part) for part in (*VENV_PARTS, *FOLDER_MARKERS)}
     return {
         parts: member
         for parts, member in named
         if last.get(parts) is member
         and not IGNORED_NAMES.intersection(parts)
         and not parts[-1].startswith("._")
-        and not any(parts[:depth] in clutter for depth in range(len(parts)))
+        and not any(parts[:depth] in clutter for depth in range(len(parts) + 1))
     }
+
+
+def _project_in_a_venv(files: Collection[_Parts], clutter: Collection[_Parts]) -> _Parts:
+    """The folder that all the code is in, if its author ran `python -m venv .` there."""
+    scripts = [parts for parts in files if parts[-1].endswith((".py", ".ipynb")) and IGNORED_NAMES.isdisjoint(parts)]
+    folder = min(scripts, key=len, default=())[:-1]
+    markers = [marker for marker in FOLDER_MARKERS if folder in clutter and (*folder, marker) in files]
+    is_venv = markers[:1] == ["pyvenv.cfg"] and set(markers) <= {"pyvenv.cfg", "CACHEDIR.TAG"}
+    return folder if is_venv and all(parts[: len(folder)] == folder for parts in scripts) else ()
+
+
+def _with_hard_links(members: dict[_Parts, _Member], folder: Path) -> dict[_Parts, _Member]:
+    """Make each hard link to an earlier file a copy of it, read from where that file is unpacked."""
+    files: dict[str, tuple[int, Path]] = {}
+    for parts, member in members.items():
+        if original := files.get(posixpath.normpath(member.same_as)):
+            members[parts] = member._replace(kind="file", size=original[0], open=partial(_open_file, original[1]))
+        elif member.kind == "file":
+            files["/".join(parts)] = member.size, folder.joinpath(*parts)
+    return members
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return io.BytesIO(path.read_bytes())
 
 
 def _parts(name: str) -> _Parts:

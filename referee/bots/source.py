@@ -20,6 +20,7 @@ IGNORED_NAMES = frozenset(
 # A folder with one of these in it is no part of a bot: a virtual environment, a build cache, or results,
 # which hold the seed.
 FOLDER_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG", "tournament.sqlite", "submissions.sqlite")
+VENV_PARTS = ("bin", "include", "lib", "lib64", "share", "Include", "Lib", "Scripts")
 _TOURNAMENT_KEY = re.compile(rb"""(?im)^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?["']?bots["']?\s*:""")
 
 
@@ -83,6 +84,8 @@ def take_entry_file(files: dict[str, Path]) -> str | None:
 def folder_files(root: Path, leave_out: frozenset[Path] = frozenset()) -> dict[str, Path]:
     files: dict[str, Path] = {}
     size = 0
+    if (root / "pyvenv.cfg").exists() and (root / "bin/python").is_symlink():  # after `python -m venv .`
+        leave_out |= {root / part for part in VENV_PARTS}
     for file in _walk(root, root, leave_out):
         files[file.relative_to(root).as_posix()] = file
         size += file.stat().st_size
