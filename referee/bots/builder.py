@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from elevators.launch import TAKEN_NAMES
+from elevators.launch import SDK_MODULES
 from referee.bots.base_image import BOT_FOLDER, REQUIREMENTS_FOLDER, BaseImage, ensure_base_image
 from referee.bots.builds import add_layer, build_dockerfile
 from referee.bots.entry_point import start_folder
 from referee.bots.pinning import PinnedBot, naming_bot, runnable_image
 from referee.bots.requirements import read_requirements
+from referee.bots.scripts import read_script
 from referee.bots.source import Source
 from referee.bots.wheels import install_requirements, requirement_warnings
 from referee.model.programs import OwnPaths, Program, SandboxSpec
@@ -50,13 +51,15 @@ class BotBuilder:
             own = OwnPaths(source.own_folder, source.entry, source.own_entry) if source else OwnPaths()
             if self._engine:
                 image = self._image(self._engine, bot)
-                warnings = () if source is None or source.has_dockerfile else _warnings(source, self._base.wheel_target)
+                warnings = (
+                    () if source is None or source.has_dockerfile else self._warnings(source, self._base.wheel_target)
+                )
                 return Program(name, bot.content_hash, image, own_paths=own, warnings=warnings)
             if source is None or bot.needs_docker:
                 raise BadInput("an image or a Dockerfile cannot run as a plain process. Use --sandbox docker.")
             folder, wheels = self._copy(source), self._wheels(name, source, ())
             program = Program(name, bot.content_hash, "", folder, wheels, arguments=_arguments(source))
-            return replace(program, own_paths=own, warnings=_warnings(source, ()))
+            return replace(program, own_paths=own, warnings=self._warnings(source, ()))
 
     def _image(self, engine: Engine, bot: PinnedBot) -> str:
         source, name = bot.source, bot.spec.name
@@ -90,9 +93,12 @@ class BotBuilder:
         if requirements.wanted:
             self._say(f"Preparing {', '.join(requirements.wanted)} for {name}.")
         folder = install_requirements(requirements, target, self._wheels_mb)
-        for warning in requirement_warnings(requirements, target):
+        for warning in requirement_warnings(requirements, target, self._wheels_mb):
             self._say(f"Warning for {name}: {warning}")
         return folder
+
+    def _warnings(self, source: Source, target: Sequence[str]) -> tuple[str, ...]:
+        return requirement_warnings(read_requirements(source), target, self._wheels_mb)
 
     def _copy(self, source: Source) -> Path:
         folder = self._run_dir.new_folder()
@@ -112,13 +118,10 @@ class BotBuilder:
         self.close()
 
 
-def _warnings(source: Source, target: Sequence[str]) -> tuple[str, ...]:
-    return requirement_warnings(read_requirements(source), target)
-
-
 def _arguments(source: Source) -> tuple[str, ...]:
     """Python's arguments to start a bot in its folder."""
-    modules = {name.partition("/")[0].removesuffix(".py") for name in source.files if name.endswith(".py")}
-    if source.entry == "bot.py" and TAKEN_NAMES.isdisjoint(modules):
+    hides_a_module = any(f"{name}.py" in source.files or f"{name}/__init__.py" in source.files for name in SDK_MODULES)
+    imports = read_script(source.files["bot.py"]).first_imports if "bot.py" in source.files else ()
+    if source.entry == "bot.py" and not hides_a_module and not any(module.startswith(".") for module in imports):
         return ("bot.py",)
     return "-P", "-m", "elevators.launch", source.entry, start_folder(source.files, source.entry)

@@ -2,81 +2,251 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
-from referee.bots.scripts import Script, read_script
+from referee.bots.scripts import ON_IMPORT, Script, import_graph, reach, reached_from, read_script
 from referee.util import shipped
 from referee.util.errors import BadInput
 from referee.util.text import one_line
 
 MAX_SCRIPTS = 500  # that are read, the shallowest first
-_NOT_THE_BOT = re.compile(
-    r"sparring|opponent|rival|practice|baseline|dummy|random|example|sample|template|starter|demo|bench|train"
+TEST = re.compile(r"(^|/)(tests?/|test_|conftest\.)|_test\.")
+_DECOY_WORD = re.compile(
+    r"(spar|sparring|opp|opponent|enemy|enemie|rival|practice|baseline|dummy|random|example|sample|template|starter"
+    r"|demo|bench|benchmark)(bot)?s?"
 )
-_NEVER_THE_BOT = re.compile(r"(^|/)(tests?/|site-packages/|sample_bots/|sdk/python/|referee/|test_|conftest\.)|_test\.")
+_STALE_WORD = re.compile(r"(old|older|backup|bak|archive|archived|previous|prev|attic|unused)s?")
+_HIDDEN = re.compile(r"(^|/)\.[^/]*/")
+_NOT_THE_AUTHORS = re.compile(r"(^|/)(site-packages|build/lib[^/]*|sample_bots|sdk/python|sdk/rust|referee)/")
+_MISNAMED = re.compile(r"(?i)(^|/)[^./]+(\.(txt|text|pyw|py3|python))?$")
+_ENTRY_NAMES = ("bot", "mybot", "main")
+_STARTER = Path(__file__).parents[1] / "authoring" / "templates" / "bot.py.txt"
 _SHOWN = 10
 
 
+class Choice(NamedTuple):
+    entry: str  # a script or a Dockerfile
+    others: list[str]  # that look like bots too
+    is_a_decoy: bool = False
+
+
 def read_scripts(files: Mapping[str, Path]) -> dict[str, Script]:
-    names = [name for name in files if name.lower().endswith(".py") and not _NEVER_THE_BOT.search(name)]
-    return {name: read_script(files[name]) for name in sorted(names, key=lambda name: name.count("/"))[:MAX_SCRIPTS]}
+    """The author's own Python files: not those of an editor, a build or the SDK."""
+    names = _authors_own(files, [name for name in files if name.endswith(".py")])
+    return {name: read_script(files[name]) for name in names}
 
 
-def find_entry_point(files: Mapping[str, Path]) -> str | None:
-    """The file to start, or None if there is no Python bot. A tie is refused."""
-    scripts = read_scripts(files)
-    if "bot.py" in scripts and not _is_run_by_another("bot.py", scripts):
-        return "bot.py"
-    scores = {name: _score(name, files[name], scripts) for name in scripts}
-    candidates = {name: score for name, score in scores.items() if score is not None}
-    if not candidates:
-        on_top = [name for name in files if name.lower().endswith(".py") and "/" not in name]
-        return on_top[0] if len(on_top) == 1 else None
-    best = sorted(name for name, score in candidates.items() if score == max(candidates.values()))
-    if len(best) > 1:
-        listed = "".join(f"\n  {one_line(name)}" for name in best[:_SHOWN])
-        more = f"\n  and {len(best) - _SHOWN} more" if len(best) > _SHOWN else ""
-        raise BadInput(
+def _authors_own(files: Collection[str], names: list[str]) -> list[str]:
+    around_all, around_code = (
+        _common_folder(files),
+        _common_folder(n for n in files if n.endswith((".py", "Dockerfile"))),
+    )
+    sdks = tuple(name.removesuffix("bot_class.py") for name in files if name.endswith("elevators/bot_class.py"))
+    names = [name for name in names if not _HIDDEN.search(name.removeprefix(around_all)) and not name.startswith(sdks)]
+    names = [name for name in names if not _NOT_THE_AUTHORS.search(name.removeprefix(around_code))]
+    return sorted(names, key=lambda name: (_depth(name), posixpath.basename(name) != "bot.py"))[:MAX_SCRIPTS]
+
+
+def find_entry_point(files: Mapping[str, Path], made: Mapping[str, str], trusts_bot_py: bool) -> Choice | None:
+    """The file to start, or None if there is no bot. A tie is refused.
+
+    `made` has the author's names for the scripts that were made from notebooks. With `trusts_bot_py`, a top bot.py that
+    can play is the bot even if it is a sample.
+    """
+    return _Evidence(files, made).choose(trusts_bot_py)
+
+
+class _Evidence:
+    def __init__(self, files: Mapping[str, Path], made: Mapping[str, str]) -> None:
+        self.files, self.made, self.scripts = files, made, read_scripts(files)
+        self.imported = import_graph(self.scripts)
+        self.samples = {name for name in self.scripts if is_a_sample(files[name])}
+        self.dockerfiles = _authors_own(files, [name for name in files if posixpath.basename(name) == "Dockerfile"])
+        self.misnamed = self._misnamed()
+        written = [name for name in self.scripts if name not in made]
+        self.top = _common_folder([*written, *self.dockerfiles, *self.misnamed] or self.scripts)
+        on_top = [name for name in written if _folder(name) == self.top]
+        self.lone = on_top[0] if len(on_top) == 1 else None  # the only script at the top
+
+    def _misnamed(self) -> list[str]:
+        """Bots in files that Python would not import, such as bot.txt."""
+        names = _authors_own(self.files, [name for name in self.files if _MISNAMED.search(name)])
+        names = [name for name in names if "readme" not in name.lower()]
+        return [name for name in names if _is_small(self.files[name]) and read_script(self.files[name]).bot_classes]
+
+    def choose(self, trusts_bot_py: bool) -> Choice | None:
+        if not (found := self._candidates()):
+            return self._without_evidence()
+        self.top = _common_folder([*found, *self.misnamed, *self._unexplained(found)])
+        usual = f"{_common_folder(found)}bot.py"
+        is_trusted = trusts_bot_py and usual == "bot.py"
+        if usual in found and usual not in self.made and (is_trusted or not self._is_a_decoy(usual)):
+            best = [usual]
+        elif len(best := self._best(found)) > 1:
+            raise self._tie(best)
+        entry, used = best[0], reach(self.imported, best)
+        others = [name for name in found + self.misnamed if name not in {entry, *used} and not self._is_a_test(name)]
+        if entry == usual and not self._is_a_decoy(usual):  # beside which practice bots are no surprise
+            others = [name for name in others if not self._is_a_decoy(name)]
+        return Choice(entry, others, self._is_a_decoy(entry) and not is_trusted)
+
+    def _candidates(self) -> list[str]:
+        """The files that look like a whole bot, and not like a part of one."""
+        folders = tuple(map(_folder, self.dockerfiles))
+        found = [name for name in self.dockerfiles if not _folder(name)[:-1].startswith(folders) or not _depth(name)]
+        for name, script in self.scripts.items():
+            is_named = posixpath.basename(name) == "bot.py" and not self._is_inert(name)
+            if (script.bot_classes or self._starts(name) or is_named) and not name.startswith(folders):
+                found.append(name)
+        if self.lone in found and not self.scripts[self.lone].calls_run and self._starts(self.lone):
+            parts = reach(self.imported, [self.lone]) - {self.lone}
+            found = [name for name in found if name not in parts]
+        found = [name for name in found if not self._is_a_helper(name, found)] or found
+        return [name for name in found if self._starts(name) or not self._is_a_test(name)]
+
+    def _starts(self, name: str) -> bool:
+        """Whether it calls `run`, or is at the top and has a file below do so."""
+        if name not in self.scripts or self.scripts[name].calls_run:
+            return True
+        ways = {ON_IMPORT, *self.scripts[name].calls}
+        return name == self.lone and any(self.scripts[other].starters & ways for other in self.imported[name])
+
+    def _is_inert(self, name: str) -> bool:
+        """Whether running it surely starts no bot, as when it is empty or has only constants."""
+        script = self.scripts[name]
+        modules = {module.partition(".")[0] for module in script.imports}
+        return script.only_defines and modules <= sys.stdlib_module_names and not self.imported[name]
+
+    def _is_a_helper(self, name: str, candidates: Iterable[str]) -> bool:
+        """Whether it never calls `run`, and is there for a candidate that imports it."""
+        if self._starts(name):
+            return False
+        users = [other for other in candidates if other != name and name in self.imported.get(other, ())]
+        users = [other for other in users if not self._is_a_decoy(other) or _depth(other) < _depth(name)]
+        if posixpath.basename(name) != "bot.py":
+            return bool(users)
+        classes = self.scripts[name].bot_classes
+        starters = [other for other in users if self.scripts[other].passed_to_run.intersection(classes)]
+        # One that it imports itself may be how it starts.
+        return bool(starters) and not reach(self.imported, [name]).issuperset(starters)
+
+    def _unexplained(self, found: Collection[str]) -> list[str]:
+        """Scripts that may be a bot though they do not show it: they have a subclass, and no candidate uses them."""
+        used = reach(self.imported, found)
+        unused = [name for name, script in self.scripts.items() if script.bases and name not in used]
+        return [name for name in unused if _uses_sdk(self.scripts[name]) or used.intersection(self.imported[name])]
+
+    def _best(self, found: list[str]) -> list[str]:
+        """The candidates that nothing speaks against."""
+        best = [name for name in found if not self._is_a_decoy(name)]
+        if not best:
+            named = [name for name in self.scripts if _stem(name) in _ENTRY_NAMES and name not in found]
+            doubts = [name for name in named + self.misnamed + self._unexplained(found) if not self._is_a_decoy(name)]
+            edited = [name for name in found if name not in self.samples or name == f"{self.top}bot.py"]
+            return ([name for name in edited if not self._is_a_test(name)] or edited or found) + doubts
+        best += [name for name in self.misnamed if _stem(name) in _ENTRY_NAMES and name.count(".") == 1]
+        if not any(self._starts(name) or _stem(name) in _ENTRY_NAMES for name in best):
+            return best + [name for name in found if self._starts(name) and name not in self.samples]
+        shallowest = min(map(_depth, best))
+        best = [name for name in best if _depth(name) == shallowest or not self._is_put_away(name)]
+        best = [name for name in best if not self._only_deploys(name)] or best
+        named = [name for name in best if _stem(name) in _ENTRY_NAMES]
+        if len(named) == 1 and named[0] in found and _folder(named[0]) == _common_folder(best):
+            has_variants = any(_stem(name).startswith(("bot", "mybot")) for name in best if name not in named)
+            if not has_variants or (posixpath.basename(named[0]) == "bot.py" and named[0] not in self.made):
+                return named
+        if self.lone in best and self._starts(self.lone) and not set(_words(self.lone)) & set(shipped.SAMPLES):
+            classes = self.scripts[self.lone].bot_classes
+            heirs = [name for name in best if self.lone in self.imported.get(name, ())]
+            if set(named) <= {self.lone} and not any(self.scripts[name].bases.intersection(classes) for name in heirs):
+                return [self.lone]
+        return best
+
+    def _without_evidence(self) -> Choice | None:
+        """The file whose author should hear that it is no bot."""
+        if self.misnamed:
+            raise BadInput(f"{one_line(self.misnamed[0])} looks like the bot, but is not a .py file. Name it bot.py.")
+        named = [name for name in self.scripts if posixpath.basename(name) == "bot.py"]
+        only = list(self.scripts) if len(self.scripts) == 1 else []
+        entry = next(
+            filter(None, [*(name for name in named if _folder(name) == self.top), self.lone, *named, *only]), None
+        )
+        return Choice(entry, [], is_a_decoy=True) if entry else None
+
+    def _is_a_decoy(self, name: str) -> bool:
+        """Whether a bot seems to be there to practise against: by its name, or as a copy of a sample."""
+        is_named_so = any(map(_DECOY_WORD.fullmatch, _words(name.removeprefix(self.top)))) or _stem(name) == "train"
+        return is_named_so or self._is_a_test(name) or name in self.samples
+
+    def _is_a_test(self, name: str) -> bool:
+        return bool(TEST.search(name.removeprefix(self.top)))
+
+    def _is_put_away(self, name: str) -> bool:
+        return any(map(_STALE_WORD.fullmatch, _words(_folder(name).removeprefix(self.top))))
+
+    def _only_deploys(self, name: str) -> bool:
+        """Whether it is a Dockerfile whose folder has no program of its own."""
+        folder = _folder(name)
+        is_named_so = posixpath.basename(folder[:-1]).lower() == "docker"
+        return name in self.dockerfiles and (is_named_so or sum(each.startswith(folder) for each in self.files) == 1)
+
+    def _tie(self, names: Iterable[str]) -> BadInput:
+        shown = sorted({self.made.get(name, name) for name in names})
+        listed = "".join(f"\n  {one_line(name)}" for name in shown[:_SHOWN])
+        more = f"\n  and {len(shown) - _SHOWN} more" if len(shown) > _SHOWN else ""
+        return BadInput(
             f"any of these could be the bot:{listed}{more}\nLeave the others out, or put yours at the top as bot.py."
         )
-    return best[0]
 
 
-def _is_run_by_another(name: str, scripts: Mapping[str, Script]) -> bool:
-    """Whether the file only defines things, for another that imports it and calls `run`."""
-    module, script = PurePosixPath(name).stem, scripts[name]
-    starters = (other for other, each in scripts.items() if each.calls_run and module in each.imports)
-    # One that it imports itself may be how it starts.
-    return not script.calls_run and any(PurePosixPath(other).stem not in script.imports for other in starters)
+def _uses_sdk(script: Script) -> bool:
+    return any(module.partition(".")[0] == "elevators" for module in script.imports)
 
 
-def _score(name: str, file: Path, scripts: Mapping[str, Script]) -> int | None:
-    script = scripts[name]
-    stem = re.sub(r"[-_ ]*\(?\d+\)?$|[-_ ]", "", PurePosixPath(name).stem.lower())  # "My_Bot (2)" is mybot
-    if not (script.calls_run or script.bot_classes or stem == "bot") or _is_run_by_another(name, scripts):
-        return None
-    score = 4 * script.calls_run + 2 * bool(script.bot_classes) + {"bot": 5, "mybot": 1, "main": 1}.get(stem, 0)
-    if script.calls_run and not script.bot_classes and any(PurePosixPath(o).stem in script.imports for o in scripts):
-        score += 2  # its class is in another of the files
-    return score - 10 * is_a_decoy(name, file)
+def _depth(name: str) -> int:
+    return name.count("/")
 
 
-def is_a_decoy(name: str, file: Path) -> bool:
-    """Whether a bot seems to be there to practise against: by its name, or as a copy of a sample."""
-    is_a_sample = file.stat().st_size < 1 << 16 and file.read_bytes().replace(b"\r", b"") in _samples()
-    return is_a_sample or bool(_NOT_THE_BOT.search(name.lower()))
+def _folder(name: str) -> str:
+    """With a closing slash, unless it is the top."""
+    return name[: name.rfind("/") + 1]
+
+
+def _common_folder(names: Iterable[str]) -> str:
+    return _folder(posixpath.commonprefix(list(names)))
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"[-_ ]", "", posixpath.basename(name).lower().partition(".")[0])
+
+
+def _is_small(file: Path) -> bool:
+    return file.stat().st_size < 1 << 16
+
+
+def is_a_sample(file: Path) -> bool:
+    """Whether it is an untouched copy of a sample bot, or of the one that `elevators new` writes."""
+    return _is_small(file) and b"".join(file.read_bytes().split()) in _samples()
 
 
 @cache
 def _samples() -> set[bytes]:
-    return {(shipped.sample_folder(name) / "bot.py").read_bytes() for name in shipped.SAMPLES}
+    files = [_STARTER, *(shipped.sample_folder(name) / "bot.py" for name in shipped.SAMPLES)]
+    return {b"".join(file.read_bytes().split()) for file in files}
 
 
 def start_folder(files: Mapping[str, Path], entry: str) -> str:
     """The folder to start the bot in: its entry point's, unless more of the paths in its code lead from one above."""
-    strings = {text.replace("\\", "/") for script in read_scripts(files).values() for text in script.strings}
+    scripts = reached_from(entry, read_scripts(files)).values()
+    strings = {text.replace("\\", "/") for script in scripts for text in script.strings}
     paths = {*files, *(str(parent) for name in files for parent in PurePosixPath(name).parents)}
 
     def found_from(folder: PurePosixPath) -> int:

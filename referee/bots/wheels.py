@@ -44,8 +44,8 @@ def install_requirements(
     requirements: Requirements, target: Sequence[str] = (), most_mb: int | None = None
 ) -> Path | None:
     """A folder for PYTHONPATH, if one is needed. What cannot be installed is left out, unless the bot imports it."""
-    record = _cache_folder(requirements, target).with_suffix(".json")
-    wanted, left_out = list(requirements.wanted), _known_failures(requirements, target)
+    record = _failures_file(requirements, target, most_mb)
+    wanted, left_out = list(requirements.wanted), _known_failures(record)
     while wanted := [each for each in wanted if each not in left_out]:
         try:
             folder = unpacked_wheels(tuple(wanted), target, most_mb)
@@ -63,16 +63,22 @@ def install_requirements(
     return folder if wanted else None
 
 
-def _known_failures(requirements: Requirements, target: Sequence[str]) -> list[str]:
+def _failures_file(requirements: Requirements, target: Sequence[str], most_mb: int | None) -> Path:
+    return _cache_folder((requirements, most_mb), target).with_suffix(".json")
+
+
+def _known_failures(record: Path) -> list[str]:
     """The packages that were left out when these requirements were last installed."""
     with suppress(OSError, ValueError):
-        return list(json.loads(_cache_folder(requirements, target).with_suffix(".json").read_text()))
+        return list(json.loads(record.read_text()))
     return []
 
 
-def requirement_warnings(requirements: Requirements, target: Sequence[str]) -> tuple[str, ...]:
-    left_out = _known_failures(requirements, target)
-    said = f"Left out, as they cannot all be installed and the bot imports none of them: {', '.join(left_out)}."
+def requirement_warnings(
+    requirements: Requirements, target: Sequence[str], most_mb: int | None = None
+) -> tuple[str, ...]:
+    left_out = _known_failures(_failures_file(requirements, target, most_mb))
+    said = f"Left out, as they cannot all be installed and the bot seems to need none of them: {', '.join(left_out)}."
     return (*requirements.warnings, said) if left_out else requirements.warnings
 
 

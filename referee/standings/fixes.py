@@ -18,6 +18,9 @@ _FIXES = {
     r"FileNotFoundError|No such file or directory": (
         "Hand in the whole folder with that file in it, and open it as Path(__file__).parent / NAME."
     ),
+    r"(?m)^\s*(\w+ *= *)?(!|%{1,2}|pip3? install )[A-Za-z-].*\n[\s^~]*SyntaxError": (
+        "Remove that line, which only a notebook understands, and list any packages in a requirements.txt."
+    ),
     r"Non-UTF-8 code|\(unicode error\) 'utf-8'|cannot contain null bytes": "Save the file as UTF-8.",
     r"NameError: name '(run|Bot)' is not defined": "Add this line at the top: from elevators import Bot, run",
     r"start(s in a row| failed and was tried again): it exited with code 0\b|start in a row: it exited with code 0\b": (

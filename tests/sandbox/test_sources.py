@@ -12,6 +12,7 @@ from referee.bots.source import read_source
 from referee.bots.wheels import install_requirements, requirement_warnings, unpacked_wheels
 from referee.util.errors import BadInput, HostError
 from tests.helpers import log_of, play, samples, standings, write_bot
+from tests.submissions.hand_ins import bot, notebook, write_files
 
 
 def test_the_hash_follows_the_source_and_ignores_clutter(tmp_path):
@@ -79,6 +80,7 @@ def test_other_requirements_never_reach_pip_and_are_named(tmp_path, line, kind):
     [
         "elevators-arena @ file:///C:/course/arena",
         "-e git+https://localhost/arena.git@3fa9#egg=elevators_arena",
+        "-e file:///C:/course/arena",
         "# Editable install with no version control (elevators-arena==0.1.0)\r\n-e c:\\course\\arena",
     ],
 )
@@ -87,6 +89,48 @@ def test_a_freeze_gives_what_the_author_added_or_imports(tmp_path, sdk):
     lines += ["torch==2.1+cpu", "six @ file:///croot/six_1/work", "a; os_name == 'nt'", "b==1; os_name != 'nt' \\"]
     found = requirements(tmp_path, "\r\n".join([*lines, "  --hash=sha256:00"]), "utf-16", top="import numpy")
     assert found == Requirements(("b==1", "numpy==2.1.0", "six", "torch==2.1"), ("numpy==2.1.0",), ())
+
+
+NUMPY, PROJECT = bot(top="import numpy"), "[project]\ndependencies = ['numpy']"
+OPTIONAL = bot(top="try:\n    import numba\nexcept ImportError:\n    pass")
+
+
+@pytest.mark.parametrize(
+    ("files", "wanted", "imported"),
+    [
+        (
+            {"a.ipynb": notebook("%pip install numpy six==2", NUMPY), "requirements.txt": "six==1"},
+            "numpy six==1",
+            "numpy",
+        ),
+        (
+            {"a.ipynb": notebook("!pip install -r requirements.txt -i https://x", bot()), "requirements.txt": "six"},
+            "six",
+            "",
+        ),
+        ({"a.ipynb": notebook("pip install numpy", NUMPY)}, "numpy", "numpy"),
+        (
+            {"bot.py": bot(top="import torch"), "requirements.txt": "torch\ntorch-directml"},
+            "torch torch-directml",
+            "torch",
+        ),
+        ({"bot.py": bot(top="import typing"), "requirements.txt": "typing-inspection"}, "typing-inspection", ""),
+        ({"bot.py": OPTIONAL, "requirements.txt": "numba==0.1"}, "numba==0.1", ""),
+        (
+            {"bot.py": NUMPY, "requirements.txt": "-r r/a.txt", "r/a.txt": "numpy\n-r ../requirements.txt"},
+            "numpy",
+            "numpy",
+        ),
+        ({"bot.py": NUMPY, "config/requirements.txt": "numpy"}, "numpy", "numpy"),
+        ({"bot.py": NUMPY, "pyproject.toml": PROJECT}, "numpy", "numpy"),
+        ({"hw/bot.py": NUMPY, "requirements.txt": "numpy"}, "numpy", "numpy"),
+        ({"bot.py": bot(), "pyproject.toml": PROJECT, "plots/requirements.txt": b"\xff"}, "", ""),
+        ({"bot.py": bot(), "pyproject.toml": PROJECT, "plot.py": "import numpy"}, "", ""),
+    ],
+)
+def test_packages_are_found_where_authors_list_them(tmp_path, files, wanted, imported):
+    found = read_requirements(open_source(write_files(tmp_path, files)))
+    assert found == Requirements(tuple(wanted.split()), tuple(imported.split()))
 
 
 @pytest.mark.slow
@@ -145,4 +189,6 @@ def test_packages_that_cannot_be_installed_are_left_out_unless_imported(tmp_path
     for name, complaint in [("absent", "No matching"), ("big", "more than the limit of 1 MiB"), ("odd", "only wheels")]:
         with pytest.raises(BadInput, match=complaint):
             install_requirements(Requirements((name,), (name,)), most_mb=1)
+    assert install_requirements(Requirements(("big",)), most_mb=1) is None
+    assert (install_requirements(Requirements(("big",)), most_mb=9) / "big.bin").exists()
     assert not (tmp_path / "ran").exists()

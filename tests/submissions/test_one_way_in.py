@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import tarfile
 
 import pytest
@@ -16,7 +17,13 @@ from tests.helpers import ROOT, elevators, play, samples, standings, write_tourn
 from tests.submissions.hand_ins import bot, notebook, tarred, write_files, zipped
 
 CLASS_ONLY, STARTER = bot(1, end=""), "import elevators as e\nfrom {} import Mine\ne.run(Mine)\n"
+HEIR = "from sparring import Mine as Opp\nclass Me(Opp):\n    def play(self, view):\n        return view.legal_moves[0]"
 GREEDY = (ROOT / "sample_bots/greedy/bot.py").read_text()
+
+
+def without_ustar(tar):
+    header = tar[:148] + b" " * 8 + tar[156:257] + bytes(255)
+    return header[:148] + b"%06o\0 " % sum(header) + header[156:] + tar[512:]
 
 
 def opened(tmp_path, name, content):
@@ -32,7 +39,7 @@ def opened(tmp_path, name, content):
         ({"agent.py": bot(1), "bots/bot.py": GREEDY, "tests/bot.py": bot(), "test_it.py": bot()}, "agent.py"),
         ({"bot.py": CLASS_ONLY, "main.py": STARTER.format("bot")}, "main.py"),
         ({"a/brain.py": CLASS_ONLY, "a/go.py": STARTER.format("brain"), "README.md": ""}, "a/go.py"),
-        ({"x/bot.py": CLASS_ONLY, "other.py": bot()}, "x/bot.py"),  # so that its author hears of the missing run()
+        ({"x/bot.py": CLASS_ONLY, "x/other.py": bot()}, "x/bot.py"),  # so that its author hears of the missing run()
         ({"mine.py": bot(1) + "oops(", "train.py": bot()}, "mine.py"),
         ({"Bot.py.txt": bot(1), "util.py": "# run(Mine), class A(Bot)"}, "Bot.py"),
         ({"bot.py": "import mine", "mine.py": bot(1)}, "bot.py"),
@@ -41,6 +48,28 @@ def opened(tmp_path, name, content):
             "work/final.ipynb",
         ),
         ({"mine.py": bot(1), "plots.ipynb": notebook(bot())}, "mine.py"),
+        ({"trained_bot.py": bot(1), "train.py": bot()}, "trained_bot.py"),
+        ({"Strainer/bot.py": bot(1), "RandomBot.py": bot()}, "Strainer/bot.py"),
+        ({"final.py": bot(1), "old/bot.py": bot(), "enemy/bot.py": bot()}, "final.py"),
+        ({"agent.py": bot(1), "backup.zip": zipped({"bot.py": bot()})}, "agent.py"),
+        ({"agent.py": bot(1), ".history/bot.py": bot(), ".ipynb_checkpoints/a.py": bot()}, "agent.py"),
+        ({"src/p/bot.py": bot(1), "build/lib/p/bot.py": bot(), "docker/Dockerfile": ""}, "src/p/bot.py"),
+        ({"bot.py": "", "agent.py": bot(1)}, "agent.py"),
+        ({"bot.py": "DEPTH = 2", "mybot/bot.py": bot(1)}, "mybot/bot.py"),
+        ({"bot.py": CLASS_ONLY, "sparring.py": bot(top="import bot")}, "bot.py"),
+        ({"mine/Dockerfile": "", "mine/main.rs": "", "sparring.py": bot()}, "mine/Dockerfile"),
+        ({"mine/Dockerfile": "", "mine/main.rs": "", "plot.py": "print(1)"}, "mine/Dockerfile"),
+        ({"test/bot.py": bot(1), "notes.txt": ""}, "test/bot.py"),
+        ({"test_bot.py": bot(1), "helper.py": ""}, "test_bot.py"),
+        ({"Bot.ipynb": notebook(bot(1)), "greedy.py": bot()}, "Bot.ipynb"),
+        ({"a.ipynb": notebook(bot(1)), "Untitled.ipynb": ""}, "a.ipynb"),
+        ({"a.ipynb": notebook(HEIR), "sparring.py": bot()}, "a.ipynb"),
+        ({"a.ipynb": notebook(f"%%writefile /content/bot.py\n{bot(1)}")}, "a.ipynb (bot.py)"),
+        ({"a.ipynb": notebook(f"%%writefile ../../bot.py\n{bot(1)}")}, "a.ipynb (bot.py)"),
+        (
+            {"a.ipynb": notebook(f"%%writefile mybot/bot.py\n{bot(1)}", f"%%writefile sparring.py\n{bot()}")},
+            "a.ipynb (mybot/bot.py)",
+        ),
         ({"sparring.py": bot(), "mine.ipynb": notebook(bot(1))}, "mine.ipynb"),
         ({"report.pdf": "", "code.zip": zipped({"x.tgz": tarred({"./w/bot.py": bot(1)})})}, "code.zip/x.tgz/w/bot.py"),
     ],
@@ -52,12 +81,30 @@ def test_the_entry_point_is_found_on_evidence(tmp_path, files, entry):
     source.copy_to(tmp_path / "kept")
     archives.write_zip(source, tmp_path / "sent.zip")
     assert read_source(tmp_path / "kept").content_hash == source.content_hash
-    assert open_source(tmp_path / "sent.zip").content_hash == source.content_hash
+    sent = open_source(tmp_path / "sent.zip")
+    assert (sent.content_hash, sent.own_folder + sent.own_entry, sent.notes) == (
+        source.content_hash,
+        entry,
+        source.notes,
+    )
 
 
-@pytest.mark.parametrize("names", [("new/bot.py", "old/bot.py"), ("final.py", "v1_bot.py")])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("new/bot.py", "old/bot.py"),
+        ("final.py", "v1_bot.py"),
+        ("constraint_bot.py", "greedy.py"),
+        ("old.py", "trained_bot.py"),
+        ("alice.py", "lib/bot.py"),
+        ("bot1.py", "bot_v2.py"),
+        ("bot (1).py", "bot_final.py"),
+        ("bot.txt", "sparring.py"),
+        ("bot.txt", "greedy.py"),
+    ],
+)
 def test_a_tie_is_refused_with_its_candidates(tmp_path, names):
-    with pytest.raises(BadInput, match=f"could be the bot:\n  {names[0]}\n  {names[1]}\n"):
+    with pytest.raises(BadInput, match=re.escape(f"could be the bot:\n  {names[0]}\n  {names[1]}\n")):
         opened(tmp_path, "in.zip", zipped(dict.fromkeys(names, bot())))
 
 
@@ -66,6 +113,8 @@ def test_a_tie_is_refused_with_its_candidates(tmp_path, names):
     [
         *((f"in.tar.{kind}", tarred({"./a/bot.py": bot()}, kind)) for kind in ("gz", "bz2", "xz")),
         ("in.tar", tarred({"bot.py": bot()}, "")),
+        ("v7.tar", without_ustar(tarred({"bot.py": bot()}, ""))),
+        ("venv.zip", zipped({"p/bot.py": bot(), "p/pyvenv.cfg": "", "p/lib/site-packages/x.py": ""})),
         ("really-a-tar.zip", tarred({"bot.py": bot()})),
         ("no-ending", zipped({"bot.py": bot()})),
         ("bot.py.gz", gzip.compress(bot().encode())),
@@ -79,7 +128,8 @@ def test_any_wrapping_gives_the_same_bot(tmp_path, name, content):
 
 
 def test_an_archive_of_data_stays_packed(tmp_path):
-    files = {"src/mine.py": bot(), "weights.zip": zipped({"w.npy": ""}), "book.gz": b"not really"}
+    files = {"src/mine.py": bot(top="DATA = 'weights.zip', 'book.gz'"), "book.gz": b"not really"}
+    files["weights.zip"] = zipped({"w.npy.gz": "", "policy.py": ""})
     assert opened(tmp_path, "in.zip", zipped(files)).files.keys() == files.keys()
 
 
@@ -88,6 +138,14 @@ def tar_with(kind):
         (entry := tarfile.TarInfo("bot.py")).type, entry.linkname = kind, "../secret"
         archive.addfile(entry)
     return data.getvalue()
+
+
+def test_a_hard_link_within_a_tar_is_a_copy(tmp_path):
+    folder = write_files(tmp_path / "w", {"bot.py": bot(), "a.txt": "x"})
+    (folder / "b.txt").hardlink_to(folder / "a.txt")
+    with tarfile.open(tmp_path / "in.tgz", "w:gz") as archive:
+        archive.add(folder, "./w")
+    assert open_source(tmp_path / "in.tgz").content_hash == read_source(folder).content_hash
 
 
 def nested(depth):
@@ -111,7 +169,7 @@ HALF = zipped({"mine.py": bot(), "data": bytes(700_000)})
         (nested(7), "nested more than 5 deep"),
         (tarred({"bot.py": bot() * 50})[:-60], "cannot be read"),
         (b"7z\xbc\xaf\x27\x1c", "7-Zip archive is not taken. Make a zip"),
-        (zipped({"a.ipynb": "{"}), "notebook cannot be read"),
+        (zipped({"a.ipynb": "{"}), "a.ipynb: the notebook cannot be read"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -137,11 +195,13 @@ def test_a_notebook_becomes_the_files_that_its_cells_make(tmp_path):
 AWKWARD = {
     "repo/src/mine/agent.py": bot(
         "(DEPTH + Line.SIZE + SHARED + int(open('data/w.txt').read()) + random.choice([0]))",
-        "import random\nfrom queue import Line\nfrom .tuning import DEPTH\nfrom common import SHARED",
+        "import random\nfrom queue import Line\nfrom .tuning import DEPTH\nfrom common import SHARED\n"
+        "from string import *\nassert digits",
     ),
     "repo/src/mine/tuning.py": "DEPTH = 1",
     "repo/src/mine/queue.py": "class Line:\n    SIZE = 2",
-    "repo/src/mine/random.py": "NOTE = 'my practice bot'",
+    "repo/src/mine/random.py": "from elevators import run\nrun(None)",
+    "repo/string/bot.py": "",
     "repo/common.py": "SHARED = 3",
     "repo/data/w.txt": "4",
     **{f"repo/src/mine/{name}.py": "raise SystemExit(9)" for name in ("grpc", "elevators", "typing", "google")},
@@ -162,6 +222,7 @@ def test_a_bot_finds_its_files_and_their_names_do_not_break_the_sdk(tmp_path, sa
     ("files", "named", "shown"),
     [
         ({"mine.py": CLASS_ONLY}, "mine.py", ["Fix: End the file with run(YourBot)"]),
+        ({"mine.py": bot(top="!pip install six")}, "mine.py", ["Fix: Remove that line, which only a notebook"]),
         ({"mine.py": bot(top="input('?')")}, "mine.py", ['File "mine.py", line 2', "Fix: Remove the call of input()"]),
         (
             {"a/bot.py": bot(top="import helper"), "a/helper.py": ""},

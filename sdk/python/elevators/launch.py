@@ -8,6 +8,7 @@ import contextlib
 import importlib
 import importlib.util
 import os
+import re
 import sys
 import traceback
 import types
@@ -15,7 +16,15 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-TAKEN_NAMES = frozenset({*sys.stdlib_module_names, "elevators", "google", "grpc", "typing_extensions"})
+# What a running bot's SDK imports, and so what a file beside bot.py would hide from it. A test keeps this complete.
+SDK_MODULES = frozenset(
+    """array ast asyncio base64 binascii bisect calendar collections concurrent contextlib contextvars copy copyreg
+    dataclasses datetime dis elevators enum fcntl functools google grpc grpc_tools hashlib heapq importlib inspect
+    keyword linecache locale logging math numbers opcode operator pickle pkgutil queue random re reprlib select
+    selectors signal socket ssl string struct subprocess textwrap threading token tokenize traceback types typing
+    typing_extensions unicodedata warnings weakref zlib""".split()  # noqa: SIM905
+)
+_TAKEN_NAMES = SDK_MODULES | sys.stdlib_module_names
 _OWN = "_own"  # the package through which a bot imports its files that have such names
 
 
@@ -34,7 +43,10 @@ def prepare(root: Path, entry: Path, start_folder: Path) -> types.ModuleType:
 
 
 def _is_module(path: Path) -> bool:
-    return path.suffix == ".py" or (path.is_dir() and any(path.glob("*.py")))
+    """Whether the bot may mean to import it. A practice bot called random.py would start to play instead."""
+    if path.is_dir():
+        return any(path.glob("*.py"))
+    return path.suffix == ".py" and not re.search(rb"(?m)^(elevators\.)?run\(", path.read_bytes())
 
 
 def _prefer_own_files(root: Path, folders: Sequence[Path], names: Collection[str]) -> None:
@@ -51,6 +63,8 @@ def _prefer_own_files(root: Path, folders: Sequence[Path], names: Collection[str
         if level or top not in clashing or not is_own or importer.get("__name__") == f"{_OWN}.{top}":
             return plain_import(name, globals, locals, fromlist, level)
         own = importlib.import_module(f"{_OWN}.{top}")
+        if name == top and "*" in (fromlist or ()) and not own.__file__:  # a mere folder has no names to give
+            return plain_import(name, globals, locals, fromlist, 0)
         # What the bot's file lacks is looked for in Python's: a practice bot may well be called random.py.
         vars(own).setdefault("__getattr__", lambda wanted: _from_python(top, wanted))
         with contextlib.suppress(ModuleNotFoundError):
@@ -64,7 +78,7 @@ def _prefer_own_files(root: Path, folders: Sequence[Path], names: Collection[str
 
 def _is_taken(name: str, root: Path) -> bool:
     """Whether `import name` finds something other than the bot's own file."""
-    if name in TAKEN_NAMES or name in sys.modules:
+    if name in _TAKEN_NAMES or name in sys.modules:
         return name != "__main__"
     spec = importlib.util.find_spec(name) if name.isidentifier() else None
     return bool(spec and spec.origin and not Path(spec.origin).is_relative_to(root))
