@@ -5,17 +5,19 @@ import pdb
 import sys
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from unittest import mock
 
 from elevators import Bot, IllegalMove, View, launch
 from elevators.moves import require_move
 from elevators.ruleset import DEFAULT_RULESET
+from referee.authoring.find_bots import find_bots
 from referee.bots.entry_point import start_folder
 from referee.bots.pinning import PinnedBot
 from referee.bots.requirements import read_requirements
 from referee.bots.wheels import install_requirements
+from referee.sandbox.run_directory import TemporaryFolders
 from referee.standings.faults import describe
 from referee.store.seat_record import SeatRecord, SeatTurn
 from referee.util.errors import BadInput
@@ -40,22 +42,55 @@ def test_turn_{turn}():
     assert move in view.legal_moves
 '''
 
+# For a bot that cannot simply be run where it lies: a notebook, an archive or a package.
+_LOADING_TEST = '''"""Game {game}, turn {turn}."""
+
+from pathlib import Path
+
+from elevators import {imports}
+from referee.authoring.debug import load_bot_at
+
+BOT = (Path(__file__).parent / {path!r}).resolve()
+
+
+def test_turn_{turn}():
+    view = {view!r}
+    bot = load_bot_at(BOT)
+    move = bot.make().play(view)
+    assert move in view.legal_moves
+'''
+
 
 @dataclass(frozen=True)
 class LocalBot:
-    file: Path
+    path: Path  # its file if that can be run where it lies, or else what the author named
+    is_plain: bool  # whether it can
     make: Callable[[], Bot]
+    own_paths: dict[str, str]  # what the author calls the files of a temporary copy
+    keep_alive: object = field(repr=False)
+
+
+def load_bot_at(path: Path) -> LocalBot:
+    return load_bot(find_bots([str(path)])[0])
 
 
 def load_bot(bot: PinnedBot) -> LocalBot:
     """Run the bot's file as the referee would, up to its call of `run`, and take what it passes."""
-    if bot.source is None or bot.needs_docker:
+    if (source := bot.source) is None or bot.needs_docker:
         raise BadInput(f"Only a Python bot can be debugged, and {bot.spec.name} has no bot.py.")
-    files, entry = bot.source.files, bot.source.entry
-    file = files[entry]
-    if wheels := install_requirements(read_requirements(bot.source)):
+    if wheels := install_requirements(read_requirements(source)):
         sys.path.insert(0, str(wheels))
-    root = file.parents[entry.count("/")]
+    files, entry, folders, own_paths = source.files, source.entry, TemporaryFolders(), {}
+    file, own_file = files[entry], source.own_folder + source.own_entry
+    named = Path(bot.spec.where).resolve() if bot.spec.kind == "path" else file.parent
+    is_in_place = all(each.is_relative_to(named) and each.suffix == Path(name).suffix for name, each in files.items())
+    if is_in_place:
+        root = file.parents[entry.count("/")]
+    else:
+        source.copy_to(root := folders.new())
+        file = root / entry
+        own_paths = {str(file): own_file, f"{root}{os.sep}": source.own_folder}
+    is_plain = is_in_place and "/" not in entry
     module = launch.prepare(root, file, root / start_folder(files, entry))  # runpy would empty its globals on leaving
 
     class Reached(BaseException):
@@ -71,10 +106,10 @@ def load_bot(bot: PinnedBot) -> LocalBot:
         try:
             exec(compile(file.read_bytes(), file, "exec"), module.__dict__)
         except Reached:
-            return LocalBot(file, makers[0])
+            return LocalBot(file if is_plain else named, is_plain, makers[0], own_paths, folders)
         except Exception as error:
-            raise BadInput(f"{file} does not start:\n{_traceback(error)}") from None
-    raise BadInput(f"{file} never calls run(). End it with: run(YourBot)")
+            raise BadInput(f"{own_file} does not start:\n{_traceback(error, own_paths)}") from None
+    raise BadInput(f"{own_file} never calls run(). End it with: run(YourBot)")
 
 
 def stopping_turn(record: SeatRecord, turn: int | None) -> SeatTurn | None:
@@ -90,15 +125,15 @@ def stopping_turn(record: SeatRecord, turn: int | None) -> SeatTurn | None:
 
 def write_test(path: Path, record: SeatRecord, stop: SeatTurn, bot: LocalBot) -> None:
     name = getattr(bot.make, "__name__", "")
-    if not name.isidentifier():
+    if bot.is_plain and not name.isidentifier():
         raise BadInput("A test needs a name to call the bot by. Pass run() a class or a named function.")
     imports = "View" if record.ruleset == DEFAULT_RULESET else "ElevatorRules, Person, Ruleset, View"
     game = "".join(c for c in record.game if c.isalnum() or c == "-")
-    text = _TEST.format(
+    text = (_TEST if bot.is_plain else _LOADING_TEST).format(
         game=game,
         turn=stop.turn,
         imports=imports,
-        path=os.path.relpath(bot.file, path.parent),
+        path=os.path.relpath(bot.path, path.parent),
         view=stop.view,
         name=name,
     )
@@ -122,7 +157,8 @@ def replay_seat(record: SeatRecord, bot: LocalBot, stop: SeatTurn | None, chosen
             if not _plays_legally(player, entry):
                 return False
     except Exception as error:
-        print(f"\nIt fails here too:\n{_traceback(error)}\nThe debugger stands where it was raised; q leaves.")
+        shown = _traceback(error, bot.own_paths)
+        print(f"\nIt fails here too:\n{shown}\nThe debugger stands where it was raised; q leaves.")
         pdb.post_mortem(error.__traceback__)
         return False
     print(f"The bot played all {len(record.turns)} turns legally. To stop at one of them, use --turn.")
@@ -154,8 +190,11 @@ def _fresh(view: View) -> View:
     return View.from_text(str(view), view.ruleset)
 
 
-def _traceback(error: Exception) -> str:
+def _traceback(error: Exception, own_paths: dict[str, str]) -> str:
     frames = error.__traceback__
     while frames is not None and frames.tb_frame.f_code.co_filename == __file__:
         frames = frames.tb_next
-    return printable("".join(traceback.format_exception(type(error), error, frames)))
+    text = "".join(traceback.format_exception(type(error), error, frames))
+    for path, own in own_paths.items():
+        text = text.replace(path, own)
+    return printable(text)

@@ -13,6 +13,7 @@ from referee.model.settings import GameSettings
 from referee.ratings.sequential import SequentialTest
 from referee.report.narration import tell_move
 from tests.helpers import NO_ENGINE, elevators, export, play, samples, write_bot, write_tournament
+from tests.submissions import hand_ins
 
 
 def pytest_in(folder, *arguments):
@@ -178,6 +179,24 @@ def test_debug_stops_at_the_fault_and_writes_it_as_a_test(tmp_path):
     write_bot(tmp_path, "unlucky")
     assert "1 passed" in pytest_in(tmp_path, "tests")
     assert "turns legally" in elevators(*arguments).stdout
+
+
+@pytest.mark.slow
+def test_debug_takes_a_notebook_in_an_archive(tmp_path):
+    def hand_in(helper):
+        cells = hand_ins.notebook("import helper\nopen('w.txt')", hand_ins.bot("helper.pick()"))
+        (tmp_path / "in.zip").write_bytes(
+            hand_ins.zipped({"hw/a.ipynb": cells, "hw/helper.py": helper, "hw/w.txt": ""})
+        )
+
+    hand_in("pick = lambda: 1 / 0")
+    results = play(tmp_path, [{"name": "in", "path": "in.zip"}, *samples("random")], games=1)
+    arguments = ("debug", results, export(results)[0]["id"], "--bot", tmp_path / "in.zip")
+    shown = elevators(*arguments, input="q\n", expect=1).stdout.partition("It fails here too")[2]
+    assert re.findall(r'File "(.*)"', shown) == ["hw/a.ipynb", "hw/helper.py"]
+    elevators(*arguments, "--test", tmp_path / "tests/test_it.py")
+    hand_in("pick = lambda: 0")
+    assert "1 passed" in pytest_in(tmp_path, "tests")
 
 
 @pytest.mark.usefixtures("no_bot_processes")
