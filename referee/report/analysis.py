@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from referee.model.faults import Reason
 from referee.report import replay_selection
+from referee.report.featured_games import featured_games
 from referee.report.point_sources import Sources
 from referee.report.tally import GameKey, Tally, tally_games
 from referee.standings.compute import Standings
@@ -37,7 +38,8 @@ class Analysis:
 def analyse(store: Reader, standings: Standings) -> Analysis:
     store, bots = store.public(), len(standings.bots)
     tally = tally_games(store, standings, replay_selection.games_listed(bots), replay_selection.games_sampled(bots))
-    keys = replay_selection.listed_games(tally, bots)
+    featured = featured_games(store, tally)
+    keys = list(dict.fromkeys([*featured, *replay_selection.listed_games(tally, bots)]))
     replayed, games = set(keys[: replay_selection.MAX_REPLAYS]), {}
     for key, game in replay_selection.load_games(store, keys):
         faults = {fault.seat: (fault.reason, fault.turn) for fault in game.faults}
@@ -45,4 +47,5 @@ def analyse(store: Reader, standings: Standings) -> Analysis:
     sources, field = replay_selection.sample_sources(store, standings, tally), Sources()
     for sampled in sources.values():
         field.add(sampled)
-    return Analysis(standings, tally, games, [], sources, field, move_times_by_bot(store))
+    watchable = [games[key] for key in featured if key in replayed]
+    return Analysis(standings, tally, games, watchable, sources, field, move_times_by_bot(store))
