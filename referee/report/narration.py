@@ -5,7 +5,9 @@ from elevators.cards import unpack
 from elevators.queues import join
 from referee.util.text import count
 
-_PLURALS = {Person.LOST_CHILD: "lost children"}
+
+def plural(person: Person) -> str:
+    return "lost children" if person == Person.LOST_CHILD else f"{person}s"
 
 
 def card_words(card: Card) -> str:
@@ -23,8 +25,7 @@ def tell_move(name: str, before: State, move: Move) -> str:
         sentence += f", cutting in before the {card_words(joined[joined.index(move.card) + 1])}"
     deeds = []
     if took := before.view().preview(move).took:
-        people = _PLURALS.get(move.card.person, f"{move.card.person}s")
-        deeds.append(f"takes three {people} for {count(took.points, 'point')}")
+        deeds.append(f"takes three {plural(move.card.person)} for {count(took.points, 'point')}")
     if move.pile is not None:
         deeds.append(f"draws a {before.piles[move.pile][0].family} card from pile {move.pile}")
     return (

@@ -49,8 +49,9 @@ class Pages:
             "summary": summary(standings),
             "footnotes": footnotes(standings),
             "axis": EloAxis(standings.bots),
-            "settle_notes": settle_notes(standings),
+            "settle_notes": _public_settle_notes(standings),
             "featured": analysis.featured if analysis else [],
+            "ranks": {bot.name: bot.rank for bot in standings.bots},
             "mapped": mapped if analysis and analysis.standings.games else 0,
             "grid": grid,
             "picture": picture,
@@ -63,6 +64,12 @@ class Pages:
             if analysis and (analysed.name, analysed.content_hash) == (bot.name, bot.content_hash):
                 return values | _details(analysis, then)
         return values
+
+
+def _public_settle_notes(standings: Standings) -> list[str]:
+    """The notes on settling, less the advice to the organiser that follows the first one's first sentence."""
+    notes = settle_notes(standings)
+    return [f"{note.partition('.')[0]}." for note in notes[:1]] + notes[1:]
 
 
 def _details(analysis: Analysis, place: int) -> dict[str, Any]:

@@ -11,10 +11,13 @@ from markupsafe import Markup
 from referee.util.text import count, milliseconds, one_line
 
 _HERE = Path(__file__).parent
+_TABLE_STYLES = ("base.css", "cards.css", "board.css", "legend.css", "result.css", "controls.css", "narrow.css")
+_TABLE_SCRIPTS = ("drawings.svg", "viewer.html", "timeline.js", "cards.js", "board.js", "legend.js", "result.js")
 _BUNDLES = {
     "site.css": ("base.css", "site.css", "standings.css"),
-    "viewer.css": ("base.css", "board.css", "controls.css"),
-    "viewer.js": ("timeline.js", "cards.js", "board.js", "chart.js", "player.js"),
+    "viewer.css": (*_TABLE_STYLES, "projector.css"),
+    "viewer.js": (*_TABLE_SCRIPTS, "caption.js", "playback.html", "chart.js", "projector.js", "player.js"),
+    "rules.css": ("cards.css", "rules.css"),
     "heat.js": ("heat.js",),
 }
 BUNDLES = tuple(_BUNDLES)
@@ -23,10 +26,10 @@ BUNDLES = tuple(_BUNDLES)
 @cache
 def bundle(name: str) -> Markup:
     """A style sheet or a script, joined from its parts, because a browser will not import modules from file://."""
-    text = "\n".join(_asset(part) for part in _BUNDLES[name])
-    if name == "viewer.js":
+    text = "\n".join(_asset(part) for part in _BUNDLES[name] if part.endswith((".css", ".js")))
+    if markup := {Path(part).stem: _asset(part) for part in _BUNDLES[name] if part.endswith((".html", ".svg"))}:
         # In the script, the markup is stored once for all the games of a site.
-        text = f"const MARKUP = {script_json(_asset('drawings.svg') + _asset('viewer.html'))};\n{text}"
+        text = f"const MARKUP = {script_json(markup)};\n{text}"
     return Markup(f'(() => {{\n"use strict";\n{text}}})();\n' if name.endswith(".js") else text)
 
 
@@ -66,7 +69,7 @@ def templates(overriding: Path | None = None) -> Environment:
         chance=chance, ms=milliseconds, figure=figure, counted=count, line=one_line, script_json=script_json
     )
     # `style` names that attribute. The live site's security policy forbids it, so there a script applies another.
-    environment.globals.update(bundle=bundle, style="style")
+    environment.globals.update(bundle=bundle, style="style", drawings=Markup(_asset("drawings.svg")))
     return environment
 
 

@@ -9,13 +9,14 @@ from referee.report.replay_data import replay_data
 from referee.util.errors import BadInput
 
 
-def replay_page(game: GameRecord, ruleset: Ruleset, tournament: str | None = None) -> str:
+def replay_page(game: GameRecord, ruleset: Ruleset, tournament: str | None = None, final: bool = False) -> str:
     """Render a game's page.
 
     With a tournament's name, a page of its site, which shares the site's assets. Without, it stands alone.
     """
+    data = replay_data(game, ruleset)
     return render(
-        "replay.html", game_id=game.id, names=game.seats, replay_data=replay_data(game, ruleset), tournament=tournament
+        "replay.html", game_id=game.id, names=game.seats, replay_data=data, tournament=tournament, final=final
     )
 
 

@@ -8,6 +8,7 @@ from referee.report.folder import replacing
 from referee.report.pages import Pages, labels
 from referee.report.rendering import BUNDLES, bundle, render
 from referee.report.replay_page import replay_page
+from referee.report.rules_page import rules_values
 from referee.standings.compute import Standings
 from referee.store.reader import Reader
 
@@ -23,12 +24,14 @@ def write_report(store: Reader, standings: Standings, out: Path, analysis: Analy
         analysis = analysis or analyse(store, standings)
         pages = Pages(standings, analysis, game_settings)
         _write(draft / "index.html", render("index.html", **pages.front()))
+        _write(draft / "rules.html", render("rules.html", standings=standings, **rules_values(game_settings)))
         for place, label in enumerate(labels(standings)):
             _write(draft / "bots" / label.page, render("bot.html", **pages.bot(place)))
         replayed = [key for key, listed in analysis.games.items() if listed.has_page]
         for _, game in replay_selection.load_games(store, replayed):
             with replay_selection.replaying(game):
-                _write(draft / "games" / f"{game.id}.html", replay_page(game, game_settings.ruleset, standings.name))
+                page = replay_page(game, game_settings.ruleset, standings.name, standings.final)
+            _write(draft / "games" / f"{game.id}.html", page)
     return out / "report" / "index.html"
 
 

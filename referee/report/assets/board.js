@@ -2,7 +2,9 @@
 
 const ACTION_MS = { deal: 500, arrive: 480, shift: 560, set: 700, draw: 400, open: 550, board: 900 };
 const byId = (id) => document.getElementById(id);
+const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
+let drawing = 0; // counts calls of drawStep()
 let onTable = new Map(); // the drawn cards, by number or, face down, by a key that tells only the family
 
 function placed(key, card) {
@@ -42,7 +44,10 @@ function floor(scene, index) {
 function placeLabel(plain, worth, card) {
   const label = element("span", "points", worth > plain ? `${plain}×2` : plain);
   if (worth) label.classList.add("scoring", familyOf(card));
-  if (worth === 0 && plain) label.classList.add("wasted");
+  if (worth === 0 && plain) {
+    label.classList.add("wasted");
+    label.title = `No points: ${REPLAY.legend.nobodys.includes(familyOf(card)) ? "nobody's family" : "a lost child"}`;
+  }
   return label;
 }
 
@@ -56,6 +61,12 @@ function backKey(seat, cards, family) {
   return `${seat} ${family} ${cards.filter((card) => familyOf(card) === family).length}`;
 }
 
+// A seat that was never asked shows as out from its first turn, and not before: that would tell the result.
+function hasForfeited(seat, played) {
+  const { fault } = REPLAY.seats[seat];
+  return Boolean(fault) && (fault.turn ?? seat) < played;
+}
+
 function seatPanel(scene, seat, played, watcher) {
   const { name, families, rank, fault } = REPLAY.seats[seat];
   const hand = scene.hands[seat].map((card, index, cards) =>
@@ -67,8 +78,8 @@ function seatPanel(scene, seat, played, watcher) {
     element("span", "set", ...cards.map((card) => placed(card, face(card))), element("b", "", `+${points}`)),
   );
   const status = element("span", "status", `seat ${seat}`);
-  if (scene.over) status.append(" · ", element("b", "rank", ["1st", "2nd", "3rd", "4th"][rank - 1]));
-  if (fault && (fault.turn === null || fault.turn < played)) {
+  if (scene.over) status.append(" · ", element("b", "rank", ordinal(rank)));
+  if (hasForfeited(seat, played)) {
     status.append(" · ", element("b", "forfeit", fault.turn === null ? "disqualified" : `forfeited: ${fault.reason}`));
   }
   const title = element("bdi", "name", name);
@@ -76,7 +87,7 @@ function seatPanel(scene, seat, played, watcher) {
   const score = element("b", "score", scene.scores[seat]);
   score.title = scene.boarded ? "Total" : "Total if the elevators left now";
   const swing = scene.swings?.[seat];
-  const change = element("span", "swing", swing ? `${swing > 0 ? "+" : "−"}${Math.abs(swing)}` : "");
+  const change = element("span", "swing", swing ? signed(swing) : "");
   const panel = element(
     "div",
     `seat ${families[0]}`,
@@ -86,7 +97,7 @@ function seatPanel(scene, seat, played, watcher) {
     element("div", "hand", ...hand),
     element("div", "sets", ...sets),
   );
-  panel.classList.toggle("moving", scene.seat === seat || (scene.over === true && rank === 1 && !fault));
+  panel.classList.toggle("moving", scene.seat === seat || (scene.over === true && REPLAY.winners.includes(seat)));
   return panel;
 }
 
@@ -103,6 +114,7 @@ function drawScene(scene, played, watcher) {
   byId("piles").replaceChildren(...scene.piles.map(pile));
   byId("board").classList.toggle("open", scene.open === true);
   byId("board").classList.toggle("boarded", scene.boarded === true);
+  drawResult(scene.over === true);
 }
 
 // The key of the card that a scene moves on purpose, and the key that it had in the scene before.
@@ -149,5 +161,32 @@ function animateScene(scene, played, watcher, speed) {
     const from = was.get(key === leader ? source : key);
     return from ? glide(card, from, timing, key === leader) : [];
   });
-  return [...motions, ...all(".earnings").map((badge) => badge.animate({ opacity: [0, 0, 1] }, timing))];
+  const late = all(".earnings, .result:not([hidden])");
+  return [...motions, ...late.map((badge) => badge.animate({ opacity: [0, 0, 1] }, timing))];
+}
+
+// Draws a step, from the one before if it is animated. Resolves to false if a later call has overtaken it.
+async function drawStep(index, watcher, speed, animated) {
+  const mine = ++drawing;
+  const step = STEPS[index];
+  if (animated && !stillness.matches) {
+    byId("board").setAttribute("aria-busy", true);
+    drawScene(STEPS[index - 1].rest, STEPS[index - 1].played, watcher);
+    for (const scene of step.scenes) {
+      await Promise.allSettled(animateScene(scene, step.played, watcher, speed).map((motion) => motion.finished));
+      if (mine !== drawing) return false;
+    }
+  } else {
+    drawScene(step.rest, step.played, watcher);
+  }
+  byId("board").setAttribute("aria-busy", false);
+  return true;
+}
+
+// `controls` is the markup that goes under the caption.
+function layTable(controls) {
+  document.body.insertAdjacentHTML("beforeend", MARKUP.drawings + MARKUP.viewer);
+  byId("caption").insertAdjacentHTML("afterend", controls);
+  byId("seats").dataset.players = REPLAY.seats.length;
+  drawLegend();
 }

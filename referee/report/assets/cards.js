@@ -1,7 +1,5 @@
 // Draws cards. Markup here is built only from the deck's own words; names and notes go through element().
 
-const DECK = [null, ...REPLAY.cards.split(" ").map((name) => name.split("-"))];
-
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
@@ -15,8 +13,9 @@ function picture(className, label, width, height, shapes) {
   return made;
 }
 
-const familyOf = (card) => DECK[card][0];
 const spoken = (person) => person.replace("_", " ");
+const signed = (points) => (points ? `${points > 0 ? "+" : "−"}${Math.abs(points)}` : "±0");
+const ordinal = (rank) => ["1st", "2nd", "3rd", "4th"][rank - 1];
 
 function face(card) {
   const [family, person] = DECK[card];

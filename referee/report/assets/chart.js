@@ -5,9 +5,12 @@ const LEADS = STEPS.map(({ rest: { scores } }) => {
   return scores.map((score) => score - average);
 });
 
-// A seat does not know the future, so from a seat neither the lines nor their scale go past the present.
+let furthest = 0;
+
+// Neither the lines nor their scale go past what has been watched, or from a seat past the present.
 function drawChart(now, watcher) {
-  const known = watcher === null ? LEADS : LEADS.slice(0, now + 1);
+  furthest = Math.max(furthest, now);
+  const known = LEADS.slice(0, (watcher === null ? furthest : now) + 1);
   const reach = 1.25 * Math.max(5, ...known.flat().map(Math.abs));
   const lines = (leads, className) =>
     REPLAY.seats.map(({ families }, seat) => {

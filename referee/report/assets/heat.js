@@ -1,8 +1,6 @@
 // The heat map of a large field: one pixel for each pair of bots.
 
-const { ahead, level, labels } = JSON.parse(document.getElementById("meetings").textContent);
-const canvas = document.getElementById("heat");
-const size = labels.length;
+let ahead, level, labels, canvas, size;
 
 function meetings(row, column) {
   const counts = [ahead[row][column], level[row][column], ahead[column][row]];
@@ -10,6 +8,7 @@ function meetings(row, column) {
 }
 
 function paint() {
+  if (!canvas) return;
   const style = getComputedStyle(canvas);
   const [gain, loss] = ["--gain", "--loss"].map((name) => style.getPropertyValue(name).trim().split(" ").map(Number));
   const image = new ImageData(size, size);
@@ -44,7 +43,16 @@ function point({ offsetX, offsetY }) {
   cross.hidden = false;
 }
 
-canvas.addEventListener("pointermove", point);
-canvas.addEventListener("pointerdown", point);
+function start() {
+  canvas = document.querySelector("canvas#heat");
+  if (!canvas) return;
+  ({ ahead, level, labels } = JSON.parse(document.getElementById("meetings").textContent));
+  size = labels.length;
+  canvas.addEventListener("pointermove", point);
+  canvas.addEventListener("pointerdown", point);
+  paint();
+}
+
+document.addEventListener("pageupdated", start); // a live site has replaced the page's content
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
-paint();
+start();

@@ -1,7 +1,6 @@
 // The controls: stepping, playing, scrubbing, keys and the address.
 
-const READING_MS = 1100;
-const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+const READING_MS = 2200;
 
 let now = 0;
 let watcher = null; // the seat whose knowledge is shown, or null for all hands
@@ -11,25 +10,9 @@ let showing = 0; // counts calls of show(), so that an overtaken one can tell
 const speed = () => Number(byId("speed").value);
 const address = () => `#${STEPS[now].anchor}${watcher === null ? "" : `&seat=${watcher}`}`;
 
-function noteOn(step) {
-  const fault = REPLAY.seats[step.seat]?.fault;
-  if (fault?.turn === step.played - 1) return [`It forfeits here (${fault.reason}). Random moves finish its game.`];
-  if (fault && (fault.turn === null || fault.turn < step.played)) return ["A random move for a forfeited seat."];
-  if (!step.note || (watcher !== null && watcher !== step.seat)) return [];
-  return ["Its note: ", element("q", "", step.note)];
-}
-
-function timeOf(step) {
-  const time = step.anchor.startsWith("turn=") && REPLAY.cpu[step.played - 1];
-  return time && (watcher === null || watcher === step.seat) ? `${time} of CPU` : "";
-}
-
 function drawConsole() {
   const step = STEPS[now];
-  byId("where").textContent = step.where;
-  byId("cpu").textContent = timeOf(step);
-  byId("told").textContent = step.told;
-  byId("note").replaceChildren(...noteOn(step));
+  drawCaption(step, watcher);
   byId("scrub").value = now;
   byId("scrub").setAttribute("aria-valuetext", step.where);
   byId("watch").value = watcher ?? "";
@@ -43,25 +26,14 @@ function drawConsole() {
 async function show(index, animated = false) {
   const mine = ++showing;
   now = Math.max(0, Math.min(index, STEPS.length - 1));
-  const step = STEPS[now];
   drawConsole();
-  if (animated && !stillness.matches) {
-    byId("board").setAttribute("aria-busy", true);
-    drawScene(STEPS[now - 1].rest, STEPS[now - 1].played, watcher);
-    for (const scene of step.scenes) {
-      await Promise.allSettled(animateScene(scene, step.played, watcher, speed()).map((motion) => motion.finished));
-      if (mine !== showing) return;
-    }
-  } else {
-    drawScene(step.rest, step.played, watcher);
-  }
-  byId("board").setAttribute("aria-busy", false);
-  if (playing) playOn(mine);
+  const isDrawn = await drawStep(now, watcher, speed(), animated);
+  if (isDrawn && playing) playOn(mine);
 }
 
 function playOn(mine) {
   if (now === STEPS.length - 1) return setPlaying(false);
-  const pause = READING_MS * (STEPS[now].rest.boarded || stillness.matches ? 2 : 1);
+  const pause = READING_MS * (STEPS[now].rest.boarded || stillness.matches ? 1.5 : 1);
   setTimeout(() => playing && mine === showing && go(now + 1), pause / speed());
 }
 
@@ -96,7 +68,10 @@ function followAddress() {
   const seat = REPLAY.seats.findIndex((_, number) => parts.includes(`seat=${number}`));
   watcher = seat < 0 ? null : seat;
   setPlaying(false);
-  show(STEPS.findIndex(({ anchor }) => parts.includes(anchor)));
+  const index = Math.max(0, STEPS.findIndex(({ anchor }) => parts.includes(anchor)));
+  if (parts.includes("show")) return project(index, watcher);
+  stopProjecting();
+  show(index);
 }
 
 const isEdge = ({ rest }) => rest.action === "deal" || rest.boarded;
@@ -113,14 +88,13 @@ const KEYS = {
 function onKey(event) {
   const { target, key } = event;
   const ownsKey = target.matches("select") ? !key.startsWith("Arrow") : target.matches("button") && key === " ";
-  if (!KEYS[key] || ownsKey || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (!KEYS[key] || isProjecting() || ownsKey || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   KEYS[key]();
 }
 
 function start() {
-  document.body.insertAdjacentHTML("beforeend", MARKUP);
-  byId("seats").dataset.players = REPLAY.seats.length;
+  layTable(MARKUP.playback);
   byId("scrub").max = STEPS.length - 1;
   byId("watch").append(...REPLAY.seats.map(({ name }, seat) => new Option(`Seat ${seat}: ${name}`, seat)));
   const buttons = { first: "Home", back: "ArrowLeft", play: " ", next: "ArrowRight", last: "End" };
