@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,8 @@ from referee.util.errors import BadInput
 
 if TYPE_CHECKING:
     from elevators import Ruleset
+    from referee.authoring.web_player import WebPlayer
+    from referee.cli.human import Human
     from referee.model.units import UnitResult
 
 Html = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also save the replay as a web page.")]
@@ -59,6 +62,7 @@ def play(
     sandbox: AuthorSandbox = None,
     tournament: UnderTournament = None,
     html: Html = None,
+    web: Annotated[bool, typer.Option("--web", help="Play in a browser, on this machine only.")] = False,
 ) -> None:
     """Play a game yourself against bots.
 
@@ -66,12 +70,12 @@ def play(
     Examples:
       elevators play
       elevators play search mybot --seat 2
+      elevators play greedy search --web
     """
-    from elevators import State
     from referee.authoring.find_bots import built_bots, find_bots
-    from referee.authoring.match import play_match
+    from referee.authoring.match import Quit, play_match
     from referee.cli.board import print_result
-    from referee.cli.human import HELP, Human, Quit
+    from referee.cli.human import Human
     from referee.cli.screen import say
     from referee.model.programs import Program
     from referee.model.seeds import game_seed
@@ -83,29 +87,56 @@ def play(
         raise BadInput(f"This table has seats 0 to {len(bots)}, and no seat {seat}.")
     _check_folder(html)
     game_settings, seed = game_settings_from(tournament, len(bots) + 1), seed or os.urandom(4).hex()
-    with built_bots(
-        find_bots(bots, taken=["Player"]), sandbox.value if sandbox else None, game_settings.limits, say
-    ) as (
-        spec,
-        programs,
-    ):
-        programs.insert(seat, Program("Player", ""))
-        human = Human(
-            [p.name for p in programs],
-            State(game_settings.players, seed=game_seed(seed), ruleset=game_settings.ruleset),
-        )
-        print(f"You are Player, in seat {seat}. Get your family into the elevators.")
-        print("Each cuts in before the next: girl, boy, mother, father, grandma, grandpa, girl.")
-        print("Three of a kind in a queue are a set, for whoever plays the third.")
-        print(HELP)
-        try:
-            result = play_match(spec, programs, game_settings, seed, local_players={seat: human})
-        except Quit:
-            print("\nYou left the game.")
-            return
-    human.catch_up(result.games[0].played())
-    print_result(result.games[0])
-    _print_afterword(result, game_settings.ruleset, seed, html, is_shown=False)
+    specs = find_bots(bots, taken=["Player"])
+    with ExitStack() as page:  # a page outlasts the bots, to show the result
+        with built_bots(specs, sandbox.value if sandbox else None, game_settings.limits, say) as (spec, programs):
+            programs.insert(seat, Program("Player", ""))
+            names = [program.name for program in programs]
+            person: Human | WebPlayer
+            if web:
+                person = _seat_in_browser(names, seat, game_seed(seed), game_settings.ruleset, page)
+            else:
+                person = _seat_in_terminal(names, seat, game_seed(seed), game_settings.ruleset)
+            try:
+                result = play_match(spec, programs, game_settings, seed, local_players={seat: person})
+            except Quit:
+                print("\nYou left the game.")
+                return
+            if isinstance(person, Human):
+                person.catch_up(result.games[0].played())
+            else:
+                person.show_result(result.games[0])
+        print_result(result.games[0])
+        _print_afterword(result, game_settings.ruleset, seed, html, is_shown=False)
+        if not isinstance(person, Human):
+            print("The page stays up until you press Finish there, or Ctrl-C here.", flush=True)
+            person.wait_until_left()
+
+
+def _seat_in_terminal(names: list[str], seat: int, seed: bytes, ruleset: "Ruleset") -> "Human":
+    from elevators import State
+    from referee.cli.human import HELP, Human
+
+    print(f"You are Player, in seat {seat}. Get your family into the elevators.")
+    print("Each cuts in before the next: girl, boy, mother, father, grandma, grandpa, girl.")
+    print("Three of a kind in a queue are a set, for whoever plays the third.")
+    print(HELP)
+    return Human(names, State(len(names), seed=seed, ruleset=ruleset))
+
+
+def _seat_in_browser(names: list[str], seat: int, seed: bytes, ruleset: "Ruleset", page: ExitStack) -> "WebPlayer":
+    """Serve the table until `page` closes, and open it."""
+    import threading
+    import webbrowser
+
+    from referee.authoring.web_player import WebPlayer
+    from referee.authoring.web_server import serving
+
+    person = WebPlayer(names, seat, seed, ruleset)
+    address = page.enter_context(serving(person))
+    print(f"You are Player, in seat {seat}. Play at {address} (Ctrl-C stops the game).", flush=True)
+    threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()  # some browsers return only on exit
+    return person
 
 
 def _check_folder(html: Path | None) -> None:

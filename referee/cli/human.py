@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from elevators import Card, IllegalMove, Move, State, View
+from referee.authoring.match import Quit
 from referee.cli.board import print_board, print_move
 from referee.play.game import Game
 from referee.play.player import Player
@@ -10,10 +11,6 @@ from referee.play.player import Player
 HELP = """Type a card (a, b or its name), a queue and a pile to draw from, as in `a 0 2`.
 A lost child that must drag names that card too, as in `b 1 red-boy 2`.
 Type `quit` to stop."""
-
-
-class Quit(Exception):
-    pass
 
 
 def read_move(text: str, view: View) -> Move:

@@ -12,11 +12,14 @@ from referee.util.text import count, milliseconds, one_line
 
 _HERE = Path(__file__).parent
 _TABLE_STYLES = ("base.css", "cards.css", "board.css", "legend.css", "result.css", "controls.css", "narrow.css")
-_TABLE_SCRIPTS = ("drawings.svg", "viewer.html", "timeline.js", "cards.js", "board.js", "legend.js", "result.js")
+_TABLE_SCRIPTS = ("timeline.js", "cards.js", "board.js", "legend.js", "result.js", "caption.js")
+_TABLE = ("drawings.svg", "viewer.html", *_TABLE_SCRIPTS)
 _BUNDLES = {
     "site.css": ("base.css", "site.css", "standings.css"),
     "viewer.css": (*_TABLE_STYLES, "projector.css"),
-    "viewer.js": (*_TABLE_SCRIPTS, "caption.js", "playback.html", "chart.js", "projector.js", "player.js"),
+    "viewer.js": (*_TABLE, "playback.html", "chart.js", "projector.js", "player.js"),
+    "play.css": (*_TABLE_STYLES, "play.css"),
+    "play.js": (*_TABLE, "prompt.html", "choosing.js", "play.js"),
     "rules.css": ("cards.css", "rules.css"),
     "heat.js": ("heat.js",),
 }

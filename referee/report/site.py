@@ -20,7 +20,8 @@ def write_report(store: Reader, standings: Standings, out: Path, analysis: Analy
         for part in ("assets", "bots", "games"):
             (draft / part).mkdir()
         for name in BUNDLES:
-            _write(draft / "assets" / name, bundle(name))
+            if not name.startswith("play."):  # those are for a person's own game
+                _write(draft / "assets" / name, bundle(name))
         analysis = analysis or analyse(store, standings)
         pages = Pages(standings, analysis, game_settings)
         _write(draft / "index.html", render("index.html", **pages.front()))

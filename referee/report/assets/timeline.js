@@ -70,7 +70,8 @@ function layOut() {
   REPLAY.rounds.forEach((round, index) => {
     add(dealStep(round, index + 1));
     for (const turn of round.turns) add(turnStep(steps.at(-1).rest, turn, played++, index + 1));
-    if (round.earned) add(boardingStep(steps.at(-1).rest, round, index + 1));
+    // In a game that is being played, the last boarding waits for the result.
+    if (index + 1 < ROUNDS ? round.earned : REPLAY.result) add(boardingStep(steps.at(-1).rest, round, index + 1));
   });
   return steps;
 }

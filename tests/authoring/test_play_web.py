@@ -1,0 +1,210 @@
+"""`elevators play --web`, through its real responses and in Chromium."""
+
+import http.client
+import json
+import re
+import signal
+from typing import NamedTuple
+
+import psutil
+import pytest
+
+from elevators import Move, State
+from elevators.cards import CARDS
+from referee.model.seeds import game_seed
+from tests.helpers import start, wait_until, write_bot, write_tournament
+
+SEED, NOTE = "hush-1", "my-secret-plan"
+JSON = {"Content-Type": "application/json"}
+
+
+class Table(NamedTuple):
+    process: object
+    port: int
+
+    @property
+    def address(self):
+        return f"http://127.0.0.1:{self.port}/"
+
+    def request(self, path, body=None, headers=JSON):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        try:
+            connection.request("GET" if body is None else "POST", path, body, headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+        finally:
+            connection.close()
+
+    def move(self, turn, move):
+        return self.request("/api/move", json.dumps({"turn": turn, "move": str(move)}))
+
+    def wait(self):
+        """The game, once the person is to move or it is over."""
+
+        def ready():
+            game = json.loads(self.request("/api/game")[1])
+            return (game["legal"] or "result" in game) and game
+
+        return wait_until(ready, "the person's turn")
+
+    def play_until(self, wanted):
+        """Make first legal moves until the game is as wanted, or over."""
+        while (game := self.wait())["legal"] and not wanted(game):
+            assert self.move(turns(game), game["legal"][0]["text"])[0] == 200
+        return game
+
+
+def turns(game):
+    return sum(len(round["turns"]) for round in game["rounds"])
+
+
+@pytest.fixture
+def sit(tmp_path):
+    """Starts a game against bots that make the first legal move, with a note."""
+    started = []
+
+    def sit(*options, bots=1, play=f"return view.legal_moves[0].with_note({NOTE!r})", top=""):
+        (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
+        browser.chmod(0o755)
+        paths = [write_bot(tmp_path, f"bot{number}", play, top)["path"] for number in range(bots)]
+        started.append(start("play", *paths, "--web", "--seed", SEED, *options, env={"BROWSER": str(browser)}))
+        port = next(found[1] for line in started[-1].stdout if (found := re.search(r"127\.0\.0\.1:(\d+)", line)))
+        return Table(started[-1], int(port))
+
+    yield sit
+    for process in started:
+        process.terminate()
+        assert "Traceback" not in process.communicate(timeout=60)[0]
+
+
+def test_the_page_is_sent_only_the_seats_view(sit, tmp_path):
+    table, state = sit("--seat", 1, "--html", tmp_path / "game.html", bots=2), State(3, seed=game_seed(SEED))
+    while not state.is_over:
+        if state.seat == 1:
+            game = table.wait()
+            page = table.request("/")[1]
+            assert json.loads(re.search(r'id="replay-data"[^>]*>(.*?)</script>', page)[1]) == game
+            assert not [secret for secret in (NOTE, SEED, game_seed(SEED).hex()) if secret in page]
+            assert len(game["rounds"]) == state.round + 1
+            round, unseen = game["rounds"][-1], state.view().unseen
+            numbers = {card for cards in (*round["hands"], *round["queues"]) for card in cards}
+            numbers |= {turn[9][1] for turn in round["turns"] if turn[9]}  # what was drawn
+            words = json.dumps([round, game["legal"]]).replace("-", " ").replace("_", " ")
+            assert not [card for card in unseen if card.number in numbers or re.sub("[-_]", " ", str(card)) in words]
+            assert all(card not in CARDS for seat in (0, 2) for card in round["hands"][seat])
+            assert round["piles"] == [[6, back] for _, back in round["piles"]]
+            assert [move["text"] for move in game["legal"]] == list(map(str, state.legal_moves))
+            assert table.request("/replay.html")[0] == 409
+            assert table.move(turns(game), state.legal_moves[0])[0] == 200
+        state.play(state.legal_moves[0])
+    assert tuple(seat["rank"] for seat in table.wait()["seats"]) == state.outcome.ranks
+    assert NOTE in table.request("/replay.html")[1]
+    assert table.request("/api/leave", "{}")[0] == 200
+    assert table.process.wait(60) == 0
+    assert f"Player: {state.scores[1]} points" in table.process.stdout.read()
+    assert (tmp_path / "opened").read_text().strip() == table.address
+    assert (tmp_path / "game.html").exists()
+
+
+def test_other_sites_and_bad_moves_are_refused(sit):
+    table = sit()
+    game = table.wait()
+    sockets = psutil.Process(table.process.pid).net_connections("tcp")
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+    legal = Move.from_text(game["legal"][0]["text"])
+    good = json.dumps({"turn": 0, "move": str(legal)})
+    for path, body in (("/", None), ("/api/game", None), ("/api/move", good), ("/api/leave", "{}")):
+        for foreign in ({"Host": f"other.example:{table.port}"}, {"Origin": "http://other.example"}):
+            assert table.request(path, body, JSON | foreign)[0] == 403
+        assert body is None or table.request(path, body, {"Content-Type": "text/plain"})[0] == 415
+    for body, status in (("[", 400), ("[" * 1000, 400), ('{"turn": "0", "move": ""}', 400), (" " * 2000, 413)):
+        assert table.request("/api/move", body)[0] == status
+    for turn, move, status, words in (
+        (0, "nonsense", 422, "is not a move"),
+        (0, "brown-girl to 0 draw 0", 422, "is not in the hand"),
+        (0, Move(legal.card, 7, None, 0), 422, "there is no queue 7"),
+        (2, legal, 409, "has not come yet"),
+    ):
+        answer = table.move(turn, move)
+        assert (answer[0], words in json.loads(answer[1])["detail"]) == (status, True)
+    assert table.wait() == game
+    assert table.move(0, legal)[0] == 200
+    assert "played already" in table.move(0, legal)[1]
+    table.wait()
+    table.process.send_signal(signal.SIGINT)
+    assert table.process.wait(60) == 130
+
+
+def test_no_bot_pays_for_the_persons_thinking(sit, tmp_path):
+    hum = """
+        import signal
+        def hum(*_):
+            until = time.process_time() + 0.6
+            while time.process_time() < until: pass
+            open(__file__ + '.hummed', 'w').close()
+        signal.signal(signal.SIGUSR1, hum)
+        open(__file__ + '.pid', 'w').write(str(os.getpid()))
+    """
+    file = write_tournament(tmp_path, [], limits={"move_ms": 50, "reserve_ms": 100, "warmup_ms": 0})
+    table = sit("--tournament", file, top=hum)
+    table.play_until(lambda game: turns(game) == 2)
+    psutil.Process(int((tmp_path / "bot0.py.pid").read_text())).send_signal(signal.SIGUSR1)
+    wait_until((tmp_path / "bot0.py.hummed").exists, "the bot to use its time")
+    assert table.play_until(lambda game: turns(game) == 6)["seats"][1]["fault"] is None
+
+
+def test_a_person_plays_by_mouse_and_keys_to_the_end(sit, visit):
+    table = sit()
+    page = visit(table.address, reduced_motion="no-preference")
+    page.wait_for_selector(".hand .option")
+    page.click(".floor >> nth=0")
+    assert page.inner_text("#problem") == "First pick one of your cards."
+    card = page.get_attribute(".hand .option >> nth=1", "data-card")
+    page.click(".hand .option >> nth=1")
+    page.click(".floor >> nth=2")
+    assert page.inner_text("#told").startswith("If you play the")
+    page.click(".pile >> nth=1")
+    page.wait_for_selector("#board[aria-busy=true]")
+    page.wait_for_selector(".hand .option")
+    assert page.inner_text("#told").startswith("bot0 plays")
+    assert page.locator(f".floor >> nth=2 >> [data-card={card}]").count() == 1
+    assert page.locator(".seat >> nth=1 >> .hand .back").count() == 2
+
+    def must_choose(game):
+        return len({move["drag"] for move in game["legal"] if move["drag"] and move["queue"] == 0}) > 1
+
+    game = table.play_until(must_choose)
+    move = [move for move in game["legal"] if move["drag"] and move["queue"] == 0][-1]
+    page.reload()
+    page.click(f".hand [data-card={CARDS[move['card']]}]")
+    for key in ("1", "Escape", "0"):
+        page.keyboard.press(key)
+    page.click(f".option[data-card={CARDS[move['drag']]}]")
+    if move["pile"] is not None:
+        page.keyboard.press(str(move["pile"]))
+    wait_until(lambda: turns(table.wait()) > turns(game), "the move")
+    played = [turn for round in table.wait()["rounds"] for turn in round["turns"]][turns(game)]
+    assert played[3:6] == [move["card"], move["drag"], 0]
+
+    game = table.play_until(lambda game: False)
+    page.reload()
+    assert page.inner_text("#result h2") == f"{game['seats'][game['winners'][0]]['name']} wins"
+    page.click("#leave")
+    assert table.process.wait(60) == 0
+
+
+def test_a_stale_page_says_so_and_catches_up(sit, browser):
+    table = sit()
+    with browser.new_page(reduced_motion="reduce") as page:  # not `visit`, which fails on the refusal in the console
+        page.goto(table.address)
+        page.wait_for_selector(".hand .option")
+        table.play_until(lambda game: turns(game) == 2)
+        for key in "a00":
+            page.keyboard.press(key)
+        page.wait_for_selector("#problem:has-text('played already')")
+        page.wait_for_selector(".hand .option")
+        assert "turn 1" in page.text_content("#where")
+        page.click("#leave")
+        page.click("#leave")
+        assert table.process.wait(60) == 0
+    assert "You left the game" in table.process.stdout.read()
