@@ -1,16 +1,27 @@
-"""The command that takes submissions over the network."""
+"""Commands for a live contest."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from referee.cli.options import MemoryBudget, Out, TournamentFile, Workers, load_contest
+from referee.cli.options import MemoryBudget, Out, TournamentFile, Which, Workers, load_contest
 
 
 def serve(
     file: TournamentFile = Path("tournament.yaml"),
-    listen: Annotated[str, typer.Option(metavar="HOST:PORT", help="Off loopback, TLS is required.")] = "127.0.0.1:7425",
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="gRPC. Off loopback, it needs TLS.")
+    ] = "127.0.0.1:7425",
+    http: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT", help="The web site. Off loopback, TLS too. [default: 127.0.0.1:7426 or a free port]"
+        ),
+    ] = None,
+    behind_proxy: Annotated[
+        bool, typer.Option("--behind-proxy", help="Serve the site as plain HTTP, to a proxy that adds TLS.")
+    ] = False,
     tls_cert: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The server's certificate chain, in PEM.")
     ] = None,
@@ -19,39 +30,40 @@ def serve(
     workers: Workers = None,
     memory_mb: MemoryBudget = None,
 ) -> None:
-    """Take submissions, and keep the standings current.
+    """Run a live contest: take submissions, keep the standings current, and show it all on a web site.
 
     \b
     Examples:
       elevators tokens issue ann && elevators serve
-      elevators serve league --listen 0.0.0.0:7425 --tls-cert cert.pem --tls-key key.pem
+      elevators serve league --listen 0.0.0.0:7425 --http 0.0.0.0:443 --tls-cert cert.pem --tls-key key.pem
     """
-    from referee.bots.builder import BotBuilder
+    import time
+
     from referee.cli.screen import say
-    from referee.server.grpc_server import credentials, listening
-    from referee.server.league import League
-    from referee.server.service import SubmissionService
-    from referee.store.writer import write_results
-    from referee.util.addresses import parse_address
-    from referee.util.errors import BadInput
+    from referee.server.serve import Fronts, serve_contest
     from referee.workers.start import Machines
 
-    tournament, address = load_contest(file), parse_address(listen)
-    tls = credentials(address, tls_cert, tls_key)
-    if tournament.sandbox == "process":
-        raise BadInput(
-            f"{tournament.file} says `sandbox: process`, but submitted bots play only in containers. Take that out."
-        )
-    out = out or tournament.file.parent / "results"
-    # An unfit engine shows now, and not at the first upload.
-    BotBuilder("docker", tournament.game_settings.limits, say).close()
-    with write_results(out) as results:
-        league = League(tournament, results, Machines(workers, memory_mb), say)
-        with listening(SubmissionService(tournament, out, say), address, tls, say) as bound:
-            say(f"Listening on {bound}{' with TLS' if tls else ''}. Results are in {out}.")
-            if deadline := tournament.submissions.deadline:
-                say(f"Entries close at {deadline.isoformat(' ')}.")
-            league.keep_up()
+    def log(text: str) -> None:
+        say(f"{time.strftime('%Y-%m-%d %H:%M:%S')}  {text}")
+
+    tournament, fronts = load_contest(file), Fronts(listen, http, behind_proxy, tls_cert, tls_key)
+    serve_contest(tournament, out or tournament.file.parent / "results", fronts, Machines(workers, memory_mb), log)
 
 
-COMMANDS = (serve,)
+def seed(tournament: Which = None) -> None:
+    """Draw the final's seed, and print its SHA-256 to publish.
+
+    `elevators run --final` uses that seed. Run again, this prints the same. `elevators serve` does it by itself.
+
+    \b
+    Example:
+      elevators seed
+    """
+    from referee.model.seeds import seed_hash
+    from referee.submissions.registry import open_registry
+
+    with open_registry(load_contest(tournament), create=True) as registry:
+        print(seed_hash(registry.final_seed.draw()))
+
+
+COMMANDS = (serve, seed)

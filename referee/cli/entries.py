@@ -161,11 +161,9 @@ def disqualify(
 
     The other bots' games stand. `elevators bots reinstate` undoes it.
     """
-    from referee.util.text import one_line
+    from referee.tournament.bans import valid_reason
 
-    if not 1 <= len(reason := one_line(reason).strip().rstrip(".")) <= 300:
-        raise BadInput("--reason must have 1 to 300 characters.")
-    _change_ban(_contest(context, tournament), name, reason, out)
+    _change_ban(_contest(context, tournament), name, valid_reason(reason, "--reason"), out)
 
 
 @bots.command()
@@ -217,6 +215,7 @@ def list_tokens(context: typer.Context, tournament: Which = None) -> None:
     Examples:
       elevators tokens issue ann > ann.token
       elevators tokens issue --roster roster.csv > tokens.csv
+      elevators tokens issue --organiser
       elevators tokens revoke ann
     """
     context.obj = tournament
@@ -245,6 +244,7 @@ def issue(
     roster: Annotated[
         bool, typer.Option("--roster", help="Print a CSV for a whole roster. [default: the imported one]")
     ] = False,
+    organiser: Annotated[bool, typer.Option("--organiser", help="Print one for the site's organiser page.")] = False,
     tournament: Which = None,
 ) -> None:
     """Print a new token for an entrant. It replaces any older one.
@@ -253,6 +253,13 @@ def issue(
     """
     from referee.cli.screen import say
 
+    if organiser:
+        if entrant or roster:
+            raise BadInput("--organiser goes alone, with no entrant or roster.")
+        with _registry(context, tournament, create=True) as registry:
+            print(registry.issue_organiser_token())
+        say("It opens the site's page /organiser, and replaces any older one. It cannot be shown again.")
+        return
     if roster:
         _issue_to_roster(_contest(context, tournament), Path(entrant) if entrant else None)
         return

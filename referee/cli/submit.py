@@ -125,6 +125,9 @@ def status(
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Save the forfeited games here, for `elevators debug`."),
     ] = None,
+    game: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="With --fetch, save this game of yours instead. Repeatable.")
+    ] = None,
     token_file: TokenFile = None,
     tls_ca: Authority = None,
 ) -> None:
@@ -134,6 +137,7 @@ def status(
     Examples:
       elevators status --to arena.example.org:7425
       elevators status --to arena.example.org:7425 --fetch lost
+      elevators status --to arena.example.org:7425 --fetch lost --game 3fa9c2d41b07-12
     """
     from contextlib import closing
 
@@ -143,10 +147,14 @@ def status(
     from referee.standings.formats import from_json
     from referee.util.text import count, file_stem, one_line
 
+    if game and not fetch:
+        raise BadInput("--game goes with --fetch DIR, which says where to save it.")
     with closing(_client(to, token_file, tls_ca)) as client:
         reply = client.status()
         print_standings(from_json(reply.standings_json))
-        deadline = f" Entries close at {reply.deadline}." if reply.deadline else ""
+        if reply.final_seed_hash:
+            print(one_line(f"SHA-256 of the final's seed: {reply.final_seed_hash}"))
+        deadline = f" Entries {'closed' if reply.closed else 'close'} at {reply.deadline}." if reply.deadline else ""
         print("\n" + one_line(f"You are {reply.entrant}, with {count(len(reply.bots), 'bot')}.{deadline}"))
         for attempt in reply.attempts:
             result = _result(attempt.verdict)
@@ -154,6 +162,9 @@ def status(
             print(one_line(f"{attempt.time[:16]}  {attempt.name}: {result.outcome}{version}"))
             if log or attempt == reply.attempts[-1]:
                 print_checklist(check for check in result.checks if check.warning or not check.holds)
+        for upload in reply.waiting:
+            state = f"waiting, at place {upload.place} in the queue" if upload.place else "being checked"
+            print(one_line(f"{upload.time[:16]}  {upload.name}: {state}"))
         for bot in reply.bots:
             state = f"version {bot.version} is in play" if bot.version else "withdrawn"
             state += f", listed as {bot.alias}" if bot.alias else ""
@@ -163,17 +174,17 @@ def status(
                 print(describe(fault.detail, fault.log))
             if log and bot.log:
                 print(describe("", bot.log).lstrip("\n"))
-        games = [fault.game for bot in reply.bots for fault in bot.faults]
+        games = game or [fault.game for bot in reply.bots for fault in bot.faults]
         if fetch and games:
             fetch.mkdir(parents=True, exist_ok=True)
-            for game in games:
-                (fetch / f"{file_stem(game)}.json").write_text(client.fetch_game(game), encoding="utf-8")
+            for each in games:
+                (fetch / f"{file_stem(each)}.json").write_text(client.fetch_game(each), encoding="utf-8")
             print(
                 f"Fetched {count(len(games), 'game')}. "
                 f"Next: elevators debug {shlex.quote(str(fetch))} {file_stem(games[0])} --bot BOT"
             )
         elif fetch:
-            print("There are no forfeited games to fetch.")
+            print("There are no forfeited games to fetch. To fetch any other, add --game ID.")
 
 
 COMMANDS = (submit, status)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import yaml
 from pydantic import Field
 
 from elevators import ElevatorRules, Person, Ruleset
@@ -49,3 +50,20 @@ def load_ruleset(path: Path) -> Ruleset:
         for e in file.elevators
     )
     return Ruleset(file.lost_child_may_start_queue, file.set_points.family, file.set_points.lost_child, elevators)
+
+
+def ruleset_as_file(ruleset: Ruleset) -> str:
+    """The text of a file that reads as this ruleset."""
+    elevators = [
+        {
+            "doubles": [str(person) for person in each.doubles],
+            "points": {"two_or_four": list(map(list, each.two_or_four)), "three": list(map(list, each.three))},
+        }
+        for each in ruleset.elevators
+    ]
+    document = {
+        "lost_child_may_start_queue": ruleset.lost_child_may_start_queue,
+        "set_points": {"family": ruleset.family_set_points, "lost_child": ruleset.lost_child_set_points},
+        "elevators": elevators,
+    }
+    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None)

@@ -65,7 +65,7 @@ class _Limits(Section):
     forfeit_share: float = Field(default=Limits.forfeit_share, ge=0, le=1)
 
 
-def _moment(text: object) -> datetime | None:
+def read_moment(text: object) -> datetime | None:
     if isinstance(text, str) and _is_null(text):
         return None
     with suppress(ValueError, OverflowError):
@@ -76,7 +76,7 @@ def _moment(text: object) -> datetime | None:
 
 
 class _Submissions(Section):
-    deadline: Annotated[datetime | None, BeforeValidator(_moment)] = None
+    deadline: Annotated[datetime | None, BeforeValidator(read_moment)] = None
     upload_mb: Whole = Field(default=SubmissionRules.upload_mb, ge=1, le=4096)
     per_hour: Whole = Field(default=SubmissionRules.per_hour, ge=1, le=10_000)
     bots_per_entrant: Whole = Field(default=SubmissionRules.bots_per_entrant, ge=1, le=MAX_BOTS)

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from elevators import Move, Ruleset, State
@@ -11,7 +11,7 @@ from elevators.moves import from_numbers
 from elevators.setups import turns_a_round
 from referee.model.deals import unpack_deals
 from referee.model.faults import Fault
-from referee.model.move_times import unpack_move_times
+from referee.model.move_times import only_seat, unpack_move_times
 
 
 class ScheduledGame(NamedTuple):
@@ -55,6 +55,17 @@ class GameRecord:
     def cpu_ms(self) -> list[float | None]:
         """The CPU time of each turn as its bot reported it, or None."""
         return unpack_move_times(self.move_times, self.movers())
+
+    def private_to(self, seat: int | None) -> "GameRecord":
+        """The game with the notes, times, output and faults' details of one seat alone, or of none."""
+        movers = self.movers()
+        return replace(
+            self,
+            notes={turn: note for turn, note in self.notes.items() if movers[turn] == seat},
+            move_times=b"" if seat is None else only_seat(self.move_times, seat, len(self.seats)),
+            output=tuple(printed for printed in self.output if printed.seat == seat),
+            faults=tuple(each if each.seat == seat else each._replace(detail="", log="") for each in self.faults),
+        )
 
     def played(self) -> list[Move]:
         """The moves in order, with their notes."""

@@ -2,37 +2,36 @@
 
 import ssl
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, TypeVar
 
 import grpc
+from google.protobuf.message import Message
 
 from referee.server._proto import submissions_pb2 as pb
-from referee.server._proto import submissions_pb2_grpc as rpc
-from referee.server.service import Refusal, RefusalKind, SubmissionService, UploadHeader
+from referee.server.incoming import IncomingFile, Pace, check_size
+from referee.server.records import Submission
+from referee.server.refusals import Refusal, RefusalKind, own_trouble
+from referee.server.service import Caller, SubmissionService
 from referee.store.stored_json import fault_to_json
-from referee.submissions.intake import SubmissionResult
-from referee.submissions.registry import Attempt
+from referee.submissions.intake import UNREADABLE
+from referee.submissions.registry_contest import UploadKind
 from referee.util.addresses import Address
-from referee.util.errors import BadInput, HostError
-from referee.util.text import local_time
+from referee.util.errors import BadInput
 
 CHUNK_BYTES = 1 << 20
-STALL_SECONDS = 30  # an upload may fall this far behind the slowest pace
-_SLOWEST_BYTES_A_SECOND = 16 << 10
-_CALLS = 128
-_KINDS: dict[int, Literal["source_zip", "image_tar"]] = {
-    pb.Header.SOURCE_ZIP: "source_zip",
-    pb.Header.IMAGE_TAR: "image_tar",
-}
+_CALLS = 1024  # a stranger's ends at once, and an entrant has few
+_Request = TypeVar("_Request", bound=Message)
+_KINDS: dict[int, UploadKind] = {pb.Header.SOURCE_ZIP: "source_zip", pb.Header.IMAGE_TAR: "image_tar"}
 _STATUSES: dict[RefusalKind, grpc.StatusCode] = {
     "unknown_token": grpc.StatusCode.UNAUTHENTICATED,
     "not_yours": grpc.StatusCode.PERMISSION_DENIED,
+    "not_found": grpc.StatusCode.NOT_FOUND,
     "not_allowed_now": grpc.StatusCode.FAILED_PRECONDITION,
+    "too_large": grpc.StatusCode.INVALID_ARGUMENT,
     "too_many": grpc.StatusCode.RESOURCE_EXHAUSTED,
     "unavailable": grpc.StatusCode.UNAVAILABLE,
 }
@@ -52,73 +51,116 @@ def credentials(address: Address, certificate: Path | None, key: Path | None) ->
     return grpc.ssl_server_credentials([(key.read_bytes(), certificate.read_bytes())])
 
 
-class _Servicer(rpc.SubmissionsServicer):
+class _Servicer:
+    """Takes every call as a stream, which is the same on the wire: gRPC would wait for a lone message without end."""
+
     def __init__(self, service: SubmissionService, say: Callable[[str], None]) -> None:
         self._service, self._say = service, say
 
-    def Submit(self, uploads: Iterator[pb.Upload], context: grpc.ServicerContext) -> pb.Verdict:
-        with self._answering(context) as token:
-            self._service.entrant(token)  # before anything of a stranger's is read
-            parts = _paced(uploads, context)
-            first = next(parts, pb.Upload())
-            if not first.HasField("header"):
-                raise BadInput("An upload must start with a Header.")
-            sent = first.header
-            header = UploadHeader(sent.name, _KINDS.get(sent.kind), sent.size, sent.sha256)
-            result = self._service.submit(token, header, (part.chunk for part in parts))
-        return _verdict(result)
+    def handler(self) -> grpc.GenericRpcHandler:
+        methods = {
+            "Submit": self._method(self._submit, pb.Upload),
+            "Status": self._method(self._status, pb.StatusRequest),
+            "FetchGame": self._method(self._fetch_game, pb.GameRequest),
+        }
+        return grpc.method_handlers_generic_handler(pb.DESCRIPTOR.services_by_name["Submissions"].full_name, methods)
 
-    def Status(self, _: pb.StatusRequest, context: grpc.ServicerContext) -> pb.StatusReply:
-        with self._answering(context) as token:
-            status = self._service.status(token)
-        deadline = status.deadline.isoformat() if status.deadline else ""
-        reply = pb.StatusReply(entrant=status.entrant, standings_json=status.standings_json, deadline=deadline)
+    def _method(
+        self, answer: Callable[[Caller, Iterator[_Request], grpc.ServicerContext], Message], request: type[_Request]
+    ) -> "grpc.RpcMethodHandler[Any, Any]":
+        """Authenticate before anything is read, and turn failures into statuses."""
+
+        def call(requests: Iterator[_Request], context: grpc.ServicerContext) -> bytes:
+            token = str(dict(context.invocation_metadata()).get("authorization", "")).removeprefix("Bearer ")
+            try:
+                with self._service.open_call(caller := self._service.authenticate(token)):
+                    return answer(caller, _paced(requests, context), context).SerializeToString()
+            except BadInput as error:
+                context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error)[:1500])
+            except grpc.RpcError:
+                context.abort(grpc.StatusCode.INVALID_ARGUMENT, "The upload broke off. Submit it again.")
+            except Exception as error:
+                refusal = error if isinstance(error, Refusal) else own_trouble(error, self._say)
+                context.abort(_STATUSES[refusal.kind], str(refusal))
+
+        return grpc.stream_unary_rpc_method_handler(call, request.FromString)
+
+    def _submit(self, caller: Caller, parts: Iterator[pb.Upload], context: grpc.ServicerContext) -> pb.Verdict:
+        if not (first := next(parts, pb.Upload())).HasField("header"):
+            raise BadInput("An upload must start with a Header.")
+        service, header = self._service, first.header
+        service.check_name(caller, header.name)
+        check_size(header.size, service.tournament.submissions.upload_mb)
+        if header.kind not in _KINDS:
+            raise BadInput("The upload's kind must be SOURCE_ZIP or IMAGE_TAR.")
+        with service.receiving(caller) as incoming:
+            _receive(header, parts, incoming)
+            upload_id = service.enqueue(caller, header.name, incoming, "an upload", _KINDS[header.kind])
+        while not service.queue.wait_for(upload_id, 1):
+            if not context.is_active():
+                return pb.Verdict()  # nobody hears it, and the upload is checked all the same
+        submission = service.submission(caller, upload_id)
+        if [check.subject for check in submission.checks] == [UNREADABLE]:
+            raise BadInput(submission.checks[0].seen)
+        return _verdict(submission)
+
+    def _status(self, caller: Caller, requests: Iterator[pb.StatusRequest], _: object) -> pb.StatusReply:
+        next(requests, None)
+        status, troubles = self._service.status(caller), self._service.troubles(caller)
+        reply = pb.StatusReply(
+            entrant=status.entrant,
+            standings_json=self._service.standings_json(),
+            deadline=status.deadline.isoformat() if status.deadline else "",
+            closed=status.closed,
+            final_seed_hash=self._service.contest().final_seed_hash,
+        )
         for bot in status.bots:
-            faults = [pb.OwnFault(game=entry.game, **fault_to_json(entry.fault)) for entry in bot.faults]
-            reply.bots.add(name=bot.name, version=bot.version, faults=faults, log=bot.log, alias=bot.alias)
-        for attempt in status.attempts:
-            reply.attempts.add(name=attempt.name, time=local_time(attempt.time), verdict=_verdict(attempt))
+            entries, log = troubles.get(bot.name, ([], ""))
+            faults = [pb.OwnFault(game=entry.game, **fault_to_json(entry.fault)) for entry in entries]
+            alias = bot.listed_as if bot.listed_as != bot.name else ""
+            reply.bots.add(name=bot.name, version=bot.version, faults=faults, log=log, alias=alias)
+        for each in status.submissions:
+            if each.state in ("queued", "checking"):
+                reply.waiting.add(name=each.name, time=each.received.isoformat(" "), place=each.place)
+            else:
+                reply.attempts.add(name=each.name, time=each.received.isoformat(" "), verdict=_verdict(each))
         return reply
 
-    def FetchGame(self, request: pb.GameRequest, context: grpc.ServicerContext) -> pb.GameReply:
-        with self._answering(context) as token:
-            return pb.GameReply(seat_json=self._service.fetch_game(token, request.game).to_json())
-
-    @contextmanager
-    def _answering(self, context: grpc.ServicerContext) -> Iterator[str]:
-        """Gives the caller's token, and turns failures into statuses."""
-        try:
-            yield str(dict(context.invocation_metadata()).get("authorization", "")).removeprefix("Bearer ")
-        except Refusal as refusal:
-            context.abort(_STATUSES[refusal.kind], str(refusal))
-        except BadInput as error:
-            context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error)[:1500])
-        except grpc.RpcError:
-            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "The upload broke off. Submit it again.")
-        except Exception as error:  # its text may name the server's paths, so only the organiser sees it
-            self._say(f"A call failed: {error if isinstance(error, HostError | OSError) else repr(error)}")
-            context.abort(grpc.StatusCode.UNAVAILABLE, "The server has trouble of its own. Try again later.")
+    def _fetch_game(self, caller: Caller, requests: Iterator[pb.GameRequest], _: object) -> pb.GameReply:
+        game_id = next(requests, pb.GameRequest()).game
+        return pb.GameReply(seat_json=self._service.fetch_game(caller, game_id).to_json())
 
 
-def _verdict(result: SubmissionResult | Attempt) -> pb.Verdict:
-    checks = [pb.Check(subject=c.subject, passed=c.holds, seen=c.seen, warning=c.warning) for c in result.checks]
-    return pb.Verdict(outcome=result.outcome.upper(), version=result.version, checks=checks)
+def _receive(header: pb.Header, parts: Iterator[pb.Upload], incoming: IncomingFile) -> None:
+    for part in parts:
+        if incoming.size + len(part.chunk) > header.size:
+            raise BadInput("The upload is longer than its header says.")
+        incoming.write(part.chunk)
+    if incoming.size < header.size:
+        raise BadInput(f"The upload broke off after {incoming.size:,} of {header.size:,} bytes. Submit it again.")
+    if incoming.digest.digest() != header.sha256:
+        raise BadInput("The upload does not match its checksum. Submit it again.")
 
 
-def _paced(uploads: Iterator[pb.Upload], context: grpc.ServicerContext) -> Iterator[pb.Upload]:
-    """Hang up on an upload that stalls or trickles. A stream has no deadline for each message."""
-    slack = float(STALL_SECONDS)
+def _verdict(submission: Submission) -> pb.Verdict:
+    checks = [pb.Check(subject=c.subject, passed=c.passed, seen=c.seen, warning=c.warning) for c in submission.checks]
+    return pb.Verdict(outcome=submission.state.upper(), version=submission.version, checks=checks)
+
+
+def _paced(requests: Iterator[_Request], context: grpc.ServicerContext) -> Iterator[_Request]:
+    """Hang up on a caller that stalls or trickles. A stream has no deadline for each message."""
+    pace = Pace()
     while True:
-        asked, timer = time.monotonic(), threading.Timer(max(0.0, slack), context.cancel)
+        timer = threading.Timer(pace.seconds_left(), context.cancel)
         timer.start()
         try:
-            part = next(uploads, None)
+            request = next(requests, None)
         finally:
             timer.cancel()
-        if part is None:
+        if request is None:
             return
-        slack = min(4 * STALL_SECONDS, slack - (time.monotonic() - asked) + len(part.chunk) / _SLOWEST_BYTES_A_SECOND)
-        yield part
+        pace.received(len(request.chunk) if isinstance(request, pb.Upload) else 0)
+        yield request
 
 
 @contextmanager
@@ -134,7 +176,7 @@ def listening(
     ]
     with ThreadPoolExecutor(_CALLS) as threads:
         server = grpc.server(threads, options=options, maximum_concurrent_rpcs=_CALLS)
-        rpc.add_SubmissionsServicer_to_server(_Servicer(service, say), server)
+        server.add_generic_rpc_handlers([_Servicer(service, say).handler()])
         try:
             port = server.add_secure_port(str(address), tls) if tls else server.add_insecure_port(str(address))
         except RuntimeError:
@@ -143,5 +185,5 @@ def listening(
         try:
             yield address._replace(port=port)
         finally:
-            service.closing = True
+            service.queue.stop()
             server.stop(3).wait()

@@ -1,12 +1,18 @@
 """Keep a live league's games, standings and report up with its submissions."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections import deque
+from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import takewhile
 from typing import NoReturn
 
 from referee.model.settings import Tournament
+from referee.report.analysis import analyse
+from referee.server.live_results import LiveResults
+from referee.server.timer import Timer
+from referee.standings.compute import Standings
+from referee.store.reader import RatingPoint
 from referee.store.writer import WRITE_ERRORS, ResultsDeleted, Writer
 from referee.submissions.registry import with_submissions
 from referee.tournament.field import Field, missing_anchor, pin_bots
@@ -20,20 +26,20 @@ _STANDINGS_SECONDS, _REPORT_SECONDS = 1, 5
 _RETRY_SECONDS = 15
 
 
-class _Timer:
-    """Says when a recurring job is due: after a pause of its own, or of ten times what the job took."""
+class LeagueState:
+    """How play is going, for other threads to read."""
 
-    def __init__(self, pause: float) -> None:
-        self._pause, self._due = pause, 0.0
+    def __init__(self) -> None:
+        self.stopped: str | None = None  # why, if it has failed
+        self.workers = 0
+        self._played: deque[tuple[float, float]] = deque(maxlen=10_000)  # times, and the games since the one before
 
-    def is_due(self) -> bool:
-        return time.monotonic() > self._due
+    def add_games(self, games: float) -> None:
+        self._played.append((time.monotonic(), games))
 
-    @contextmanager
-    def timing(self) -> Iterator[None]:
-        started = time.monotonic()
-        yield
-        self._due = time.monotonic() + max(self._pause, 10 * (time.monotonic() - started))
+    def games_a_minute(self) -> int:
+        """The games that were played in the last minute."""
+        return round(sum(games for when, games in self._played.copy() if when > time.monotonic() - 60))
 
 
 class League:
@@ -43,8 +49,9 @@ class League:
         self._tournament, self._results, self._say = tournament, results, say
         self._listed = pin_bots(tournament, results.folder)
         self._run = TournamentRun("docker", results, machines, say)
-        self._standings, self._report = _Timer(_STANDINGS_SECONDS), _Timer(_REPORT_SECONDS)
-        self._looked = 0.0
+        self._standings, self._report = Timer(_STANDINGS_SECONDS), Timer(_REPORT_SECONDS)
+        self.state, self.live = LeagueState(), LiveResults(results.folder)
+        self._looked = self._played = 0.0
         self._latest = self._planned = self._read_field()
         if problem := missing_anchor(self._latest.tournament):
             say(f"Warning: {problem}")
@@ -56,12 +63,14 @@ class League:
             try:
                 with self._run:
                     self._catch_up()
+                self.state.stopped, self.state.workers = None, 0
                 while self._is_unchanged():
                     self._results.raise_if_deleted()
                     time.sleep(_LOOK_SECONDS)
             except ResultsDeleted:
                 raise
             except (HostError, BadInput, OSError, *WRITE_ERRORS) as error:
+                self.state.stopped, self.state.workers = str(error), 0
                 self._say(f"Play has stopped, and will be tried again in {_RETRY_SECONDS} s: {error}")
                 time.sleep(_RETRY_SECONDS)
 
@@ -103,8 +112,9 @@ class League:
         """Play until no game is missing, or the entries change and the units in hand that still count are finished."""
         troubles: list[BadInput] = []
         self._run.build(on_failure=troubles.append)
+        self._played = 0
         self._run.play(
-            lambda done, total: nullcontext(self._publish_if_due),
+            lambda done, total: nullcontext(self._on_progress),
             lambda store: takewhile(lambda _: self._is_unchanged(), missing_work(store, is_live=True)),
             wanted=lambda work: self._field().owners.keys() >= set(work.table.bots),
         )
@@ -112,13 +122,30 @@ class League:
             self._publish(with_report=True)
             raise troubles[0]
 
-    def _publish_if_due(self, _: float) -> None:
+    def _on_progress(self, played: float) -> None:
+        self.state.workers = self._run.workers
+        if played > self._played:
+            self.state.add_games(played - self._played)
+            self._played, self.state.stopped = played, None
         if self._standings.is_due():
             self._publish(with_report=self._report.is_due())
 
     def _publish(self, with_report: bool) -> None:
+        store = self._results.read()
         with self._standings.timing():
             standings = self._run.publish_standings()
+            self._save_ratings(standings)
+            self.live.publish(store, standings, None)
         if with_report:
             with self._report.timing():
-                self._run.publish_report(standings)
+                self.live.publish(store, standings, analysis := analyse(store, standings))
+                self._run.publish_report(standings, analysis)
+
+    def _save_ratings(self, standings: Standings) -> None:
+        ids, now = {bot.name: bot.id for bot in self._results.read().public().current_bots()}, time.time()
+        with self._results.transaction():
+            for bot in standings.bots:
+                if bot.elo is not None:
+                    self._results.save_rating(
+                        ids[bot.name], RatingPoint(now, bot.games, bot.elo, bot.elo_low, bot.elo_high)
+                    )

@@ -1,243 +1,250 @@
-"""The server's rules: who may submit what and when, and what an entrant may read."""
+"""What an entrant can do, whatever the transport: submit, revert, and read what is theirs."""
 
-import hashlib
-import math
+import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import datetime
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from referee.bots.hand_in import open_source
-from referee.config.tournament_file import MAX_BOTS, clean_name
+from referee.model.games import GameRecord
+from referee.model.seeds import seed_hash
 from referee.model.settings import Tournament
-from referee.sandbox.run_directory import scratch_folder
+from referee.server import admission
+from referee.server.check_queue import CheckQueue
+from referee.server.game_lists import list_games
+from referee.server.incoming import IncomingFile
+from referee.server.records import (
+    Contest,
+    EnteredBot,
+    EntrantStatus,
+    GameList,
+    GameResult,
+    Submission,
+    Version,
+    as_checks,
+    as_submission,
+    moment,
+)
+from referee.server.refusals import Refusal
+from referee.store.game_output import with_output
 from referee.store.logs import log_path
-from referee.store.reader import FaultEntry, Reader, StoredBot, open_results
+from referee.store.reader import FaultEntry, Reader, open_results
 from referee.store.seat_record import SeatRecord, seat_record
-from referee.submissions.intake import HandIn, Intake, SubmissionResult
-from referee.submissions.registry import Attempt, Entry, Registry, open_registry
-from referee.submissions.uploads import Tarball, Upload
+from referee.submissions.registry import Entry, Registry, open_registry
+from referee.submissions.registry_contest import QueuedUpload, UploadKind, has_passed
 from referee.util.errors import BadInput
-from referee.util.text import count, fold
+from referee.util.files import flush_to_disk
+from referee.util.text import fold, one_line
 
+CALLS_AN_ENTRANT = 32  # open at once, over both fronts
 _FAULTS_SHOWN = 20
 _ATTEMPTS_SHOWN = 100
 _LOG_SHOWN = 16 << 10
-_HOUR = 3600
 
 
-RefusalKind = Literal["unknown_token", "not_yours", "not_allowed_now", "too_many", "unavailable"]
-
-
-class Refusal(Exception):
-    """The server turns a well-formed call down. Each front has a status of its own for each kind."""
-
-    def __init__(self, kind: RefusalKind, message: str) -> None:
-        super().__init__(message)
-        self.kind = kind
-
-
-class UploadHeader(NamedTuple):
-    """What an entrant says of a file before sending it."""
-
-    name: str
-    kind: Literal["source_zip", "image_tar"] | None
-    size: int
-    sha256: bytes
-
-
-class OwnBot(NamedTuple):
-    """What an entrant may read of one of their bots. `version` is None if it is withdrawn."""
-
-    name: str
-    version: int | None
-    faults: Sequence[FaultEntry] = ()
-    log: str = ""
-    alias: str = ""  # what an anonymous tournament's standings call it
-
-
-class EntrantStatus(NamedTuple):
+class Caller(NamedTuple):
     entrant: str
-    standings_json: str
-    bots: list[OwnBot]
-    deadline: datetime | None
-    attempts: list[Attempt]  # the latest, oldest first
+    token: str
+
+
+class BotTrouble(NamedTuple):
+    """The first faults of the version in play, and the end of what it printed."""
+
+    faults: list[FaultEntry]
+    log: str
 
 
 class SubmissionService:
-    """Takes submissions and answers entrants, whatever the transport."""
+    def __init__(self, tournament: Tournament, out: Path, queue: CheckQueue) -> None:
+        self.tournament, self.out, self.queue = tournament, out, queue
+        self._lock, self._calls, self._arriving = threading.Lock(), Counter[str](), Counter[str]()
 
-    def __init__(self, tournament: Tournament, out: Path, say: Callable[[str], None]) -> None:
-        self._tournament, self._rules, self._out, self._say = tournament, tournament.submissions, out, say
-        self._uploading: set[str] = set()
-        self._lock = threading.Lock()
-        self._checking = threading.Lock()  # one check at a time, which leaves the other cores to the games
-        self.closing = False
-
-    def entrant(self, token: str) -> str:
-        with open_registry(self._tournament) as registry:
-            return _holder(registry, token)
-
-    def submit(self, token: str, header: UploadHeader, chunks: Iterator[bytes]) -> SubmissionResult:
-        entrant = self.entrant(token)
-        try:
-            name = clean_name(header.name)
-        except ValueError as error:
-            raise BadInput(f"The bot's name will not do: {error}.") from None
-
-        def may_enter(registry: Registry) -> None:
-            self._check_name(registry, _holder(registry, token), name)
-
-        self._check_deadline()
-        with open_registry(self._tournament) as registry:
-            may_enter(registry)
-            self._check_rate(registry, entrant)
-        if header.size > self._rules.upload_mb << 20:
-            raise BadInput(
-                f"The upload is {math.ceil(header.size / (1 << 20)):,} MiB, "
-                f"over this server's limit of {self._rules.upload_mb:,} MiB."
-            )
-        with self._slot(entrant) as scratch:
-            _receive(header, chunks, scratch / "upload")
-            self._check_deadline()  # for the last time: a wait for the check does not make an entry late
-            with open_registry(self._tournament) as registry:
-                registry.count_attempt(entrant)
-            intake = Intake(
-                self._tournament,
-                name,
-                entrant,
-                scratch,
-                self._say,
-                may_enter=may_enter,
-                raise_if_cancelled=self._raise_if_cancelled,
-            )
-            try:
-                with self._checking:
-                    self._raise_if_cancelled()
-                    result = intake.take(HandIn("an upload", lambda: _open_received(header, scratch)))
-            except BadInput as error:
-                raise BadInput(str(error).replace(str(scratch), "upload")) from None
-        self._say(f"{entrant} submitted {name}: {result.outcome}.")
-        return result
-
-    def status(self, token: str) -> EntrantStatus:
-        entrant, standings = self.entrant(token), (self._out / "standings.json").read_text("utf-8")
-        with open_registry(self._tournament) as registry, open_results(self._out) as store:
-            bots = [self._own_bot(entry, registry, store) for entry in registry.entries() if entry.belongs_to(entrant)]
-            attempts = [each for each in registry.attempts() if fold(each.owner or "") == fold(entrant)]
-        return EntrantStatus(entrant, standings, bots, self._rules.deadline, attempts[-_ATTEMPTS_SHOWN:])
-
-    def _own_bot(self, entry: Entry, registry: Registry, store: Reader) -> OwnBot:
-        version = registry.versions(entry.name)[entry.version] if entry.version else None
-        for bot in _own_bots(store, entry.owner or ""):
-            if version and (bot.name, bot.content_hash) == (entry.name, version.content_hash):
-                log = log_path(self._out, bot.name, bot.content_hash)
-                printed = log.read_bytes()[-_LOG_SHOWN:].decode(errors="ignore") if log.exists() else ""
-                faults, alias = list(islice(_faults_of(store, [bot]), _FAULTS_SHOWN)), store.alias(bot.name)
-                return OwnBot(entry.name, entry.version, faults, printed, alias if alias != bot.name else "")
-        return OwnBot(entry.name, entry.version)
-
-    def fetch_game(self, token: str, game_id: str) -> SeatRecord:
-        entrant = self.entrant(token)
-        with open_results(self._out) as store:
-            for game, _, fault in _faults_of(store, _own_bots(store, entrant)):
-                if game == game_id:
-                    return seat_record(store.game(game), store.settings.game_settings.ruleset, fault.seat)
-        raise Refusal("not_yours", "Only a game that one of your own bots forfeited can be fetched.")
-
-    def _raise_if_cancelled(self) -> None:
-        if self.closing:
-            raise Refusal("unavailable", "The server is shutting down. Try again later.")
-
-    def _check_deadline(self) -> None:
-        if (deadline := self._rules.deadline) and time.time() > deadline.timestamp():
-            raise Refusal("not_allowed_now", f"Entries closed at {deadline.isoformat(' ')}.")
-
-    def _check_name(self, registry: Registry, entrant: str, name: str) -> None:
-        entry, listed = registry.entry(name), {fold(bot.name) for bot in self._tournament.bots}
-        is_reserved = fold(registry.reserved_for(name) or entrant) != fold(entrant)
-        if fold(name) in listed or is_reserved or (entry and not entry.belongs_to(entrant)):
-            raise Refusal("not_yours", f"The name {name!r} is somebody else's. Choose another.")
-        others = [other for other in registry.entries() if other.version and other != entry]
-        if len(own := [other.name for other in others if other.belongs_to(entrant)]) >= self._rules.bots_per_entrant:
-            raise Refusal(
-                "not_allowed_now",
-                f"An entrant may have {count(self._rules.bots_per_entrant, 'bot')}, and you have {', '.join(own)}. "
-                "Submit a new version under the same name.",
-            )
-        if len(others) + len(listed) >= MAX_BOTS:
-            raise Refusal("not_allowed_now", f"The tournament is full, with {MAX_BOTS:,} bots.")
-
-    def _check_rate(self, registry: Registry, entrant: str) -> None:
-        recent, limit = registry.attempts_since(entrant, time.time() - _HOUR), self._rules.per_hour
-        if len(recent) >= limit:
-            minutes = math.ceil((recent[-limit] + _HOUR - time.time()) / 60)
-            message = f"The limit is {count(limit, 'submission')} an hour. Try again in {count(minutes, 'minute')}."
-            raise Refusal("too_many", message)
+    def authenticate(self, token: str) -> Caller:
+        with open_registry(self.tournament) as registry:
+            return Caller(admission.holder(registry, token), token)
 
     @contextmanager
-    def _slot(self, entrant: str) -> Iterator[Path]:
-        """Hold an upload slot, and give a scratch folder.
+    def open_call(self, caller: Caller) -> Iterator[None]:
+        """Count a call while it lasts, so that nobody can take all of the server's."""
+        with self._counted(self._calls, caller) as others:
+            if others >= CALLS_AN_ENTRANT:
+                raise Refusal("too_many", f"You have {CALLS_AN_ENTRANT} requests open. Try again in a minute.")
+            yield
 
-        An entrant has one at most, so that nobody can take them all.
-        """
+    @contextmanager
+    def _counted(self, counts: Counter[str], caller: Caller) -> Iterator[int]:
         with self._lock:
-            if entrant in self._uploading or len(self._uploading) >= self._rules.uploads_at_once:
-                busy = (
-                    "Your last submission is still being handled"
-                    if entrant in self._uploading
-                    else "The server is busy"
-                )
-                raise Refusal("too_many", f"{busy}. Try again in a minute.")
-            self._uploading.add(entrant)
+            others = counts[caller.entrant]
+            counts[caller.entrant] += 1
         try:
-            with scratch_folder() as scratch:
-                yield scratch
+            yield others
         finally:
-            self._uploading.remove(entrant)
+            with self._lock:
+                counts[caller.entrant] -= 1
 
-
-def _holder(registry: Registry, token: str) -> str:
-    if (entrant := registry.holder(token)) is None:
-        raise Refusal("unknown_token", "The token is wrong or has been revoked. Ask the organiser for a new one.")
-    return entrant
-
-
-def _receive(header: UploadHeader, chunks: Iterator[bytes], path: Path) -> None:
-    digest, size = hashlib.sha256(), 0
-    with path.open("wb") as file:
-        for chunk in chunks:
-            if (size := size + len(chunk)) > header.size:
-                raise BadInput("The upload is longer than its header says.")
-            digest.update(chunk)
-            file.write(chunk)
-    if size < header.size:
-        raise BadInput(f"The upload broke off after {size:,} of {header.size:,} bytes. Submit it again.")
-    if digest.digest() != header.sha256:
-        raise BadInput("The upload does not match its checksum. Submit it again.")
-
-
-def _open_received(header: UploadHeader, scratch: Path) -> Upload:
-    if header.kind == "image_tar":
-        return Tarball(scratch / "upload")
-    if header.kind != "source_zip":
-        raise BadInput("The upload's kind must be SOURCE_ZIP or IMAGE_TAR.")
-    source = open_source((scratch / "upload").rename(scratch / "upload.zip"))  # any archive is known by its content
-    if source.has_dockerfile:
-        raise BadInput(
-            "This server builds no Dockerfile. Build it yourself and send the image, as `elevators submit` does."
+    def contest(self) -> Contest:
+        with open_registry(self.tournament, create=True) as registry:
+            deadline, final = registry.deadlines.general(), seed_hash(registry.final_seed.draw())
+        return Contest(
+            self.tournament.name, self.tournament.game_settings.players, deadline, has_passed(deadline), final
         )
-    return source
+
+    def reserved_name(self, caller: Caller) -> str:
+        """The name that the roster keeps for the entrant's bot, if any."""
+        with open_registry(self.tournament) as registry:
+            return next((each.bot for each in registry.people() if fold(each.owner) == fold(caller.entrant)), "")
+
+    def check_name(self, caller: Caller, name: str) -> str:
+        """The name as it is kept, if the entrant may submit under it now."""
+        name = admission.valid_name(name)
+        with open_registry(self.tournament) as registry:
+            admission.check_deadline(registry, caller.entrant)
+            admission.check_name(self.tournament, registry, caller.entrant, name)
+        return name
+
+    @contextmanager
+    def receiving(self, caller: Caller) -> Iterator[IncomingFile]:
+        """A file to write an upload to. It is removed again unless `enqueue` takes it."""
+        upload_id = secrets.token_hex(12)
+        path = self.queue.folder / f"{upload_id}.part"
+        with self._counted(self._arriving, caller) as others:
+            with open_registry(self.tournament) as registry:
+                admission.check_deadline(registry, caller.entrant)
+                admission.check_rate(self.tournament, registry, caller.entrant, others)
+            try:
+                with path.open("xb") as file:
+                    yield IncomingFile(upload_id, path, file, self.tournament.submissions.upload_mb)
+            finally:
+                path.unlink(missing_ok=True)
+
+    def enqueue(self, caller: Caller, name: str, incoming: IncomingFile, file: str, kind: UploadKind) -> str:
+        """Queue a complete upload, and return its id once it is safe on the disk."""
+        name = self.check_name(caller, name)  # the deadline for the last time: a wait for the check makes nothing late
+        file = one_line(file.replace("\\", "/").rpartition("/")[2])[-60:].lstrip(".") or "an upload"
+        upload = QueuedUpload(incoming.id, caller.entrant, name, file, kind, time.time())
+        flush_to_disk(incoming.path)
+        kept = incoming.path.rename(self.queue.folder / upload.id)
+        try:
+            flush_to_disk(kept.parent)
+            with open_registry(self.tournament) as registry, registry.transaction():
+                admission.holder(registry, caller.token)
+                admission.check_rate(self.tournament, registry, caller.entrant)
+                registry.count_attempt(caller.entrant)
+                registry.uploads.add(upload)
+        except BaseException:
+            kept.unlink()
+            raise
+        self.queue.add(upload)
+        return upload.id
+
+    def waiting(self) -> list[Submission]:
+        """Everybody's uploads whose check has not ended, in order."""
+        found, place = [], 0
+        for upload, findings, _ in self.queue.waiting():
+            about = (upload.id, upload.name, upload.entrant, upload.file, moment(upload.received))
+            if findings is None:
+                found.append(Submission(*about, "queued", [], place := place + 1))
+            else:
+                found.append(Submission(*about, "checking", as_checks(findings)))
+        return found
+
+    def submission(self, caller: Caller, upload_id: str) -> Submission:
+        waiting = [each for each in self.waiting() if each.id == upload_id]  # first, or it could slip between the two
+        with open_registry(self.tournament) as registry:
+            attempt = registry.attempt_at(upload_id)
+        for found in [as_submission(attempt)] if attempt else waiting:
+            if fold(found.entrant or "") == fold(caller.entrant):
+                return found
+        raise Refusal("not_found", "You have no submission with that id.")
+
+    def status(self, caller: Caller) -> EntrantStatus:
+        waiting = [each for each in self.waiting() if each.entrant == caller.entrant]
+        with open_registry(self.tournament) as registry, open_results(self.out) as store:
+            own = [entry for entry in registry.entries() if entry.belongs_to(caller.entrant)]
+            bots, deadline = entered_bots(registry, store, own), registry.deadlines.of(caller.entrant)
+            made = [as_submission(attempt) for attempt in registry.attempts_of(caller.entrant)[-_ATTEMPTS_SHOWN:]]
+        made += [each for each in waiting if each.id not in {done.id for done in made}]
+        return EntrantStatus(caller.entrant, deadline, has_passed(deadline), bots, made[-_ATTEMPTS_SHOWN:])
+
+    def standings_json(self) -> str:
+        return (self.out / "standings.json").read_text("utf-8")
+
+    def troubles(self, caller: Caller) -> dict[str, BotTrouble]:
+        """By the name of each of the entrant's bots whose version in play has been taken up."""
+        with open_registry(self.tournament) as registry, open_results(self.out) as store:
+            own = {
+                (bot.name, bot.submitted) for bot in registry.in_play() if fold(bot.owner or "") == fold(caller.entrant)
+            }
+            found = {}
+            for bot in (bot for bot in store.current_bots() if (bot.name, bot.content_hash) in own):
+                log = log_path(self.out, bot.name, bot.content_hash)
+                printed = log.read_bytes()[-_LOG_SHOWN:].decode(errors="ignore") if log.exists() else ""
+                found[bot.name] = BotTrouble(list(islice(store.faults(bot.id), _FAULTS_SHOWN)), printed)
+        return found
+
+    def revert(self, caller: Caller, name: str, version: int | None) -> str:
+        """Put another version in play. It counts as a submission, as it has games to play too."""
+        with open_registry(self.tournament) as registry, registry.transaction():
+            if not ((entry := registry.entry(name)) and entry.belongs_to(caller.entrant)):
+                raise Refusal("not_yours", f"You have no bot named {name!r}.")
+            if entry.version is None:
+                raise Refusal("not_allowed_now", f"The organiser has withdrawn {entry.name}.")
+            admission.check_deadline(registry, caller.entrant)
+            admission.check_rate(self.tournament, registry, caller.entrant)
+            entry = registry.revert(name, version)
+            registry.count_attempt(caller.entrant)
+        return f"{entry.name} is in play as version {entry.version}."
+
+    def games(
+        self, caller: Caller, bot: str | None, result: GameResult | None, opponent: str | None, offset: int
+    ) -> GameList:
+        """The games of one of the entrant's bots, or else of their first, under the names that are published."""
+        with open_results(self.out) as store:
+            own = [each.name for each in store.current_bots() if fold(each.owner or "") == fold(caller.entrant)]
+            if bot and not (own := [name for name in own if fold(name) == fold(bot)]):
+                raise Refusal("not_yours", f"You have no bot named {bot!r} in play.")
+            if not own:
+                return GameList([], False)
+            return list_games(store.public(), store.alias(min(own, key=fold)), result, opponent, offset)
+
+    def own_game(self, caller: Caller, game_id: str) -> tuple[GameRecord, int]:
+        """A game and the entrant's seat in it, with nothing that is private to another seat."""
+        with open_results(self.out) as store:
+            game, seat = self._find_game(caller, store, game_id)
+            names = tuple(name if at == seat else store.alias(name) for at, name in enumerate(game.seats))
+        return replace(with_output(self.out, game).private_to(seat), seats=names), seat
+
+    def fetch_game(self, caller: Caller, game_id: str) -> SeatRecord:
+        with open_results(self.out) as store:
+            game, seat = self._find_game(caller, store, game_id)
+            return seat_record(game, store.settings.game_settings.ruleset, seat)
+
+    def _find_game(self, caller: Caller, store: Reader, game_id: str) -> tuple[GameRecord, int]:
+        with suppress(BadInput):
+            owners = store.owners_in((game := store.game(game_id)).id)
+            for seat, name in enumerate(game.seats):
+                if fold(owners[name] or "") == fold(caller.entrant):
+                    return game, seat
+        raise Refusal("not_yours", "Only a game that one of your own bots has played can be fetched.")
 
 
-def _own_bots(store: Reader, entrant: str) -> list[StoredBot]:
-    return [bot for bot in store.current_bots() if bot.owner is not None and fold(bot.owner) == fold(entrant)]
-
-
-def _faults_of(store: Reader, bots: list[StoredBot]) -> Iterator[FaultEntry]:
-    names = {bot.name for bot in bots}
-    return (entry for entry in store.faults() if entry.bot in names)
+def entered_bots(registry: Registry, store: Reader, entries: list[Entry]) -> list[EnteredBot]:
+    grounds, bans = {bot.name: bot.grounds for bot in store.current_bots()}, registry.bans()
+    return [
+        EnteredBot(
+            entry.name,
+            store.alias(entry.name),
+            entry.owner,
+            entry.version,
+            [Version(version.number, moment(version.submitted)) for version in registry.versions(entry.name).values()],
+            bans.get(fold(entry.name))
+            or (None if fold(entry.name) in store.settings.bans else grounds.get(entry.name)),
+            fold(entry.name) in bans,
+        )
+        for entry in entries
+    ]

@@ -59,6 +59,10 @@ CREATE TABLE extra_games (
 CREATE TABLE checkpoints (number INTEGER PRIMARY KEY, choice TEXT NOT NULL);
 -- The files of a bot that were marked as programs when it last played, as JSON. Its hash does not cover that.
 CREATE TABLE executables (bot_id INTEGER PRIMARY KEY, names TEXT NOT NULL);
+-- The ratings that `elevators serve` has published, thinned out as they age.
+CREATE TABLE rating_history (
+    bot_id INTEGER NOT NULL, time REAL NOT NULL, games INTEGER NOT NULL, elo REAL NOT NULL, low REAL, high REAL,
+    PRIMARY KEY (bot_id, time));
 """
 _FORMAT = Format(b"Elev", [_VERSION_1, _VERSION_2, _VERSION_3])
 

@@ -7,7 +7,7 @@ import json
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -78,6 +78,16 @@ class FaultEntry(NamedTuple):
     game: str
     bot: str
     fault: Fault
+
+
+class RatingPoint(NamedTuple):
+    """A bot's rating and its interval at one moment of a live league."""
+
+    time: float
+    games: int
+    elo: float
+    low: float | None
+    high: float | None
 
 
 class Reader:
@@ -299,17 +309,41 @@ class Reader:
             f"There is no game {game_id!r}. `elevators export` and `elevators faults` show the ids{example}."
         )
 
-    def faults(self) -> Iterator[FaultEntry]:
-        """The forfeits in current games, less those of bots that were disqualified and not asked."""
+    def owners_in(self, game_id: str) -> dict[str, str | None]:
+        """The owner of each version that played a game, by its bot's name."""
+        owners = {self._versions[bot.id]: bot.owner for bot in self.bots.values()}
+        tables = self._tables("key = ?2", game_id.partition("-")[0])
+        return {bot.name: owners[bot] for table in tables for bot in table.bots}
+
+    def faults(self, bot_id: int | None = None) -> Iterator[FaultEntry]:
+        """The forfeits in current games, or one bot's, less those of bots that were disqualified and not asked."""
         query = f"""SELECT key, number, bot_id, seat, reason, turn, detail, log
                     FROM faults JOIN tables ON tables.id = table_id
-                    WHERE {self._counts} ORDER BY position, number, seat"""
-        for key, number, bot, *fault in self._query(query):
+                    WHERE {self._counts} AND bot_id = coalesce(?2, bot_id) ORDER BY position, number, seat"""
+        for key, number, bot, *fault in self._query(query, bot_id):
             yield FaultEntry(f"{key}-{number}", self._names[bot], Fault(*fault))
+
+    def outcomes_with(self, bot_ids: Collection[int]) -> Iterator[tuple[str, bytes]]:
+        """The id and the outcome of each current game that all of these bots were in, the last tables first."""
+        where = """position IS NOT NULL AND played
+                   AND (SELECT count(*) FROM json_each(bots) WHERE value IN (SELECT value FROM json_each(?2))) = ?3"""
+        query = "SELECT number, outcome FROM games WHERE table_id = ? AND number < ? ORDER BY number DESC"
+        for table in reversed(list(self._tables(where, json.dumps(list(bot_ids)), len(bot_ids)))):
+            for number, outcome in self._db.execute(query, (table.id, table.games)):
+                yield f"{table.key}-{number}", outcome
+
+    def rating_history(self, bot_id: int) -> list[RatingPoint]:
+        query = "SELECT time, games, elo, low, high FROM rating_history WHERE bot_id = ? ORDER BY time"
+        return [RatingPoint(*row) for row in self._db.execute(query, (bot_id,))]
 
     def games_with_faults_of(self, bot_id: int) -> list[tuple[int, int]]:
         """The table's id and the number of each stored game that the bot forfeited when it was asked."""
         return self._db.execute("SELECT table_id, number FROM faults WHERE bot_id = ?", (bot_id,)).fetchall()
+
+    def stored_faults(self) -> list[tuple[tuple[int, int], Fault]]:
+        """Every fault, counted or not, with its table's id and its game's number."""
+        rows = self._db.execute("SELECT table_id, number, seat, reason, turn, detail, log FROM faults")
+        return [((table_id, number), Fault(*fault)) for table_id, number, *fault in rows]
 
     def asked_forfeits(self) -> list[tuple[int, int, int]]:
         """The same forfeits, each as its table's place in the schedule, its game's number and its seat."""

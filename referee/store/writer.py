@@ -11,12 +11,13 @@ from referee.model.programs import BotVersion
 from referee.model.units import UnitResult
 from referee.schedule.tables import Owners, Table, table_key
 from referee.store import database, packing
-from referee.store.reader import Reader
+from referee.store.reader import RatingPoint, Reader
 from referee.store.sqlite import transaction
 from referee.store.stored_json import Checkpoint, StoredSettings, checkpoint_to_json, settings_to_json
 from referee.util.errors import HostError
 
 WRITE_ERRORS = (sqlite3.OperationalError,)  # a full disk or a lock, for a caller that tries again
+_HISTORY_STEP = 0.03  # which leaves about 300 points of a week's
 
 
 class ResultsDeleted(HostError):
@@ -154,6 +155,18 @@ class Writer:
         for table in ("games", "faults", "move_times"):
             self._db.executemany(f"DELETE FROM {table} WHERE table_id = ? AND number = ?", games)
         self._db.executemany("INSERT INTO reopened VALUES (?, ?)", games)
+
+    def save_rating(self, bot_id: int, point: RatingPoint) -> None:
+        """Add to a bot's history. The last point gives way if it is near the one before, for the version's age."""
+        query = "SELECT time, elo FROM rating_history WHERE bot_id = ? ORDER BY time DESC LIMIT 2"
+        latest = self._db.execute(query, (bot_id,)).fetchall()
+        if latest and latest[0][1] == point.elo:
+            return
+        if len(latest) == 2:
+            (first,) = self._db.execute("SELECT min(time) FROM rating_history WHERE bot_id = ?", (bot_id,)).fetchone()
+            if latest[0][0] - latest[1][0] < _HISTORY_STEP * (point.time - first):
+                self._db.execute("DELETE FROM rating_history WHERE bot_id = ? AND time = ?", (bot_id, latest[0][0]))
+        self._db.execute("INSERT OR REPLACE INTO rating_history VALUES (?, ?, ?, ?, ?, ?)", (bot_id, *point))
 
     def reinstate(self, bot_id: int) -> None:
         self._db.execute("UPDATE bots SET disqualified = NULL, verdict = NULL WHERE id = ?", (bot_id,))

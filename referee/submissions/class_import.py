@@ -65,6 +65,7 @@ def plan_import(
             people = name_people(tournament, registry, roster)
             if not registry.has_roster():
                 people = _adopt_entries(people, stored, items)
+        deadlines = {person: registry.deadlines.of(person.owner) for person in people}
     matcher, files, unmatched = Matcher(people), defaultdict(list), []
     for item in items:
         if item.path.is_symlink():
@@ -84,7 +85,7 @@ def plan_import(
     terms = repr((tournament.game_settings.limits, tournament.submissions.wheels_mb, allow_build)).encode()
     jobs = []
     for person in (person for person in people if person in files):
-        taken = newest(files[person], tournament.submissions.deadline)
+        taken = newest(files[person], deadlines[person])
         content = taken.digest()
         digest = f"{content.hex()} {hashlib.sha256(terms).hexdigest()[:8]}"
         last = [each for each in attempts if fold(each.name) == fold(person.bot) and each.digest][-1:]

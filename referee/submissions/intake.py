@@ -1,6 +1,6 @@
 """Build a submission, check it in the sandbox, and only then keep it and enter it."""
 
-import os
+import itertools
 import shutil
 import tempfile
 import threading
@@ -22,8 +22,10 @@ from referee.submissions.registry import Attempt, Kind, Registry, open_registry
 from referee.submissions.tarballs import repack
 from referee.submissions.uploads import LocalImage, Tarball, Upload
 from referee.util.errors import BadInput, HostError
+from referee.util.files import flush_to_disk
 from referee.util.text import fold, one_line, printable
 
+UNREADABLE = "hand-in"  # the subject of the only finding on one that could not be read, built or entered
 _MAX_COMPLAINT = 4000
 _checks: dict[str, threading.Lock] = {}  # by content hash
 
@@ -42,6 +44,8 @@ class HandIn(NamedTuple):
     open: Callable[[], Upload]
     digest: str = ""
     late: bool = False
+    upload: str = ""  # its id in the server's queue
+    received: float | None = None
 
 
 @dataclass(frozen=True)
@@ -56,18 +60,19 @@ class Intake:
     allow_build: bool = False
     may_enter: Callable[[Registry], None] = lambda registry: None  # raises to refuse, at the moment of entry
     raise_if_cancelled: Callable[[], None] = lambda: None  # raises to abandon the check
+    on_finding: Callable[[Finding], None] = lambda finding: None  # hears the check as it goes
 
     def take(self, hand_in: HandIn) -> SubmissionResult:
         """Raises BadInput for one that cannot be read or built, which is recorded as a failure too."""
-        if any(fold(bot.name) == fold(self.name) for bot in self.tournament.bots):
+        if not hand_in.upload and any(fold(bot.name) == fold(self.name) for bot in self.tournament.bots):
             raise BadInput(f"The name {self.name!r} belongs to a bot in the tournament file. Choose another.")
-        began = time.time()
+        began = hand_in.received or time.time()
         try:
             result = self._take_upload(hand_in.open())
         except BadInput as error:
             said = printable(str(error).replace(str(self.scratch), "upload"))[:_MAX_COMPLAINT]
             self._record(
-                hand_in, began, SubmissionResult("failed", self._version(), (Finding("hand-in", False, said),))
+                hand_in, began, SubmissionResult("failed", self._version(), (Finding(UNREADABLE, False, said),))
             )
             raise BadInput(said) from None
         self._record(hand_in, began, result)
@@ -81,7 +86,7 @@ class Intake:
         with open_registry(self.tournament, create=True) as registry:
             owner = self.owner or (entry.owner if (entry := registry.entry(self.name)) else None)
             facts = (self.name, owner, began, one_line(hand_in.file)[:300], hand_in.digest, hand_in.late)
-            registry.record(Attempt(*facts, result.outcome, result.version, result.checks))
+            registry.record(Attempt(*facts, result.outcome, result.version, result.checks, hand_in.upload))
 
     def _take_upload(self, upload: Upload) -> SubmissionResult:
         if isinstance(upload, Source) and upload.has_dockerfile and not self.allow_build:
@@ -139,7 +144,10 @@ class Intake:
                 new_images += builder.new_images
             self.say(f"Checking {self.name}.")
             played = run_checks(builder.sandbox_spec, program, game_settings, self.raise_if_cancelled)
-            checks = (*source_findings(bot.source, program.warnings), *played)
+            checks: tuple[Finding, ...] = ()
+            for finding in itertools.chain(source_findings(bot.source, program.warnings), played):
+                self.on_finding(finding)
+                checks += (finding,)
         if not all(check.holds for check in checks):
             return SubmissionResult("failed", current.number if current else None, checks)
         # A Dockerfile's image is kept, so that its steps never run again.
@@ -165,13 +173,13 @@ def _keep(path: Path, source: Source | None, engine: Engine, image: str) -> None
             with draft.open("wb") as file:
                 file.writelines(engine.saved_images([image]))
         for written in [draft, *draft.rglob("*")]:
-            _flush(written)
+            flush_to_disk(written)
         if source and path.exists():  # the same content, unless it was edited since or other files are programs now
             if _reads_alike(path, source):
                 return
             shutil.rmtree(path)
         draft.replace(path)
-    _flush(path.parent)
+    flush_to_disk(path.parent)
 
 
 def _reads_alike(path: Path, source: Source) -> bool:
@@ -179,11 +187,3 @@ def _reads_alike(path: Path, source: Source) -> bool:
         kept = read_source(path)
         return (kept.content_hash, kept.executables) == (source.content_hash, source.executables)
     return False
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

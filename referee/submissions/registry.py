@@ -16,42 +16,14 @@ from typing import Literal, NamedTuple
 
 from referee.model.findings import Finding
 from referee.model.settings import BotSpec, Tournament
-from referee.store.sqlite import Format, connected, ensure_schema, transaction
+from referee.store.sqlite import connected, ensure_schema, transaction
+from referee.submissions.registry_contest import Deadlines, FinalSeed, Uploads
+from referee.submissions.registry_format import FORMAT
 from referee.submissions.roster import Person
 from referee.util.errors import BadInput
 from referee.util.text import fold, nearest
 
 FILE_NAME = "submissions.sqlite"
-_FORMAT = Format(
-    application=b"ElSu",
-    versions=[
-        """
--- `key` is a name with its case folded. `version` is the one in play, or NULL for a withdrawn bot.
-CREATE TABLE entries (key TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT, version INTEGER);
--- The content is at files/CONTENT_HASH: a folder of source, or a `docker save` archive.
--- `origin_hash` is that of what was handed in, which differs for a Dockerfile.
-CREATE TABLE versions (
-    key TEXT NOT NULL, number INTEGER NOT NULL, kind TEXT NOT NULL, content_hash TEXT NOT NULL,
-    origin_hash TEXT NOT NULL, submitted REAL NOT NULL, PRIMARY KEY (key, number));
--- `token_hash` is a SHA-256, or NULL once the token is revoked.
-CREATE TABLE entrants (key TEXT PRIMARY KEY, name TEXT NOT NULL, token_hash TEXT UNIQUE, issued REAL NOT NULL);
-CREATE TABLE attempts (entrant_key TEXT NOT NULL, time REAL NOT NULL);
-""",
-        """
--- Every hand-in, passed or not. `digest` tells `import` what it has seen, and `checks` is JSON: see `record`.
-CREATE TABLE hand_ins (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL, owner TEXT, time REAL NOT NULL, file TEXT NOT NULL,
-    digest TEXT NOT NULL, late INTEGER NOT NULL, outcome TEXT NOT NULL, version INTEGER, checks TEXT NOT NULL);
--- The roster. `owner` and `bot` are the names that a person's entry goes under, and never change. `ids` is JSON.
--- `position` is NULL for someone who has left it, and `listed` is 0 for one who is known only from a file's name.
-CREATE TABLE people (
-    owner TEXT PRIMARY KEY, bot TEXT NOT NULL, name TEXT NOT NULL, email TEXT NOT NULL, ids TEXT NOT NULL,
-    position INTEGER, listed INTEGER NOT NULL);
--- Bots that the organiser has disqualified, listed or submitted.
-CREATE TABLE bans (key TEXT PRIMARY KEY, reason TEXT NOT NULL);
-""",
-    ],
-)
 Kind = Literal["source", "image"]
 
 
@@ -84,6 +56,7 @@ class Attempt(NamedTuple):
     outcome: Literal["accepted", "unchanged", "failed"]
     version: int | None  # in play afterwards
     checks: tuple[Finding, ...]
+    upload: str = ""  # its id, if it came through the server
 
     @property
     def problem(self) -> str:
@@ -99,8 +72,10 @@ class Attempt(NamedTuple):
 
 
 class Registry:
-    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
-        self._db, self.folder = db, folder
+    def __init__(self, db: sqlite3.Connection, tournament: Tournament) -> None:
+        self._db, self.folder = db, registry_folder(tournament)
+        self.uploads, self.final_seed = Uploads(db, self.folder / "queue"), FinalSeed(db)
+        self.deadlines = Deadlines(db, tournament.submissions.deadline)
 
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self._db)
@@ -165,13 +140,28 @@ class Registry:
 
     def record(self, attempt: Attempt) -> None:
         checks = [[check.subject, check.holds, check.seen, check.warning] for check in attempt.checks]
-        query = "INSERT INTO hand_ins VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        self._db.execute(query, (*attempt[:-1], json.dumps(checks)))
+        query = "INSERT INTO hand_ins VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        self._db.execute(query, (*attempt[:-2], json.dumps(checks), attempt.upload))
 
     def attempts(self) -> list[Attempt]:
         """Every hand-in, oldest first."""
-        query = "SELECT name, owner, time, file, digest, late, outcome, version, checks FROM hand_ins ORDER BY id"
-        attempts = (Attempt(*row) for row in self._db.execute(query))
+        return self._attempts("1")
+
+    def attempts_of(self, owner: str) -> list[Attempt]:
+        rows = self._db.execute("SELECT DISTINCT owner FROM hand_ins WHERE owner IS NOT NULL")
+        spellings = json.dumps([name for (name,) in rows if fold(name) == fold(owner)])
+        return self._attempts("owner IN (SELECT value FROM json_each(?))", spellings)
+
+    def latest_failures(self, most: int) -> list[Attempt]:
+        return self._attempts("id IN (SELECT id FROM hand_ins WHERE outcome = 'failed' ORDER BY id DESC LIMIT ?)", most)
+
+    def attempt_at(self, upload: str) -> Attempt | None:
+        return next(iter(self._attempts("upload = ? AND upload != ''", upload)), None)
+
+    def _attempts(self, where: str, *values: object) -> list[Attempt]:
+        query = f"""SELECT name, owner, time, file, digest, late, outcome, version, checks, upload
+                    FROM hand_ins WHERE {where} ORDER BY id"""
+        attempts = (Attempt(*row) for row in self._db.execute(query, values))
         return [
             each._replace(late=bool(each.late), checks=tuple(Finding(*line) for line in json.loads(str(each.checks))))
             for each in attempts
@@ -215,7 +205,7 @@ class Registry:
 
     def issue_token(self, entrant: str) -> str:
         """Make a token for an entrant, in place of any that they had."""
-        token = "elv_" + secrets.token_urlsafe(32)
+        token = _new_token()
         query = """INSERT INTO entrants VALUES (?, ?, ?, ?)
                    ON CONFLICT (key) DO UPDATE SET token_hash = excluded.token_hash, issued = excluded.issued"""
         self._db.execute(query, (fold(entrant), entrant, _token_hash(token), time.time()))
@@ -236,12 +226,25 @@ class Registry:
         row = self._db.execute("SELECT name FROM entrants WHERE token_hash = ?", (_token_hash(token),)).fetchone()
         return row[0] if row else None
 
+    def issue_organiser_token(self) -> str:
+        """Make the token for the site's organiser page, in place of any before it."""
+        token = _new_token()
+        self._db.execute("INSERT OR REPLACE INTO organiser (rowid, token_hash) VALUES (1, ?)", (_token_hash(token),))
+        return token
+
+    def is_organiser(self, token: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM organiser WHERE token_hash = ?", (_token_hash(token),)).fetchone())
+
     def attempts_since(self, entrant: str, since: float) -> list[float]:
         query = "SELECT time FROM attempts WHERE entrant_key = ? AND time > ? ORDER BY time"
         return [when for (when,) in self._db.execute(query, (fold(entrant), since))]
 
     def count_attempt(self, entrant: str) -> None:
         self._db.execute("INSERT INTO attempts VALUES (?, ?)", (fold(entrant), time.time()))
+
+
+def _new_token() -> str:
+    return "elv_" + secrets.token_urlsafe(32)
 
 
 def _token_hash(token: str) -> str:
@@ -278,8 +281,8 @@ def open_registry(tournament: Tournament, create: bool = False) -> Iterator[Regi
     if create:
         folder.mkdir(0o700, exist_ok=True)
     with connected(path if create or os.path.exists(path) else None, "mode=rwc") as db:
-        ensure_schema(db, path, _FORMAT)
-        yield Registry(db, folder)
+        ensure_schema(db, path, FORMAT)
+        yield Registry(db, tournament)
 
 
 def with_submissions(tournament: Tournament) -> Tournament:

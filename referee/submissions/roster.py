@@ -54,7 +54,7 @@ def read_roster(path: Path) -> list[Person]:
         name = _name(cells)
         is_heading = {kind for kind in map(_kind, row) if kind} >= {kind for kind in columns if columns[kind]}
         is_footer = sum(map(bool, columns.values())) > 1 and re.match(r"(?i)(grand )?totals?\b", name) and not email
-        if not (name or email or ids) or letters(name) in _NOBODY or is_heading or is_footer:
+        if not (letters(name) or email or ids) or letters(name) in _NOBODY or is_heading or is_footer:
             continue
         person = Person(name or email or ids[0], email, ids)
         if person in people:
@@ -123,7 +123,7 @@ def _table(path: Path) -> tuple[list[tuple[int, list[str]]], dict[str, list[int]
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
-        if any(cells := [one_line(" ".join(re.sub("[\u200b\ufeff]", "", cell).split())) for cell in row]):
+        if any(cells := [one_line(" ".join(re.sub("[\0\u200b\ufeff]", "", cell).split())) for cell in row]):
             yield reader.line_num, [unicodedata.normalize("NFC", cell) for cell in cells]
 
 

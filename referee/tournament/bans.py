@@ -11,8 +11,14 @@ from referee.tournament.disqualifier import review_disqualifications
 from referee.tournament.run import TournamentRun
 from referee.tournament.settle import stopped_early
 from referee.util.errors import BadInput
-from referee.util.text import fold, nearest
+from referee.util.text import fold, nearest, one_line
 from referee.workers.start import Machines
+
+
+def valid_reason(text: str, called: str) -> str:
+    if not 1 <= len(reason := one_line(text).strip().rstrip(".")) <= 300:
+        raise BadInput(f"{called} must have 1 to 300 characters.")
+    return reason
 
 
 def set_ban(tournament: Tournament, name: str, reason: str | None) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from referee.model.faults import Fault
 from referee.model.games import GameRecord
-from referee.model.move_times import only_seat
 from referee.report.rendering import render
 from referee.report.replay_page import replay_page
 from referee.report.replay_selection import load_games, replaying
@@ -56,10 +55,8 @@ def write_feedback(folder: Path, grades: Sequence[Grade], store: Reader, standin
 
 
 def _as_seen_by(game: GameRecord, name: str, samples: Collection[str]) -> GameRecord:
-    seat, movers = game.seats.index(name), game.movers()
     names = (each if each == name or each in samples else f"opponent {at}" for at, each in enumerate(game.seats))
-    notes = {turn: note for turn, note in game.notes.items() if movers[turn] == seat}
-    return replace(game, seats=tuple(names), notes=notes, move_times=only_seat(game.move_times, seat, len(game.seats)))
+    return replace(game.private_to(game.seats.index(name)), seats=tuple(names))
 
 
 def _commonest(faults: Sequence[FaultEntry]) -> list[tuple[int, FaultEntry, str]]:

@@ -1,10 +1,10 @@
 """Gather a run's bots: the file's own with the submitted ones, or those that a final froze."""
 
 import shlex
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -13,11 +13,12 @@ from referee.model.programs import BotVersion
 from referee.model.settings import SandboxKind, Tournament
 from referee.store.reader import StoredBot, open_results
 from referee.store.stored_json import StoredSettings
-from referee.submissions.registry import open_registry, with_submissions
+from referee.submissions.registry import Registry, open_registry, with_submissions
+from referee.submissions.registry_contest import has_passed
 from referee.tournament.plan import Stage
 from referee.tournament.size import check_field
 from referee.util.errors import BadInput
-from referee.util.text import fold, nearest
+from referee.util.text import count, fold, nearest
 
 
 @dataclass(frozen=True)
@@ -47,15 +48,34 @@ def gather_field(tournament: Tournament, out: Path, final: bool) -> Field:
         if bot.content_hash != pinned[bot.name].content_hash:
             raise _changed_since(bot.name, out)
     if final:
-        return Field(replace(tournament, seed=None), pinned, "final")
+        with open_registry(tournament) as registry:
+            is_new = not frozen and not entries_open_until(registry)
+            return Field(replace(tournament, seed=registry.final_seed.drawn() if is_new else None), pinned, "final")
     return Field(tournament, pinned, "provisional" if any(bot.submitted for bot in tournament.bots) else "plain")
+
+
+def entries_open_until(registry: Registry) -> datetime | None:
+    """The end of the last extension, if there is a deadline and that is still to come."""
+    return None if has_passed(last := registry.deadlines.last()) else last
 
 
 def final_warnings(tournament: Tournament, out: Path) -> Iterator[str]:
     """What an organiser should know before a final is begun or goes on."""
-    if (deadline := tournament.submissions.deadline) and time.time() < deadline.timestamp():
+    with open_registry(tournament) as registry:
+        deadline, drawn = entries_open_until(registry), registry.final_seed.drawn()
+    if deadline:
         yield f"Warning: entries are open until {deadline.isoformat(' ')}, and later ones will not be in this final."
+    settings, _ = _stored(out)
+    if drawn and (settings.secret != drawn if settings else deadline):
+        yield (
+            "Warning: this final does not use the seed whose hash was published. "
+            "That is kept for one that begins, in a new folder, once entries have closed."
+        )
     yield from withdrawn_finalists(tournament, out)
+    with open_registry(tournament) as registry:
+        if not settings and (waiting := registry.uploads.waiting()):
+            uploads = count(len(waiting), "upload")
+            yield f"Warning: this final leaves out {uploads} that `elevators serve` has taken and not yet checked."
 
 
 def withdrawn_finalists(tournament: Tournament, out: Path) -> Iterator[str]:

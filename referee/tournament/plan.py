@@ -2,8 +2,6 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
-from pathlib import Path
 from typing import Literal
 
 from referee.bots.pinning import PinnedBot
@@ -11,8 +9,9 @@ from referee.model.settings import SandboxKind, Tournament
 from referee.schedule.sparse import tables_to_add
 from referee.schedule.tables import Owners, Table, count_tables, every_table, teams
 from referee.store.reader import Reader, StoredTable
-from referee.store.stored_json import StoredSettings, limits_to_json
+from referee.store.stored_json import StoredSettings
 from referee.store.writer import Writer
+from referee.tournament.changed_settings import apply_changes
 from referee.tournament.size import TABLES_PER_BOT, must_go_sparse
 from referee.util.errors import BadInput
 from referee.util.text import count
@@ -39,7 +38,7 @@ def sync_schedule(
         )
         raise BadInput(f"{out} {advice}. Name another folder with --out.")
     if before and any(before.played_tables()):
-        _refuse_changes(before.settings, tournament, sandbox, out)
+        apply_changes(results, tournament, sandbox, say)
     if tournament.seed is not None and len(tournament.seed) < _SAFE_SEED_LENGTH:
         say("Warning: a short seed can be guessed, and with it every deal. For a contest, leave `seed` out.")
     secret = tournament.seed or (before.settings.secret if before else secrets.token_hex(16))
@@ -109,30 +108,3 @@ def _still_possible(tables: Iterable[StoredTable], owners: Owners, players: int)
     """The tables whose bots are all in the field, and of different owners."""
     team = teams(owners)
     return [t for t in tables if len({team[bot] for bot in t.bots if bot in team}) == len(t.bots) == players]
-
-
-def _refuse_changes(stored: StoredSettings, tournament: Tournament, sandbox: SandboxKind, out: Path) -> None:
-    old, new = stored.game_settings, tournament.game_settings
-    if not stored.has_warmup:
-        old = replace(old, limits=replace(old.limits, warmup_ms=new.limits.warmup_ms))
-    values: list[tuple[str, object, object]] = [
-        ("players", old.players, new.players),
-        ("sandbox", stored.sandbox, sandbox),
-    ]
-    values += [
-        (f"limits.{key}", was, limits_to_json(new.limits)[key]) for key, was in limits_to_json(old.limits).items()
-    ]
-    changes = [f"{key} was {_plain(was)} and is now {_plain(now)}" for key, was, now in values if was != now]
-    if old.ruleset != new.ruleset:
-        changes.append("the ruleset differs")
-    if tournament.seed not in (None, stored.secret):
-        changes.append("the seed differs")
-    if changes:
-        raise BadInput(
-            f"The games in {out} were played under other terms: {'; '.join(changes)}. They are left as they are. "
-            "Change that back to carry on, or start afresh in a new folder with --out."
-        )
-
-
-def _plain(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)

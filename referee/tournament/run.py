@@ -9,12 +9,14 @@ from referee.bots.pinning import how_it_was_read, pin_bot
 from referee.bots.sandbox_choice import choose_sandbox
 from referee.model.programs import BotVersion, Program
 from referee.model.settings import SandboxChoice, SandboxKind, Tournament
+from referee.report.analysis import Analysis
 from referee.report.folder import ForeignFolder
 from referee.report.site import write_report
 from referee.standings.compute import Standings, compute_standings
 from referee.standings.formats import some_names, write_standings
 from referee.store.reader import Reader
 from referee.store.writer import Writer, write_results
+from referee.submissions.registry import open_registry
 from referee.tournament.disqualifier import review_disqualifications
 from referee.tournament.field import Field, gather_field, stored_sandbox
 from referee.tournament.plan import replay_after_chmod, sync_schedule
@@ -122,6 +124,11 @@ class TournamentRun(ExitStack):
                 look_ahead=self._field.stage != "live",  # a newcomer would wait for all that was taken in hand
             )
 
+    @property
+    def workers(self) -> int:
+        """How many can play at once, or 0 while there are none."""
+        return self._worker_pool.size() if self._worker_pool else 0
+
     def release_workers(self) -> None:
         """Let the workers clear up while the results are published. There is no more play until it is closed."""
         if self._worker_pool:
@@ -133,9 +140,9 @@ class TournamentRun(ExitStack):
         write_standings(standings, self._results.folder)
         return standings
 
-    def publish_report(self, standings: Standings) -> None:
+    def publish_report(self, standings: Standings, analysis: Analysis | None = None) -> None:
         try:
-            write_report(self._results.read(), standings, self._results.folder)
+            write_report(self._results.read(), standings, self._results.folder, analysis)
         except ForeignFolder as refusal:  # the tournament is complete all the same
             self._say(str(refusal))
 
@@ -164,6 +171,9 @@ def run_tournament(
             run.plan(field)
             if has_work := run.has_work():
                 run.build()
+        if final:
+            with open_registry(tournament) as registry:
+                registry.final_seed.mark_used(results.read().settings.secret)
         if not has_work:
             say(f"Nothing to play: {out} already holds every game.")
         elif advice := size_advice(field.tournament, results.read().table_count()):

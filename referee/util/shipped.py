@@ -9,3 +9,15 @@ SAMPLES = ("random", "collector", "selfish", "greedy", "search")
 
 def sample_folder(name: str) -> Path:
     return ROOT / "sample_bots" / name
+
+
+def starter_files(language: str) -> dict[str, str]:
+    """The text of each file of a bot to start from, by its name."""
+    if language == "python":
+        files = {path.stem: path for path in (_PACKAGE / "authoring" / "templates").iterdir()}
+    else:
+        crate = ROOT / "sdk" / "rust"
+        files = {path.relative_to(crate).as_posix(): path for path in crate.rglob("*") if path.is_file()}
+        files = {name: path for name, path in files.items() if not name.startswith(("target/", "dist/", "Cargo.lock"))}
+        files["proto/arena.proto"] = ROOT / "proto" / "arena.proto"
+    return {name: path.read_text("utf-8") for name, path in files.items()}

@@ -72,18 +72,34 @@ class StatusRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class StatusReply(_message.Message):
-    __slots__ = ("entrant", "standings_json", "bots", "deadline", "attempts")
+    __slots__ = ("entrant", "standings_json", "bots", "deadline", "attempts", "waiting", "closed", "final_seed_hash")
     ENTRANT_FIELD_NUMBER: _ClassVar[int]
     STANDINGS_JSON_FIELD_NUMBER: _ClassVar[int]
     BOTS_FIELD_NUMBER: _ClassVar[int]
     DEADLINE_FIELD_NUMBER: _ClassVar[int]
     ATTEMPTS_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FIELD_NUMBER: _ClassVar[int]
+    CLOSED_FIELD_NUMBER: _ClassVar[int]
+    FINAL_SEED_HASH_FIELD_NUMBER: _ClassVar[int]
     entrant: str
     standings_json: str
     bots: _containers.RepeatedCompositeFieldContainer[OwnBot]
     deadline: str
     attempts: _containers.RepeatedCompositeFieldContainer[Attempt]
-    def __init__(self, entrant: _Optional[str] = ..., standings_json: _Optional[str] = ..., bots: _Optional[_Iterable[_Union[OwnBot, _Mapping]]] = ..., deadline: _Optional[str] = ..., attempts: _Optional[_Iterable[_Union[Attempt, _Mapping]]] = ...) -> None: ...
+    waiting: _containers.RepeatedCompositeFieldContainer[Waiting]
+    closed: bool
+    final_seed_hash: str
+    def __init__(self, entrant: _Optional[str] = ..., standings_json: _Optional[str] = ..., bots: _Optional[_Iterable[_Union[OwnBot, _Mapping]]] = ..., deadline: _Optional[str] = ..., attempts: _Optional[_Iterable[_Union[Attempt, _Mapping]]] = ..., waiting: _Optional[_Iterable[_Union[Waiting, _Mapping]]] = ..., closed: _Optional[bool] = ..., final_seed_hash: _Optional[str] = ...) -> None: ...
+
+class Waiting(_message.Message):
+    __slots__ = ("name", "time", "place")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    PLACE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    time: str
+    place: int
+    def __init__(self, name: _Optional[str] = ..., time: _Optional[str] = ..., place: _Optional[int] = ...) -> None: ...
 
 class Attempt(_message.Message):
     __slots__ = ("name", "time", "verdict")

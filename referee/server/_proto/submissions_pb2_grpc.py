@@ -56,6 +56,7 @@ class SubmissionsServicer:
 
     def Submit(self, request_iterator, context):
         """A Header, then the file in chunks of at most 1 MiB. The reply comes once the bot has been checked.
+        A complete upload is queued, and is checked even if the caller hangs up or the server is restarted.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -68,7 +69,7 @@ class SubmissionsServicer:
         raise NotImplementedError('Method not implemented!')
 
     def FetchGame(self, request, context):
-        """One seat's side of a game that is listed among the entrant's faults.
+        """One seat's side of any game that a bot of the entrant's has played.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -1,0 +1,60 @@
+"""Who may enter which bot, and when."""
+
+import math
+import time
+
+from referee.config.tournament_file import MAX_BOTS, clean_name
+from referee.model.settings import Tournament
+from referee.server.refusals import Refusal
+from referee.submissions.registry import Registry
+from referee.submissions.registry_contest import has_passed
+from referee.util.errors import BadInput
+from referee.util.text import count, fold
+
+_HOUR = 3600
+
+
+def holder(registry: Registry, token: str) -> str:
+    if (entrant := registry.holder(token)) is not None:
+        return entrant
+    if registry.is_organiser(token):
+        raise Refusal("not_yours", "That is the organiser's token. This needs an entrant's.")
+    raise Refusal("unknown_token", "The token is wrong or has been revoked. Ask the organiser for a new one.")
+
+
+def valid_name(name: str, whose: str = "The bot's") -> str:
+    try:
+        return clean_name(name)
+    except ValueError as error:
+        raise BadInput(f"{whose} name will not do: {error}.") from None
+
+
+def check_deadline(registry: Registry, entrant: str) -> None:
+    if (deadline := registry.deadlines.of(entrant)) and has_passed(deadline):
+        raise Refusal("not_allowed_now", f"Entries closed at {deadline.isoformat(' ')}.")
+
+
+def check_name(tournament: Tournament, registry: Registry, entrant: str, name: str) -> None:
+    entry, listed = registry.entry(name), {fold(bot.name) for bot in tournament.bots}
+    is_reserved = fold(registry.reserved_for(name) or entrant) != fold(entrant)
+    if fold(name) in listed or is_reserved or (entry and not entry.belongs_to(entrant)):
+        raise Refusal("not_yours", f"The name {name!r} is somebody else's. Choose another.")
+    others = [other for other in registry.entries() if other.version and other != entry]
+    most = tournament.submissions.bots_per_entrant
+    if len(own := [other.name for other in others if other.belongs_to(entrant)]) >= most:
+        raise Refusal(
+            "not_allowed_now",
+            f"An entrant may have {count(most, 'bot')}, and you have {', '.join(own)}. "
+            "Submit a new version under the same name.",
+        )
+    if len(others) + len(listed) >= MAX_BOTS:
+        raise Refusal("not_allowed_now", f"The tournament is full, with {MAX_BOTS:,} bots.")
+
+
+def check_rate(tournament: Tournament, registry: Registry, entrant: str, arriving: int = 0) -> None:
+    """`arriving` are the entrant's other uploads that are not complete yet."""
+    now, limit = time.time(), tournament.submissions.per_hour
+    if len(recent := registry.attempts_since(entrant, now - _HOUR) + [now] * arriving) >= limit:
+        minutes = math.ceil((recent[-limit] + _HOUR - now) / 60)
+        message = f"The limit is {count(limit, 'submission')} an hour. Try again in {count(minutes, 'minute')}."
+        raise Refusal("too_many", message)

@@ -1,0 +1,129 @@
+"""What the server tells its callers. The web API gives these as JSON, so their fields' names are released."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from referee.model.findings import Finding
+from referee.submissions.registry import Attempt
+
+GameResult = Literal["won", "lost", "forfeited"]
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    passed: bool
+    seen: str
+    warning: bool
+
+
+@dataclass(frozen=True)
+class Submission:
+    """An upload or another attempt. `place` is 1 for the next in the queue, and `version` is in play after it."""
+
+    id: str | None
+    name: str
+    entrant: str | None
+    file: str
+    received: datetime
+    state: Literal["queued", "checking", "accepted", "unchanged", "failed"]
+    checks: list[Check]
+    place: int | None = None
+    version: int | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    submitted: datetime
+
+
+@dataclass(frozen=True)
+class EnteredBot:
+    """`version` is the one in play, or null if it is withdrawn. `listed_as` differs in an anonymous contest."""
+
+    name: str
+    listed_as: str
+    owner: str | None
+    version: int | None
+    versions: list[Version]
+    disqualified_for: str | None
+    by_organiser: bool  # or else by its own faults
+
+
+@dataclass(frozen=True)
+class EntrantStatus:
+    """`deadline` is the entrant's own. `submissions` are the last hundred, oldest first."""
+
+    entrant: str
+    deadline: datetime | None
+    closed: bool
+    bots: list[EnteredBot]
+    submissions: list[Submission]
+
+
+@dataclass(frozen=True)
+class Contest:
+    name: str
+    players: int
+    deadline: datetime | None
+    closed: bool
+    final_seed_hash: str
+
+
+@dataclass(frozen=True)
+class ListedGame:
+    """A game from the side of the bot in `seat`. A shared first place counts as won."""
+
+    id: str
+    seats: list[str]
+    scores: list[int]
+    ranks: list[int]
+    seat: int
+    result: GameResult
+
+
+@dataclass(frozen=True)
+class GameList:
+    games: list[ListedGame]
+    more: bool
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    revoked: bool
+    extension: datetime | None
+
+
+@dataclass(frozen=True)
+class OrganiserStatus:
+    """`stopped` says why play has failed, and `troubles` why checks have. Both are tried again."""
+
+    contest: Contest
+    games: int
+    scheduled_games: int
+    games_a_minute: int
+    workers: int
+    disk_free_mb: int
+    stopped: str | None
+    troubles: list[str]
+    queue: list[Submission]
+    failed: list[Submission]
+    bots: list[EnteredBot]
+    entrants: list[Entrant]
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(round(seconds)).astimezone()
+
+
+def as_checks(findings: Iterable[Finding]) -> list[Check]:
+    return [Check(*finding) for finding in findings]
+
+
+def as_submission(attempt: Attempt) -> Submission:
+    about = (attempt.upload or None, attempt.name, attempt.owner, attempt.file, moment(attempt.time))
+    return Submission(*about, attempt.outcome, as_checks(attempt.checks), version=attempt.version)

@@ -1,0 +1,24 @@
+"""How the server turns a call down, whatever the transport."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from referee.util.errors import HostError
+
+RefusalKind = Literal[
+    "unknown_token", "not_yours", "not_found", "not_allowed_now", "too_large", "too_many", "unavailable"
+]
+
+
+class Refusal(Exception):
+    """The server turns a well-formed call down. Each front has a status of its own for each kind."""
+
+    def __init__(self, kind: RefusalKind, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def own_trouble(error: Exception, say: Callable[[str], None]) -> Refusal:
+    """What a caller hears of a failure of the server's. Its text may name paths, so only the organiser sees that."""
+    say(f"A call failed: {error if isinstance(error, HostError | OSError) else repr(error)}")
+    return Refusal("unavailable", "The server has trouble of its own. Try again later.")

@@ -1,0 +1,66 @@
+"""`elevators serve`: the league, the queue of checks, and the two fronts on them."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from referee.bots.builder import BotBuilder
+from referee.model.settings import Tournament
+from referee.server.check_queue import CheckQueue
+from referee.server.grpc_server import credentials, listening
+from referee.server.league import League
+from referee.server.live_results import following_the_final
+from referee.server.organiser import OrganiserService
+from referee.server.service import SubmissionService
+from referee.server.web.app import build_app
+from referee.server.web.listening import SiteSocket
+from referee.store.writer import write_results
+from referee.util.addresses import parse_address
+from referee.util.errors import BadInput
+from referee.workers.start import Machines
+
+
+@dataclass(frozen=True)
+class Fronts:
+    """Where to listen, as the organiser gave it."""
+
+    grpc: str
+    http: str | None
+    behind_proxy: bool
+    certificate: Path | None
+    key: Path | None
+
+
+def serve_contest(
+    tournament: Tournament, out: Path, fronts: Fronts, machines: Machines, say: Callable[[str], None]
+) -> NoReturn:
+    address = parse_address(fronts.grpc)
+    tls = credentials(address, fronts.certificate, fronts.key)
+    if tournament.sandbox == "process":
+        raise BadInput(
+            f"{tournament.file} says `sandbox: process`, but submitted bots play only in containers. Take that out."
+        )
+    with ExitStack() as stack:
+        site = stack.enter_context(
+            closing(SiteSocket(fronts.http, fronts.behind_proxy, fronts.certificate, fronts.key))
+        )
+        # An unfit engine shows now, and not at the first upload.
+        BotBuilder("docker", tournament.game_settings.limits, say).close()
+        league = League(tournament, stack.enter_context(write_results(out)), machines, say)
+        stack.enter_context((queue := CheckQueue(tournament, say)).running())
+        service, final = (
+            SubmissionService(tournament, out, queue),
+            stack.enter_context(following_the_final(tournament, say)),
+        )
+        organiser, contest = OrganiserService(service, league.state, say), service.contest()
+        stack.enter_context(site.serving(build_app(service, organiser, league.live, final, say)))
+        bound = stack.enter_context(listening(service, address, tls, say))
+        say(f"The site is at {site.url}. For its page /organiser, get a token: elevators tokens issue --organiser")
+        say(f"Listening on {bound}{' with TLS' if tls else ''} for `submit` and `status`. Results are in {out}.")
+        say(f"SHA-256 of the final's seed: {contest.final_seed_hash}")
+        if contest.deadline:
+            say(f"Entries {'closed' if contest.closed else 'close'} at {contest.deadline.isoformat(' ')}.")
+        league.keep_up()
+    raise AssertionError("the league never returns")

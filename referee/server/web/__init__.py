@@ -1,0 +1,1 @@
+"""The web site of `elevators serve`: its pages and its JSON API."""

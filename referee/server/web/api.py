@@ -1,0 +1,157 @@
+"""The JSON routes under /api. Their docstrings are the OpenAPI description."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, Query, Request, Response, Security
+from fastapi.security import HTTPBearer
+
+from referee.server.live_results import LiveResults
+from referee.server.organiser import OrganiserService
+from referee.server.records import Contest, EntrantStatus, GameList, GameResult, OrganiserStatus, Submission
+from referee.server.service import Caller, SubmissionService
+from referee.server.web.guards import entrant_route, organiser_route
+from referee.server.web.upload_form import receive_submission
+
+
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
+Me = Annotated[Caller, Depends(_caller)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+_Text = Annotated[str, Body(embed=True)]
+_MaybeText = Annotated[str | None, Body(embed=True)]
+_Version = Annotated[int | None, Body(embed=True, ge=1)]
+_BEARER = [Security(HTTPBearer(auto_error=False))]  # for the description: the route's class has checked the token
+_UPLOAD_FORM: dict[str, Any] = {
+    "type": "object",
+    "required": ["name", "file"],
+    "properties": {"name": {"type": "string"}, "file": {"type": "string", "format": "binary"}},
+}
+
+
+@dataclass(frozen=True)
+class Queued:
+    id: str
+
+
+@dataclass(frozen=True)
+class Done:
+    detail: str
+
+
+@dataclass(frozen=True)
+class Issued:
+    token: str
+
+
+def public_api(service: SubmissionService, league: LiveResults) -> APIRouter:
+    router = APIRouter(prefix="/api", tags=["anyone"])
+
+    @router.get("/standings")
+    async def standings() -> Response:
+        """standings.json."""
+        assert league.latest is not None
+        return Response(league.latest.json, media_type="application/json")
+
+    @router.get("/contest")
+    def contest() -> Contest:
+        """The deadline, and the SHA-256 of the seed that the final will have."""
+        return service.contest()
+
+    return router
+
+
+def entrant_api(service: SubmissionService) -> APIRouter:
+    router = APIRouter(prefix="/api", tags=["entrant"], route_class=entrant_route(service), dependencies=_BEARER)
+    form = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _UPLOAD_FORM}}}}
+
+    @router.post("/submissions", status_code=202, openapi_extra=form)
+    async def submit(request: Request, me: Me) -> Queued:
+        """Queue a .py file, a notebook, an archive or a saved image. Once this answers, the upload outlasts a crash."""
+        return Queued(await receive_submission(request, service, me))
+
+    @router.get("/submissions/{id}")
+    def submission(me: Me, id: str) -> Submission:
+        """An upload's place in the queue, or its check so far."""
+        return service.submission(me, id)
+
+    @router.get("/me")
+    def status(me: Me) -> EntrantStatus:
+        """Your deadline, bots and attempts."""
+        return service.status(me)
+
+    @router.post("/me/revert")
+    def revert(me: Me, name: _Text, version: _Version = None) -> Done:
+        """Put another version of your bot in play: by default, the one before."""
+        return Done(service.revert(me, name, version))
+
+    @router.get("/me/games")
+    def games(
+        me: Me,
+        bot: str | None = None,
+        result: GameResult | None = None,
+        opponent: str | None = None,
+        offset: Offset = 0,
+    ) -> GameList:
+        """Fifty games of your bot's version in play, from `offset` on."""
+        return service.games(me, bot, result, opponent, offset)
+
+    @router.get("/me/games/{id}")
+    def fetch_game(me: Me, id: str) -> Response:
+        """Your seat's side of a game. Saved as ID.json, it is what `elevators debug` reads."""
+        record = service.fetch_game(me, id)
+        saved_as = {"content-disposition": f'attachment; filename="{record.game}.json"'}
+        return Response(record.to_json(), headers=saved_as, media_type="application/json")
+
+    return router
+
+
+def organiser_api(organiser: OrganiserService) -> APIRouter:
+    router = APIRouter(
+        prefix="/api/organiser", tags=["organiser"], route_class=organiser_route(organiser), dependencies=_BEARER
+    )
+
+    @router.get("")
+    def overview() -> OrganiserStatus:
+        """The state of play, the queue, the last failed submissions, the bots and the entrants."""
+        return organiser.status()
+
+    @router.post("/withdraw")
+    def withdraw(name: _Text) -> Done:
+        """Take a bot out of play."""
+        return Done(organiser.withdraw(name))
+
+    @router.post("/revert")
+    def put_in_play(name: _Text, version: _Version = None) -> Done:
+        """Put another version of a bot in play, or bring back a withdrawn one."""
+        return Done(organiser.revert(name, version))
+
+    @router.post("/disqualify")
+    def disqualify(name: _Text, reason: _Text) -> Done:
+        """Rank a bot last with no rating, in the final too. The reason is published."""
+        return Done(organiser.disqualify(name, reason))
+
+    @router.post("/reinstate")
+    def reinstate(name: _Text) -> Done:
+        """Take a disqualification back."""
+        return Done(organiser.disqualify(name, None))
+
+    @router.post("/issue")
+    def issue(entrant: _Text) -> Issued:
+        """Make a token for an entrant, in place of any that they had. It cannot be shown again."""
+        return Issued(organiser.issue(entrant))
+
+    @router.post("/revoke")
+    def revoke(entrant: _Text) -> Done:
+        """Stop an entrant's token from working."""
+        return Done(organiser.revoke(entrant))
+
+    @router.post("/deadline")
+    def deadline(deadline: _MaybeText = None, entrant: _MaybeText = None) -> Done:
+        """Set the deadline, or with `entrant` an extension, as in `2027-03-31 23:59+02:00`. Null removes it."""
+        return Done(organiser.set_deadline(deadline, entrant))
+
+    return router

@@ -1,0 +1,56 @@
+"""Put the site's routes together."""
+
+from collections.abc import Callable
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from elevators import __version__
+from referee.server.live_results import LiveResults
+from referee.server.organiser import OrganiserService
+from referee.server.service import SubmissionService
+from referee.server.web import api, private_pages
+from referee.server.web.guards import Guard, error_response
+from referee.server.web.public_pages import PublicPages
+
+
+def build_app(
+    service: SubmissionService,
+    organiser: OrganiserService,
+    league: LiveResults,
+    final: LiveResults,
+    say: Callable[[str], None],
+) -> FastAPI:
+    app = FastAPI(
+        title="Elevators Arena",
+        version=__version__,
+        description="Tokens go in `Authorization: Bearer`. An error is JSON with a `detail` that names the cause.",
+        docs_url=None,  # both of these pages load their scripts from a CDN
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers={RequestValidationError: _invalid, HTTPException: _no_route},
+    )
+    app.add_middleware(Guard, say=say)
+    pages = PublicPages(service, league, final)
+    for router in (
+        pages.results_router(league),
+        pages.contest_router(),
+        *private_pages.routers(service, organiser, league),
+    ):
+        app.include_router(router, include_in_schema=False)
+    app.include_router(pages.results_router(final), prefix="/final", include_in_schema=False)
+    for router in (api.public_api(service, league), api.entrant_api(service), api.organiser_api(organiser)):
+        app.include_router(router)
+    return app
+
+
+async def _invalid(_: Request, error: RequestValidationError) -> Response:
+    problems = (f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}" for each in error.errors())
+    return error_response(400, f"The request will not do. {'; '.join(problems)}.")
+
+
+async def _no_route(_: Request, error: HTTPException) -> Response:
+    return error_response(
+        error.status_code, f"{error.detail}. The standings are at /, and the API is in /openapi.json."
+    )

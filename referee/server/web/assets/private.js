@@ -1,0 +1,164 @@
+// The entrant's and the organiser's pages: signing in, keeping the panel up to date, and its buttons and forms.
+
+import { finish, isSelectingIn, parse, poll, replace } from "./live.js";
+import { call, keepToken, Refused, token, upload } from "./session.js";
+
+const BUSY_MS = 1000;
+const CALM_MS = 4000;
+const PANEL = document.body.dataset.panel;
+const byId = (id) => document.getElementById(id);
+
+const shown = new Map(); // each part's markup as the server last sent it, by its id
+let asked = 0; // counts requests for the panel, so that an overtaken one can tell
+let waitingFile = null; // dropped before the bot had a name
+let isUploading = false;
+
+function tell(kind, ...content) {
+  const close = Object.assign(document.createElement("button"), { textContent: "Close" });
+  close.addEventListener("click", () => (byId("message").hidden = true));
+  const text = document.createElement("span");
+  text.append(...content);
+  byId("message").replaceChildren(text, close);
+  Object.assign(byId("message"), { className: kind, hidden: false });
+}
+
+function signOut() {
+  asked++;
+  keepToken(null);
+  shown.clear();
+  byId("panel").replaceChildren();
+  byId("sign-in").hidden = false;
+  byId("sign-out").hidden = byId("message").hidden = true;
+}
+
+function isInUse(part) {
+  const isTyping = part.contains(document.activeElement) && document.activeElement.matches("input, select");
+  const hasText = [...part.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
+  return isTyping || hasText || isSelectingIn(part) || (isUploading && part.id === "upload-part");
+}
+
+async function refresh() {
+  if (!token()) return;
+  const mine = ++asked;
+  const html = await (await call(`panels/${PANEL}${location.search}`)).text();
+  if (mine !== asked) return;
+  byId("sign-in").hidden = true;
+  byId("sign-out").hidden = false;
+  for (const part of [...parse(`<body>${html}`).body.children]) {
+    const [old, markup] = [shown.has(part.id) && byId(part.id), part.outerHTML];
+    if (old && (shown.get(part.id) === markup || isInUse(old))) continue;
+    shown.set(part.id, markup);
+    if (old) replace(old, part);
+    else byId("panel").append(finish(document.adoptNode(part)));
+  }
+}
+
+async function attempt(deed) {
+  try {
+    await deed();
+  } catch (error) {
+    if (error.status === 401 || (error.status === 403 && !shown.size && PANEL !== "my-game")) signOut();
+    tell("bad", error instanceof TypeError ? "The server does not answer. Try again." : error.message);
+  }
+}
+
+async function post(path, body, form) {
+  const answer = await (await call(path, body)).json();
+  form?.reset();
+  document.activeElement.blur();
+  if (answer.token) {
+    const code = Object.assign(document.createElement("code"), { textContent: answer.token });
+    tell("good", `Give this to ${body.entrant} now, as it cannot be shown again: `, code);
+  } else {
+    tell("good", answer.detail);
+  }
+  await refresh();
+}
+
+function fieldsOf(form) {
+  const value = (field) => (field.type === "datetime-local" ? new Date(field.value).toISOString() : field.value);
+  return Object.fromEntries([...form.elements].filter((field) => field.name).map((field) => [field.name, value(field)]));
+}
+
+async function send(file) {
+  const form = byId("upload");
+  if (!form || !file || isUploading) return;
+  const name = form.elements.namedItem("name");
+  form.elements.file.value = "";
+  if (!name.value.trim()) {
+    waitingFile = file;
+    name.focus();
+    return tell("good", `Give your bot a name and press Enter, to send ${file.name}.`);
+  }
+  if (file.size > form.dataset.mostMb * 2 ** 20) throw new Error(`The file is over the limit of ${form.dataset.mostMb} MiB.`);
+  const [body, bar] = [new FormData(), form.querySelector("progress")];
+  body.append("name", name.value);
+  body.append("file", file);
+  [waitingFile, isUploading, bar.hidden, byId("message").hidden] = [null, true, false, true];
+  try {
+    await upload(body, (share) => (bar.value = share));
+  } finally {
+    [isUploading, bar.hidden] = [false, true];
+  }
+  name.defaultValue = name.value;
+  await refresh();
+}
+
+async function download(game) {
+  const href = URL.createObjectURL(await (await call(`api/me/games/${game}`)).blob());
+  Object.assign(document.createElement("a"), { href, download: `${game}.json` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+async function signIn() {
+  const value = byId("token").value.trim().replace(/^["']|["']$/g, "");
+  if (!/^[!-~]+$/.test(value)) throw new Error("A token is one word that starts with elv_.");
+  keepToken(value, byId("remember").checked);
+  byId("sign-in").reset();
+  byId("message").hidden = true;
+  await refresh();
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  event.preventDefault();
+  if (form.id === "sign-in") attempt(signIn);
+  else if (form.id === "upload") attempt(() => (waitingFile ? send(waitingFile) : form.elements.file.click()));
+  else if (form.dataset.post) attempt(() => post(form.dataset.post, fieldsOf(form), form));
+});
+
+document.addEventListener("click", ({ target }) => {
+  const { post: path, body, confirm: question, download: game } = target.closest("button")?.dataset ?? {};
+  if (target.id === "sign-out") signOut();
+  else if (game) attempt(() => download(game));
+  else if (path && (!question || confirm(question))) attempt(() => post(path, JSON.parse(body)));
+  else if (target.target === "replay") byId("replay").scrollIntoView();
+});
+
+document.addEventListener("change", ({ target }) => target.type === "file" && attempt(() => send(target.files[0])));
+for (const kind of ["dragover", "dragleave", "drop"]) {
+  document.addEventListener(kind, (event) => {
+    event.preventDefault();
+    byId("drop")?.classList.toggle("over", kind === "dragover");
+    if (kind !== "drop") return;
+    const { files } = event.dataTransfer;
+    if (files.length > 1) tell("bad", "Drop one file. If your bot has several, zip them.");
+    else attempt(() => send(files[0]));
+  });
+}
+
+async function look() {
+  try {
+    await refresh();
+  } catch (error) {
+    if (!(error instanceof Refused) || error.status !== 401) throw error;
+    signOut();
+    tell("bad", error.message);
+  }
+}
+
+if (token()) attempt(refresh);
+else signOut();
+if (PANEL === "me" || PANEL === "organiser") {
+  poll(look, () => (document.querySelector(".state.queued, .state.checking") ? BUSY_MS : CALM_MS));
+}

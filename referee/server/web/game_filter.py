@@ -1,0 +1,33 @@
+"""The query of a page that lists games."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import Depends
+
+from referee.server.game_lists import PAGE
+from referee.server.records import GameResult
+from referee.server.web.api import Offset
+
+
+@dataclass(frozen=True)
+class GameFilter:
+    bot: str | None
+    result: GameResult | None
+    opponent: str | None
+    offset: int
+
+    def turned(self, pages: int) -> str:
+        """The query for so many pages further on."""
+        values = asdict(self) | {"offset": max(0, self.offset + pages * PAGE)}
+        return "?" + urlencode({key: value for key, value in values.items() if value})
+
+
+async def _read(
+    bot: str = "", result: GameResult | Literal[""] = "", opponent: str = "", offset: Offset = 0
+) -> GameFilter:
+    return GameFilter(bot or None, result or None, opponent or None, offset)
+
+
+Filter = Annotated[GameFilter, Depends(_read)]

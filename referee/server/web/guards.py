@@ -1,0 +1,126 @@
+"""What every request passes through: security headers, limits, authentication, and errors as JSON."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from referee.server.organiser import OrganiserService
+from referee.server.refusals import Refusal, RefusalKind, own_trouble
+from referee.server.service import SubmissionService
+from referee.util.errors import BadInput
+
+MAX_JSON_BYTES = 8 << 10
+_Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+_HEADERS = {
+    # With no form-action, a form that lacks its script cannot put a token in an address.
+    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; frame-src 'self'; frame-ancestors 'self'; form-action 'none'; base-uri 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "no-referrer",
+    "cache-control": "no-store",
+}
+_STATUSES: dict[RefusalKind, int] = {
+    "unknown_token": 401,
+    "not_yours": 403,
+    "not_found": 404,
+    "not_allowed_now": 409,
+    "too_large": 413,
+    "too_many": 429,
+    "unavailable": 503,
+}
+
+
+def error_response(status: int, detail: str) -> Response:
+    headers = {"www-authenticate": "Bearer"} if status == 401 else {}
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)
+
+
+class Guard:
+    """The middleware. Tokens are never in cookies, so another site has none to send; its posts are refused as well."""
+
+    def __init__(self, app: ASGIApp, say: Callable[[str], None]) -> None:
+        self._app, self._say = app, say
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        try:
+            if scope["method"] not in ("GET", "HEAD") and _is_from_another_site(Headers(scope=scope)):
+                raise Refusal("not_yours", "Another site's page cannot send requests here.")
+            await self._app(scope, receive, send_with_headers)
+        except ClientDisconnect:
+            return
+        except BadInput as error:
+            await error_response(400, str(error))(scope, receive, send_with_headers)
+        except Exception as error:
+            refusal = error if isinstance(error, Refusal) else own_trouble(error, self._say)
+            await error_response(_STATUSES[refusal.kind], str(refusal))(scope, receive, send_with_headers)
+
+
+def _is_from_another_site(headers: Headers) -> bool:
+    if "sec-fetch-site" in headers:
+        return headers["sec-fetch-site"] not in ("same-origin", "none")
+    return "origin" in headers and headers["origin"].partition("://")[2] not in (
+        headers.get("host"),
+        headers.get("x-forwarded-host"),
+    )
+
+
+def _token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Refusal("unknown_token", "A token is needed, in the header `Authorization: Bearer TOKEN`.")
+    return token.strip()
+
+
+def _check_length(request: Request, route: APIRoute) -> None:
+    """FastAPI reads a JSON body whole, however long."""
+    if route.body_field and (
+        "transfer-encoding" in request.headers or int(request.headers.get("content-length", 0)) > MAX_JSON_BYTES
+    ):
+        raise Refusal("too_large", f"The body must have a Content-Length, of at most {MAX_JSON_BYTES:,} bytes.")
+
+
+def entrant_route(service: SubmissionService) -> type[APIRoute]:
+    """A kind of route that authenticates before anything is read, as a dependency would not."""
+
+    class EntrantRoute(APIRoute):
+        def get_route_handler(self) -> _Handler:
+            handle = super().get_route_handler()
+
+            async def authenticated(request: Request) -> Response:
+                request.state.caller = await run_in_threadpool(service.authenticate, _token(request))
+                _check_length(request, self)
+                with service.open_call(request.state.caller):
+                    return await handle(request)
+
+            return authenticated
+
+    return EntrantRoute
+
+
+def organiser_route(organiser: OrganiserService) -> type[APIRoute]:
+    class OrganiserRoute(APIRoute):
+        def get_route_handler(self) -> _Handler:
+            handle = super().get_route_handler()
+
+            async def authenticated(request: Request) -> Response:
+                await run_in_threadpool(organiser.authenticate, _token(request))
+                _check_length(request, self)
+                return await handle(request)
+
+            return authenticated
+
+    return OrganiserRoute

@@ -1,0 +1,102 @@
+"""The entrant's and the organiser's pages. Each is an empty frame, whose script fetches its panel with the token."""
+
+from typing import NamedTuple
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+
+from referee.model.games import GameRecord
+from referee.report.replay_data import replay_data
+from referee.server.live_results import LiveResults
+from referee.server.organiser import OrganiserService
+from referee.server.service import SubmissionService
+from referee.server.web.api import Me
+from referee.server.web.game_filter import Filter
+from referee.server.web.guards import entrant_route, organiser_route
+from referee.server.web.rendering import render
+from referee.standings.compute import Standings
+from referee.standings.faults import describe
+from referee.util.text import printable
+
+
+class OwnMove(NamedTuple):
+    turn: int
+    move: str
+    note: str
+    cpu_ms: float | None
+    printed: str
+
+
+def routers(service: SubmissionService, organiser: OrganiserService, league: LiveResults) -> list[APIRouter]:
+    frames, own = APIRouter(), APIRouter(route_class=entrant_route(service))
+    organisers = APIRouter(route_class=organiser_route(organiser))
+
+    def standings() -> Standings:
+        assert league.latest is not None
+        return league.latest.standings
+
+    def frame(title: str, panel: str, role: str = "entrant") -> HTMLResponse:
+        return HTMLResponse(render("frame.html", standings=standings(), title=title, panel=panel, role=role))
+
+    @frames.get("/me")
+    def entrant_frame() -> HTMLResponse:
+        return frame("Your bot", "me")
+
+    @frames.get("/my-games")
+    def games_frame() -> HTMLResponse:
+        return frame("Your games", "my-games")
+
+    @frames.get("/my-game")
+    def game_frame() -> HTMLResponse:
+        return frame("Your game", "my-game")
+
+    @frames.get("/my-replay")
+    def replay_frame() -> HTMLResponse:
+        return HTMLResponse(render("my_replay.html"))
+
+    @frames.get("/organiser")
+    def organiser_frame() -> HTMLResponse:
+        return frame("Organiser", "organiser", "organiser")
+
+    @own.get("/panels/me")
+    def entrant_panel(me: Me) -> HTMLResponse:
+        status, ranked = service.status(me), {bot.name: bot for bot in standings().bots}
+        values = {"status": status, "ranked": ranked, "troubles": service.troubles(me), "describe": describe}
+        suggested = status.bots[0].name if status.bots else service.reserved_name(me)
+        return HTMLResponse(render("me.html", rules=service.tournament.submissions, suggested=suggested, **values))
+
+    @own.get("/panels/my-games")
+    def games_panel(me: Me, wanted: Filter) -> HTMLResponse:
+        found = service.games(me, wanted.bot, wanted.result, wanted.opponent, wanted.offset)
+        bots = [bot for bot in service.status(me).bots if bot.version]
+        others = [bot.name for bot in standings().bots if bot.name not in {own.listed_as for own in bots}]
+        values = {"wanted": wanted, "found": found, "bots": [bot.name for bot in bots], "opponents": others}
+        return HTMLResponse(render("my_games.html", **values))
+
+    @own.get("/panels/my-game")
+    def game_panel(me: Me, id: str) -> HTMLResponse:
+        game, seat = service.own_game(me, id)
+        fault = next((fault for fault in game.faults if fault.seat == seat), None)
+        values = {"game": game, "seat": seat, "fault": fault, "moves": _own_moves(game, seat), "describe": describe}
+        data = replay_data(game, service.tournament.game_settings.ruleset)
+        return HTMLResponse(render("my_game.html", replay_data=data, **values))
+
+    @organisers.get("/panels/organiser")
+    def organiser_panel() -> HTMLResponse:
+        return HTMLResponse(render("organiser.html", status=organiser.status()))
+
+    return [frames, own, organisers]
+
+
+def _own_moves(game: GameRecord, seat: int) -> list[OwnMove]:
+    """The seat's moves until it forfeited, if it did, and what it printed at the end."""
+    printed, times = {each.turn: printable(each.text) for each in game.output}, game.cpu_ms()
+    forfeited = next((-1 if each.turn is None else each.turn for each in game.faults if each.seat == seat), len(times))
+    moves = [
+        OwnMove(turn, "forfeit" if turn == forfeited else str(move), move.note, times[turn], printed.get(turn, ""))
+        for turn, (mover, move) in enumerate(zip(game.movers(), game.played(), strict=True))
+        if mover == seat and turn <= forfeited
+    ]
+    return moves + [
+        OwnMove(len(times), "game over", "", None, text) for turn, text in printed.items() if turn == len(times)
+    ]

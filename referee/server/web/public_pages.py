@@ -1,0 +1,182 @@
+"""The pages that anyone may open. They have the addresses that the static report's have."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+from starlette.concurrency import run_in_threadpool
+
+from referee.report.pages import Pages, labels
+from referee.report.rank_confidence import gaps
+from referee.report.replay_data import replay_data
+from referee.report.rules_page import rules_values
+from referee.server.game_lists import list_games
+from referee.server.live_results import LiveResults, Snapshot
+from referee.server.records import Contest, Version, moment
+from referee.server.refusals import Refusal
+from referee.server.service import SubmissionService
+from referee.server.web.game_filter import Filter
+from referee.server.web.rating_chart import rating_chart
+from referee.server.web.rendering import Prepared, asset, render
+from referee.server.web.starter import starter_zip
+from referee.standings.compute import Standings
+from referee.store.reader import open_results
+from referee.submissions.registry import open_registry
+from referee.util.errors import BadInput
+
+_CONTEST_SECONDS = 1
+
+
+class PublicPages:
+    """A crowd asks for the same few pages, so each is rendered once for each change of what it shows."""
+
+    def __init__(self, service: SubmissionService, league: LiveResults, final: LiveResults) -> None:
+        self._service, self._league, self._final = service, league, final
+        self._contest, self._contest_read = service.contest(), time.monotonic()
+        self._prepared: dict[object, tuple[object, asyncio.Future[Prepared]]] = {}
+
+    async def _shared(self, request: Request, results: LiveResults, page: str, make: Callable[..., str]) -> Response:
+        if time.monotonic() - self._contest_read > _CONTEST_SECONDS:
+            self._contest_read = time.monotonic()
+            self._contest = await run_in_threadpool(self._service.contest)
+        snapshot, key = _latest(results), (results, page)
+        shown = (snapshot, self._contest, self._final.latest is not None)
+        if key not in self._prepared or self._prepared[key][0] != shown:
+            rendering = run_in_threadpool(lambda: Prepared(make(snapshot, **_common(*shown))))
+            self._prepared[key] = shown, asyncio.ensure_future(rendering)
+        try:
+            return (await asyncio.shield(self._prepared[key][1])).response(request)
+        except Exception:
+            self._prepared.pop(key, None)
+            raise
+
+    def results_router(self, results: LiveResults) -> APIRouter:
+        """The pages of the league, or the same of the final."""
+        router = APIRouter()
+
+        @router.api_route("/", methods=["GET", "HEAD"])
+        @router.get("/index.html")
+        async def front(request: Request) -> Response:
+            return await self._shared(request, results, "/", _front_page)
+
+        @router.get("/assets/{name}")
+        async def assets(request: Request, name: str) -> Response:
+            return asset(name).response(request)
+
+        @router.get("/bots/{page}")
+        async def bot(request: Request, page: str) -> Response:
+            def make(snapshot: Snapshot, **common: Any) -> str:
+                return self._bot_page(results, snapshot, page, common)
+
+            return await self._shared(request, results, f"bots/{page}", make)
+
+        @router.get("/rules.html")
+        async def rules(request: Request) -> Response:
+            return await self._shared(request, results, "rules", _rules_page)
+
+        @router.get("/games.html")
+        def games(wanted: Filter) -> HTMLResponse:
+            standings = _latest(results).standings
+            names = [bot.name for bot in standings.bots]
+            bot, found = wanted.bot or next(iter(names), None), None
+            if bot:
+                with open_results(results.folder) as store:
+                    found = list_games(store.public(), bot, wanted.result, wanted.opponent, wanted.offset)
+            values = {"wanted": wanted, "found": found, "bots": names, "opponents": names}
+            return HTMLResponse(render("games.html", standings=standings, **values))
+
+        @router.get("/games/{game_id}.html")
+        def replay(game_id: str) -> HTMLResponse:
+            snapshot = _latest(results)
+            with open_results(results.folder) as store:
+                try:
+                    game = store.public().game(game_id).private_to(None)
+                except BadInput:
+                    raise Refusal("not_found", "There is no finished game with that id.") from None
+            values = {"game_id": game.id, "names": game.seats, "tournament": snapshot.standings.name}
+            data = replay_data(game, snapshot.game_settings.ruleset)
+            return HTMLResponse(
+                render("replay.html", "../", replay_data=data, final=snapshot.standings.final, **values)
+            )
+
+        return router
+
+    def contest_router(self) -> APIRouter:
+        router, tournament = APIRouter(), self._service.tournament
+
+        @router.get("/enter")
+        async def enter(request: Request) -> Response:
+            def make(snapshot: Snapshot, **common: Any) -> str:
+                limits = {"game_settings": snapshot.game_settings, "rules": tournament.submissions}
+                return render("enter.html", standings=snapshot.standings, **limits, **common)
+
+            return await self._shared(request, self._league, "enter", make)
+
+        @router.get("/starter.zip")
+        def starter() -> Response:
+            return Response(starter_zip(tournament.game_settings), media_type="application/zip")
+
+        @router.get("/projector")
+        async def projector(request: Request) -> Response:
+            results = self._final if self._final.latest else self._league
+            return await self._shared(request, results, "projector", _projector_page)
+
+        return router
+
+    def _bot_page(self, results: LiveResults, snapshot: Snapshot, page: str, common: dict[str, Any]) -> str:
+        place = next((at for at, label in enumerate(labels(snapshot.standings)) if label.page == page), None)
+        if place is None:
+            raise Refusal("not_found", "No such bot is in play. The standings list those that are.")
+        shown_as, histories = snapshot.standings.bots[place].name, {}
+        with open_results(results.folder) as store, open_registry(self._service.tournament) as registry:
+            stored = [bot for bot in store.bots.values() if store.alias(bot.name) == shown_as]
+            entered = registry.versions(stored[0].name).values() if stored else ()
+            numbers, playing = {version.content_hash: version.number for version in entered}, None
+            for bot in stored:
+                number = numbers.get(bot.content_hash)
+                playing = number if bot.current else playing
+                if number or bot.current:
+                    histories[f"version {number}" if number else ""] = store.rating_history(bot.id)
+        versions = [(Version(v.number, moment(v.submitted)), histories.get(f"version {v.number}")) for v in entered]
+        values = Pages(snapshot.standings, snapshot.analysis, snapshot.game_settings).bot(place) | common
+        return render(
+            "live_bot.html", "../", chart=rating_chart(histories), versions=versions, playing=playing, **values
+        )
+
+
+def _latest(results: LiveResults) -> Snapshot:
+    if (snapshot := results.latest) is None:
+        raise Refusal("not_found", "The final has not begun.")
+    return snapshot
+
+
+def _common(snapshot: Snapshot, contest: Contest, has_final: bool) -> dict[str, Any]:
+    return {
+        "updated": snapshot.updated,
+        "is_finished": snapshot.is_finished,
+        "contest": contest,
+        "has_final": has_final,
+        "close": _too_close_to_call(snapshot.standings) if snapshot.is_finished else set(),
+    }
+
+
+def _too_close_to_call(standings: Standings) -> set[str]:
+    return {name for above, gap in gaps(standings).items() if gap.close for name in (above, gap.next.name)}
+
+
+def _front_page(snapshot: Snapshot, **common: Any) -> str:
+    return render(
+        "live_index.html", **Pages(snapshot.standings, snapshot.analysis, snapshot.game_settings).front(), **common
+    )
+
+
+def _rules_page(snapshot: Snapshot, **_: Any) -> str:
+    return render("rules.html", standings=snapshot.standings, **rules_values(snapshot.game_settings))
+
+
+def _projector_page(snapshot: Snapshot, **common: Any) -> str:
+    featured = snapshot.analysis.featured if snapshot.analysis else []
+    return render("projector.html", standings=snapshot.standings, featured=featured, **common)

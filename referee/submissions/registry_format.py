@@ -1,0 +1,46 @@
+"""The tables of submissions.sqlite, by the format that added them."""
+
+from referee.store.sqlite import Format
+
+FORMAT = Format(
+    application=b"ElSu",
+    versions=[
+        """
+-- `key` is a name with its case folded. `version` is the one in play, or NULL for a withdrawn bot.
+CREATE TABLE entries (key TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT, version INTEGER);
+-- The content is at files/CONTENT_HASH: a folder of source, or a `docker save` archive.
+-- `origin_hash` is that of what was handed in, which differs for a Dockerfile.
+CREATE TABLE versions (
+    key TEXT NOT NULL, number INTEGER NOT NULL, kind TEXT NOT NULL, content_hash TEXT NOT NULL,
+    origin_hash TEXT NOT NULL, submitted REAL NOT NULL, PRIMARY KEY (key, number));
+-- `token_hash` is a SHA-256, or NULL once the token is revoked.
+CREATE TABLE entrants (key TEXT PRIMARY KEY, name TEXT NOT NULL, token_hash TEXT UNIQUE, issued REAL NOT NULL);
+CREATE TABLE attempts (entrant_key TEXT NOT NULL, time REAL NOT NULL);
+""",
+        """
+-- Every hand-in, passed or not. `digest` tells `import` what it has seen, and `checks` is JSON: see `record`.
+CREATE TABLE hand_ins (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, owner TEXT, time REAL NOT NULL, file TEXT NOT NULL,
+    digest TEXT NOT NULL, late INTEGER NOT NULL, outcome TEXT NOT NULL, version INTEGER, checks TEXT NOT NULL,
+    upload TEXT NOT NULL);
+CREATE INDEX hand_ins_by_upload ON hand_ins (upload);
+-- The roster. `owner` and `bot` are the names that a person's entry goes under, and never change. `ids` is JSON.
+-- `position` is NULL for someone who has left it, and `listed` is 0 for one who is known only from a file's name.
+CREATE TABLE people (
+    owner TEXT PRIMARY KEY, bot TEXT NOT NULL, name TEXT NOT NULL, email TEXT NOT NULL, ids TEXT NOT NULL,
+    position INTEGER, listed INTEGER NOT NULL);
+-- Bots that the organiser has disqualified, listed or submitted.
+CREATE TABLE bans (key TEXT PRIMARY KEY, reason TEXT NOT NULL);
+-- Uploads that the server has acknowledged, in order. One has its file at queue/ID until a row of `hand_ins` names it.
+CREATE TABLE uploads (
+    id TEXT PRIMARY KEY, entrant TEXT NOT NULL, name TEXT NOT NULL, file TEXT NOT NULL, kind TEXT NOT NULL,
+    received REAL NOT NULL);
+-- The deadline for everyone under the key '', and extensions under entrants' keys, in ISO 8601. Everyone's is NULL for
+-- none, and holds while the tournament file's is still `replaces`.
+CREATE TABLE deadlines (key TEXT PRIMARY KEY, entrant TEXT NOT NULL, moment TEXT, replaces TEXT);
+-- One row at most in each. `used` is when a final first began with the seed.
+CREATE TABLE final_seed (secret TEXT NOT NULL, used REAL);
+CREATE TABLE organiser (token_hash TEXT NOT NULL);
+""",
+    ],
+)
