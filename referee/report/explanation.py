@@ -45,17 +45,19 @@ def explain_deal(setup: Setup, round: int, openers: Sequence[Card]) -> Why:
     if round:
         return Why([], "The cards are shuffled afresh, and the last round's top scorer starts.", changes)
     nobodys = " and ".join(nobodys_families(setup)).capitalize()
-    text = f"Each seat wants its own colour in the numbered places when the round ends. {nobodys} is nobody's family."
+    own = "two colours" if len(setup.families[0]) > 1 else "colour"
+    text = f"Each seat wants its own {own} in the numbered places when the round ends. {nobodys} is nobody's family."
     return Why(["place"], text, changes)
 
 
 def explain_boarding(earned: Sequence[int], from_sets: Sequence[int]) -> Why:
     changes = [
-        Change(seat, points, f"{points - sets} from places and {sets} from sets" if sets else "from places")
+        Change(seat, points, f"this round, with {sets} from sets" if sets else "this round")
         for seat, (points, sets) in enumerate(zip(earned, from_sets, strict=True))
         if points
     ]
-    return Why(["place"], "Those in the numbered places ride and score. The rest are left behind.", changes)
+    text = "Those in the numbered places ride, and the rest are left behind. The totals counted these points already."
+    return Why(["place"], text, changes)
 
 
 def explain_move(view: View, move: Move, after: Preview) -> Why:

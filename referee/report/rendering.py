@@ -1,5 +1,7 @@
 """Templates, styles and scripts. Templates escape every value, so names and notes stay text."""
 
+import base64
+import hashlib
 import json
 from functools import cache
 from pathlib import Path
@@ -34,6 +36,12 @@ def bundle(name: str) -> Markup:
         # In the script, the markup is stored once for all the games of a site.
         text = f"const MARKUP = {script_json(markup)};\n{text}"
     return Markup(f'(() => {{\n"use strict";\n{text}}})();\n' if name.endswith(".js") else text)
+
+
+@cache
+def bundle_hash(name: str) -> str:
+    """How a content security policy names a bundle that is written into its page."""
+    return f"sha256-{base64.b64encode(hashlib.sha256(bundle(name).encode()).digest()).decode()}"
 
 
 def _asset(name: str) -> str:
@@ -72,7 +80,9 @@ def templates(overriding: Path | None = None) -> Environment:
         chance=chance, ms=milliseconds, figure=figure, counted=count, line=one_line, script_json=script_json
     )
     # `style` names that attribute. The live site's security policy forbids it, so there a script applies another.
-    environment.globals.update(bundle=bundle, style="style", drawings=Markup(_asset("drawings.svg")))
+    environment.globals.update(
+        bundle=bundle, bundle_hash=bundle_hash, style="style", drawings=Markup(_asset("drawings.svg"))
+    )
     return environment
 
 

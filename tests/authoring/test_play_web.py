@@ -103,7 +103,7 @@ def test_the_page_is_sent_only_the_seats_view(sit, tmp_path):
     assert table.process.wait(60) == 0
     assert f"Player: {state.scores[1]} points" in table.process.stdout.read()
     assert (tmp_path / "opened").read_text().strip() == table.address
-    assert (tmp_path / "game.html").exists()
+    assert "<h1>A match</h1>" in (tmp_path / "game.html").read_text("utf-8")
 
 
 def test_other_sites_and_bad_moves_are_refused(sit):
@@ -136,20 +136,20 @@ def test_other_sites_and_bad_moves_are_refused(sit):
 
 
 def test_no_bot_pays_for_the_persons_thinking(sit, tmp_path):
-    hum = """
+    hum = f"""
         import signal
         def hum(*_):
             until = time.process_time() + 0.6
             while time.process_time() < until: pass
-            open(__file__ + '.hummed', 'w').close()
+            open('{tmp_path}/hummed', 'w').close()
         signal.signal(signal.SIGUSR1, hum)
-        open(__file__ + '.pid', 'w').write(str(os.getpid()))
+        open('{tmp_path}/pid', 'w').write(str(os.getpid()))
     """
     file = write_tournament(tmp_path, [], limits={"move_ms": 50, "reserve_ms": 100, "warmup_ms": 0})
     table = sit("--tournament", file, top=hum)
     table.play_until(lambda game: turns(game) == 2)
-    psutil.Process(int((tmp_path / "bot0.py.pid").read_text())).send_signal(signal.SIGUSR1)
-    wait_until((tmp_path / "bot0.py.hummed").exists, "the bot to use its time")
+    psutil.Process(int((tmp_path / "pid").read_text())).send_signal(signal.SIGUSR1)
+    wait_until((tmp_path / "hummed").exists, "the bot to use its time")
     assert table.play_until(lambda game: turns(game) == 6)["seats"][1]["fault"] is None
 
 
@@ -195,11 +195,15 @@ def test_a_person_plays_by_mouse_and_keys_to_the_end(sit, visit):
 
 def test_a_stale_page_says_so_and_catches_up(sit, browser):
     table = sit()
-    with browser.new_page(reduced_motion="reduce") as page:  # not `visit`, which fails on the refusal in the console
+    phone = {"width": 390, "height": 844}
+    with browser.new_page(reduced_motion="reduce", viewport=phone) as page:  # `visit` would fail on the refusal
         page.goto(table.address)
         page.wait_for_selector(".hand .option")
+        height = page.locator(".console").bounding_box()["height"]
+        page.keyboard.press("a")
+        assert page.locator(".console").bounding_box()["height"] == height  # a taller one covers the piles
         table.play_until(lambda game: turns(game) == 2)
-        for key in "a00":
+        for key in "00":
             page.keyboard.press(key)
         page.wait_for_selector("#problem:has-text('played already')")
         page.wait_for_selector(".hand .option")

@@ -4,7 +4,7 @@ import pytest
 
 from elevators import Card, Move, Ruleset, View
 from elevators.queues import join
-from referee.report.explanation import CUTS_BEFORE, explain_move
+from referee.report.explanation import CUTS_BEFORE, explain_boarding, explain_move
 from referee.report.replay_data import replay_data
 from referee.store.reader import open_results
 
@@ -52,6 +52,12 @@ def test_each_change_of_score_has_its_cause():
         (0, -1, "the set (+1), father leaves in the set (−2)"),
         (3, -2, "father leaves in the set"),
     ]
+
+
+def test_boarding_tells_the_rounds_points_and_that_no_total_changes():
+    explained = explain_boarding([12, 0, 5], [2, 0, 0])
+    assert explained.changes == [(0, 12, "this round, with 2 from sets"), (2, 5, "this round")]
+    assert "counted these points already" in explained.text
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])

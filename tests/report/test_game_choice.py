@@ -50,6 +50,15 @@ def test_featured_games_are_close_varied_and_have_pages(tmp_path):
     assert all(f"games/{game.id}.html" in files and game.id in files["index.html"] for game in featured)
 
 
+def test_a_disqualified_bots_games_are_featured_last(tmp_path):
+    with open_results(random_league(tmp_path, bots=5, games=8)) as store:
+        standings = compute_standings(store)
+        out = analyse(store, standings).featured[0].seats[0]
+        bots = [replace(bot, disqualified=bot.name == out) for bot in standings.bots]
+        featured = analyse(store, replace(standings, bots=bots)).featured
+    assert [out in game.seats for game in featured] == [False] * 6
+
+
 def test_no_featured_game_has_a_forfeit_or_shows_its_result(leagues):
     with open_results(leagues[2]) as store:
         standings = compute_standings(store)
@@ -91,4 +100,5 @@ def test_the_rules_are_the_tournaments_own():
     page = " ".join(render("rules.html", standings=None, **rules_values(GameSettings(3, ruleset))).split())
     for words in ("3 seats", "Green is nobody's", "9 8 7 6 5 4", "7 points", "never a lost child", "red girl scores 9"):
         assert words in page
+    assert "of tied seats, the one that moved first" in page
     assert "brown" not in page.split("<h1>")[1]

@@ -1,6 +1,7 @@
 """What helps a newcomer to follow a game, in Chromium: the reasons, the rules, the ending and the projector's mode."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -20,6 +21,18 @@ EVERY_CAPTION = """() => Array.from({ length: Number(scrub.max) + 1 }, (_, step)
     result: result.textContent,
   };
 })"""
+CUT_OFF = """async () => {
+  for (let step = 0; step < 10; step++) {
+    scrub.value = step;
+    scrub.dispatchEvent(new Event("input"));
+    await null;
+    if (caption.scrollHeight > caption.clientHeight) return caption.innerText;
+  }
+}"""
+STRAY_SCRIPT = """() => {
+  document.body.append(Object.assign(document.createElement("script"), { textContent: "window.ran = true" }));
+  return "ran" in window;
+}"""
 SIZE = "[document.documentElement.scrollWidth, document.documentElement.scrollHeight]"
 
 
@@ -50,6 +63,7 @@ def test_the_start_gives_nothing_away(leagues, visit, tmp_path):
         assert {len(line.get_attribute("points").split()) for line in page.locator("#chart polyline").all()} == {2}
         page.keyboard.press("End")
         assert page.inner_text("#result p") == "by forfeit"
+        assert page.locator("#changes li >> nth=0 >> .emblem").count() == 2  # a seat's points come from both families
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
@@ -60,6 +74,31 @@ def test_the_table_fills_the_window(leagues, visit, players):
         assert page.evaluate(SIZE) == [width, height]
         box = page.locator(".viewer").bounding_box()
         assert (box["width"], box["y"] + box["height"]) == pytest.approx((width, height), abs=1)
+
+
+def test_long_names_cut_off_neither_a_reason_nor_the_winner(leagues, visit, tmp_path):
+    game, _ = replayed(leagues[4], lambda game: game.ranks.count(1) == 1)
+    names = tuple(f"The Extraordinarily Long-Named Elevator Operator of Team {seat}" for seat in range(4))
+    write_replay_page(path := tmp_path / "game.html", replace(game, seats=names), Ruleset())
+    page = visit(path)
+    assert page.evaluate(CUT_OFF) is None
+    page.evaluate("document.documentElement.classList.add('show')")
+    assert page.evaluate(CUT_OFF) is None
+    page.goto(f"{path.as_uri()}#boarding=3")
+    page.wait_for_selector("#result h2")
+    assert page.evaluate(
+        "[result, ...result.querySelectorAll('h2, h2 *')].every((it) => it.scrollWidth <= it.clientWidth)"
+    )
+    assert page.evaluate("result.scrollHeight - result.clientHeight") == 0
+
+
+def test_a_page_on_the_disk_runs_no_script_but_its_own(leagues, browser, tmp_path):
+    game, path = replayed(leagues[4])
+    write_replay_page(alone := tmp_path / "game.html", game, Ruleset())
+    with browser.new_page() as page:  # not `visit`, which fails on the refusal in the console
+        for each in (leagues[4] / "report" / "index.html", path, alone):
+            page.goto(each.as_uri())
+            assert not page.evaluate(STRAY_SCRIPT)
 
 
 def test_the_projector_plays_a_round_in_45_seconds(leagues, visit):
@@ -88,6 +127,8 @@ def test_the_rules_are_linked_and_need_no_script(leagues, visit):
     assert people == ["blue father", "yellow girl", "red boy", "blue boy"]
     assert "red, blue" in page.inner_text("#families")
     assert page.evaluate(SIZE)[0] == 340
+    mark, title = (page.locator(f".masthead > {part}").bounding_box() for part in (".mark", "a"))
+    assert title["x"] > mark["x"] + mark["width"]
 
 
 def test_a_sites_pages_hold_nothing_that_a_strict_policy_forbids(leagues):

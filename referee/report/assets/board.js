@@ -189,4 +189,5 @@ function layTable(controls) {
   byId("caption").insertAdjacentHTML("afterend", controls);
   byId("seats").dataset.players = REPLAY.seats.length;
   drawLegend();
+  new ResizeObserver(fitCaption).observe(byId("legend")); // which is as wide as the caption, and never changed by the fit
 }

@@ -17,13 +17,30 @@ function timeOf(step, watcher) {
 function changeLine([seat, points, cause]) {
   const { name, families } = REPLAY.seats[seat];
   const change = element("b", points < 0 ? "down" : "up", signed(points));
-  return element("li", "", emblem(families[0]), element("bdi", "", name), change, element("span", "", cause));
+  return element("li", "", element("span", "", ...families.map(emblem)), element("bdi", "", name), change, element("span", "", cause));
+}
+
+let isFitDue = false;
+
+// Long captions get smaller type, since nobody scrolls a projector. Past the last size a caption does scroll.
+// Measuring lays out the whole page, so it waits until the caller has drawn the board too.
+async function fitCaption() {
+  if (isFitDue) return;
+  isFitDue = true;
+  await null;
+  isFitDue = false;
+  const caption = byId("caption");
+  for (const fit of [1, 0.92, 0.85, 0.78, 0.72]) {
+    caption.style.setProperty("--fit", fit);
+    if (caption.scrollHeight <= caption.clientHeight) break;
+  }
 }
 
 function drawWhy([rules, text, changes], card) {
   byId("why").replaceChildren(element("b", "", "Why "), text);
   byId("changes").replaceChildren(...changes.map(changeLine));
   lightLegend(rules, card);
+  fitCaption();
 }
 
 function drawCaption(step, watcher) {
@@ -31,6 +48,5 @@ function drawCaption(step, watcher) {
   byId("cpu").textContent = timeOf(step, watcher);
   byId("told").textContent = step.told;
   byId("note").replaceChildren(...noteOn(step, watcher));
-  byId("note").title = byId("note").textContent;
   drawWhy(step.why, step.card);
 }

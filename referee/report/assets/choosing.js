@@ -57,7 +57,7 @@ function drawChoice() {
   drawPreview(choice);
   choice.forEach((value, at) => value !== null && targetOf(PARTS[at], value).classList.add("chosen"));
   const buttons = optionsAfter(choice).map((value, index) => {
-    const label = part === "card" || part === "drag" ? cardName(value) : part;
+    const label = part === "card" ? cardName(value) : part === "drag" ? DECK[value][1] : part;
     const made = button(keyFor(part, value, index), label, () => pick(part, value));
     const target = targetOf(part, value);
     target.classList.add("option");

@@ -1,5 +1,6 @@
 // The winner and the scores by round. Nothing of them is in the page before the last step.
 
+const LONG_HEADLINE = 32; // characters
 const CUP = `<path d="M12 4h24v14a12 12 0 0 1-24 0zM21 28h6v10h-6zM14 38h20v6H14z"/>
   <path d="M12 9H5q0 13 10 14M36 9h7q0 13-10 14" fill="none" stroke="currentColor" stroke-width="3"/>`;
 
@@ -26,10 +27,12 @@ function drawResult(isOver) {
   if (!isOver) return result.replaceChildren();
   const headings = ["", "Round", ...REPLAY.rounds.map((_, index) => index + 1), "Total"];
   const rows = REPLAY.seats.map((seat, index) => [seat.rank, resultRow(seat, index)]).sort(([a], [b]) => a - b);
+  const title = element("h2", "", ...headline());
+  title.classList.toggle("long", title.textContent.length > LONG_HEADLINE);
   result.className = `result ${REPLAY.seats[REPLAY.winners[0]]?.families[0] ?? ""}`;
   result.replaceChildren(
     REPLAY.winners.length ? picture("cup", "cup", 48, 48, CUP) : "",
-    element("h2", "", ...headline()),
+    title,
     element("p", "", REPLAY.margin),
     element(
       "table",
