@@ -7,7 +7,7 @@ from pathlib import Path
 
 import elevators
 import referee
-from benchmarks import batching, clock, error_rates, scale, settling, speed, strength, wide_fields
+from benchmarks import batching, clock, error_rates, live_contest, scale, settling, speed, strength, wide_fields
 
 PARTS = {
     "speed": speed.against_peers,
@@ -18,7 +18,8 @@ PARTS = {
     "wide": wide_fields.few_games,
     "wide-long": wide_fields.many_games,
     "200-bots": wide_fields.two_hundred_bots,
-    "league": wide_fields.first_rating,
+    "league": live_contest.first_rating,
+    "crowd": live_contest.crowd,
     "podium": settling.games_for_the_podium,
     "settle": settling.error_rates,
     "clock": clock.under_load,

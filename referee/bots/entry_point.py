@@ -24,7 +24,6 @@ _HIDDEN = re.compile(r"(^|/)\.[^/]*/")
 _NOT_THE_AUTHORS = re.compile(r"(^|/)(site-packages|build/lib[^/]*|sample_bots|sdk/python|sdk/rust|referee)/")
 _MISNAMED = re.compile(r"(?i)(^|/)[^./]+(\.(txt|text|pyw|py3|python))?$")
 _ENTRY_NAMES = ("bot", "mybot", "main")
-_STARTER = Path(__file__).parents[1] / "authoring" / "templates" / "bot.py.txt"
 _SHOWN = 10
 
 
@@ -239,8 +238,8 @@ def is_a_sample(file: Path) -> bool:
 
 @cache
 def _samples() -> set[bytes]:
-    files = [_STARTER, *(shipped.sample_folder(name) / "bot.py" for name in shipped.SAMPLES)]
-    return {b"".join(file.read_bytes().split()) for file in files}
+    texts = [(shipped.sample_folder(name) / "bot.py").read_bytes() for name in shipped.SAMPLES]
+    return {b"".join(text.split()) for text in (*texts, shipped.starter_files("python")["bot.py"].encode())}
 
 
 def start_folder(files: Mapping[str, Path], entry: str) -> str:

@@ -33,9 +33,10 @@ _LINUX = {"os_name": "posix", "sys_platform": "linux", "platform_system": "Linux
 _OTHER_SYSTEMS = {"pywin32", "pypiwin32", "pywinpty", "pyreadline3", "windows-curses", "appnope"}
 # What installing this project brings with it, and so what `pip freeze` lists for every author.
 _OURS = frozenset(
-    """annotated-doc annotated-types certifi charset-normalizer click colorama docker idna jinja2 markdown-it-py
-    markupsafe mdurl numpy packaging pip psutil pydantic pydantic-core pygments pywin32 pyyaml requests rich setuptools
-    shellingham typer typing-extensions typing-inspection urllib3""".split()  # noqa: SIM905
+    """annotated-doc annotated-types anyio certifi charset-normalizer click colorama docker fastapi h11 idna jinja2
+    markdown-it-py markupsafe mdurl numpy opentelemetry-api packaging pip psutil pydantic pydantic-core pygments
+    python-multipart pywin32 pyyaml requests rich setuptools shellingham starlette typer typing-extensions
+    typing-inspection urllib3 uvicorn""".split()  # noqa: SIM905
 )
 _MODULES = {  # of the common packages whose module has another name
     "scikit-learn": "sklearn",

@@ -9,6 +9,7 @@ import shutil
 import tempfile
 import typing
 from pathlib import Path
+from unittest import mock
 
 import pydantic
 import typer.main
@@ -19,6 +20,7 @@ from referee.cli.app import app
 from referee.config.ruleset_file import _RulesetFile
 from referee.config.tournament_file import _TournamentFile
 from referee.server._proto import submissions_pb2
+from referee.server.web.app import build_app
 from tests.helpers import ROOT
 from tests.helpers import elevators as command
 
@@ -148,6 +150,29 @@ def standings_fields(results):
     yield from csv_columns("standings", command("standings", results, "--format", "csv").stdout)
 
 
+def web_api():
+    """The routes, parameters and fields in the site's OpenAPI description."""
+    described = build_app(*(mock.MagicMock() for _ in range(5))).openapi()
+
+    def fields(schema, path):
+        if "$ref" in schema:
+            schema = described["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+        yield from (f"{path} = {value}" for value in schema.get("enum", ()))
+        for inner in (*schema.get("anyOf", ()), *filter(None, [schema.get("items")])):
+            yield from fields(inner, path)
+        for key, inner in schema.get("properties", {}).items():
+            yield f"{path}.{key}"
+            yield from fields(inner, f"{path}.{key}")
+
+    for path, methods in described["paths"].items():
+        for method, operation in methods.items():
+            yield (route := f"http {method.upper()} {path}")
+            yield from (f"{route} ?{each['name']}" for each in operation.get("parameters", ()) if each["in"] == "query")
+            for part, body in {"takes": operation.get("requestBody", {}), **operation["responses"]}.items():
+                for content in body.get("content", {}).values():
+                    yield from fields(content["schema"], f"{route} {part}")
+
+
 def environment():
     sources = [*(ROOT / "referee").rglob("*.py"), *(ROOT / "sdk/python").rglob("*.py")]
     return {f"variable {name}" for path in sources for name in re.findall(r'"(ELEVATORS_\w+)"', path.read_text())}
@@ -163,6 +188,7 @@ def current_surface():
         *protocol(arena_pb2.DESCRIPTOR),
         *protocol(submissions_pb2.DESCRIPTOR),
         *outputs(),
+        *web_api(),
         *environment(),
     }
 

@@ -43,6 +43,11 @@ class Done:
 
 
 @dataclass(frozen=True)
+class Problem:
+    detail: str
+
+
+@dataclass(frozen=True)
 class Issued:
     token: str
 

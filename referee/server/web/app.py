@@ -29,6 +29,7 @@ def build_app(
         docs_url=None,  # both of these pages load their scripts from a CDN
         redoc_url=None,
         redirect_slashes=False,
+        responses={"4XX": {"model": api.Problem, "description": "Refused"}},  # in place of FastAPI's 422
         exception_handlers={RequestValidationError: _invalid, HTTPException: _no_route},
     )
     app.add_middleware(Guard, say=say)

@@ -1,31 +1,21 @@
-"""A real server on loopback, with real containers."""
+"""The server as `elevators submit` and `elevators status` meet it."""
 
 import hashlib
-import json
 import os
 import re
 import shutil
-import signal
-import subprocess
-import threading
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import grpc
 import pytest
 
 from referee.bots.archives import write_zip
 from referee.bots.hand_in import open_source
-from referee.config.tournament_file import load_tournament
 from referee.server._proto import submissions_pb2 as pb
 from referee.server.grpc_client import Client
 from referee.store.reader import open_results
-from referee.submissions.registry import open_registry
-from referee.util.errors import BadInput, HostError
+from referee.util.errors import BadInput
 from tests.certificates import make_certificates
 from tests.helpers import (
-    COMMAND,
     NO_ENGINE,
     WAITING_LIMITS,
     elevators,
@@ -36,59 +26,9 @@ from tests.helpers import (
     write_tournament,
     write_waiting_bot,
 )
+from tests.server.serving import serving
 
 pytestmark = pytest.mark.docker
-
-
-class Server:
-    def __init__(self, folder, *options):
-        self.folder, self.log = folder, folder / "server.log"
-        with self.log.open("w") as log:
-            command = [*COMMAND, "serve", "--listen", "127.0.0.1:0", *options]
-            self.process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, start_new_session=True)
-
-    def token(self, entrant):
-        with open_registry(load_tournament(self.folder), create=True) as registry:
-            return registry.issue_token(entrant)
-
-    def call(self, token, *arguments, env=None, **options):
-        return elevators(*arguments, "--to", self.address, env={"ELEVATORS_TOKEN": token, **(env or {})}, **options)
-
-    def entries(self):
-        with open_registry(load_tournament(self.folder)) as registry:
-            return {entry.name: entry.version for entry in registry.entries()}
-
-    def settled(self):
-        """The standings by name, once they cover all the games of the versions in play."""
-
-        def current():
-            with open_registry(load_tournament(self.folder)) as registry:
-                hashes = {bot.submitted for bot in registry.in_play()}
-            table = json.loads((self.folder / "results/standings.json").read_text())
-            done = table["games"] == table["scheduled_games"] and hashes <= {
-                bot["content_hash"] for bot in table["bots"]
-            }
-            assert table["provisional"]
-            return done and {bot["name"]: bot for bot in table["bots"]}
-
-        return wait_until(current, "the standings")
-
-
-@contextmanager
-def serving(folder, *options):
-    server = Server(folder, *options)
-    try:
-
-        def address():
-            assert server.process.poll() is None, server.log.read_text()
-            return re.search(r"Listening on (\S+:\d+)", server.log.read_text())
-
-        server.address = wait_until(address, "the server")[1]
-        yield server
-    finally:
-        server.process.terminate()
-        server.process.wait(60)
-    assert "Traceback" not in server.log.read_text()
 
 
 def test_from_three_laptops_to_the_standings(tmp_path, rust_image):
@@ -127,7 +67,7 @@ def test_from_three_laptops_to_the_standings(tmp_path, rust_image):
         """
         write_bot(tmp_path / "laptops", "ann", despair)
         assert "version 2" in server.call(ann, "submit", script, "--name", "ann").stdout
-        os.killpg(server.process.pid, signal.SIGKILL)
+        server.kill()
 
     with serving(tmp_path) as server:
         assert server.entries() == {"ann": 2, "bob": 1, "crab": 1}
@@ -150,8 +90,9 @@ def test_from_three_laptops_to_the_standings(tmp_path, rust_image):
         assert re.search("(?s)bob: accepted as version 1.*bob: failed.*KeyError", others)
         assert "KeyError" not in own
         game = re.search(r"error in game (\S+),", own)[1]
+        assert "despair" not in Client(server.address, bob, None).fetch_game(game)
         with pytest.raises(BadInput, match="Only a game that one of your own"):
-            Client(server.address, bob, None).fetch_game(game)
+            Client(server.address, cyd, None).fetch_game(game)
     assert (
         "It fails here too"
         in elevators("debug", tmp_path / "lost", game, "--bot", script, input="q\n", expect=1).stdout
@@ -224,35 +165,13 @@ def test_a_late_entry_over_tls(tmp_path):
             in server.call("", *arguments, "--tls-ca", authority, expect=2).stderr
         )
         assert "--tls-ca" in server.call("", *arguments, expect=3).stderr
+        assert "Entries closed at 2020-03-31" in server.call("", "status", *arguments[4:], "--tls-ca", authority).stdout
+        assert server.url.startswith("https://")
+        assert server.get("/api/contest", verify=authority).json()["closed"]
         assert server.entries() == {}
         shutil.rmtree(tmp_path / "results")
         assert server.process.wait(60) == 3
         assert "results was deleted or moved" in server.log.read_text()
-
-
-def test_twenty_at_once_are_handled_or_told_to_retry(tmp_path):
-    write_tournament(tmp_path, [], sandbox="auto", players=4, submissions={"uploads_at_once": 2})
-    write_zip(open_source(tmp_path.joinpath(write_bot(tmp_path, "mine")["path"])), tmp_path / "bot.zip")
-    with serving(tmp_path) as server:
-        tokens, may_finish = [server.token(f"entrant {n}") for n in range(20)], threading.Event()
-
-        def submit(number):
-            client = Client(server.address, tokens[number], None)
-            try:
-                verdict = client.submit(
-                    f"bot {number}", tmp_path / "bot.zip", pb.Header.SOURCE_ZIP, lambda _: may_finish.wait(120)
-                )
-            except HostError as error:
-                return str(error)
-            return pb.Verdict.Outcome.Name(verdict.outcome)
-
-        with ThreadPoolExecutor(20) as threads:
-            calls = [threads.submit(submit, number) for number in range(20)]
-            wait_until(lambda: sum(call.done() for call in calls) >= 18, "all but two to be turned away")
-            may_finish.set()
-        outcomes = Counter(call.result() for call in calls)
-        assert outcomes == {"ACCEPTED": 2, "The server is busy. Try again in a minute.": 18}
-        assert len(server.entries()) == 2
 
 
 def test_work_for_a_superseded_version_is_dropped_in_mid_unit(tmp_path):

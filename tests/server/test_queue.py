@@ -1,0 +1,71 @@
+"""The queue of uploads: side by side, in order, under one set of limits, and through a crash."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.helpers import elevators, wait_until, write_bot, write_tournament
+from tests.server.serving import serving
+
+pytestmark = pytest.mark.docker
+
+
+def source(folder, name, **parts):
+    return Path(write_bot(folder / "laptops", name, **parts)["path"]).read_bytes()
+
+
+def test_twenty_at_once_all_queue_and_outlast_a_sigkill(tmp_path):
+    """Two bots that never start hold both checks, so the rest must wait. The next start has less patience."""
+    keys = {"sandbox": "auto", "players": 4, "submissions": {"uploads_at_once": 2}}
+    write_tournament(tmp_path, [], limits={"startup_s": 600}, **keys)
+    stuck, good = source(tmp_path, "stuck", top="time.sleep(600)"), source(tmp_path, "good")
+    with serving(tmp_path) as server:
+        tokens = [server.token(f"entrant {number}") for number in range(22)]
+        ids = [server.upload(tokens[number], f"bot {number}", stuck + b"#" * number) for number in range(2)]
+
+        def submit(number):
+            return server.upload(tokens[number], f"bot {number}", *((good,) if number == 2 else (b"text", "notes.txt")))
+
+        def states():
+            return [server.get(f"/api/submissions/{id}", token).json() for id, token in zip(ids, tokens, strict=True)]
+
+        with ThreadPoolExecutor(20) as threads:
+            ids += threads.map(submit, range(2, 22))
+        waiting = wait_until(lambda: (now := states())[0]["checks"] and now[1]["checks"] and now, "two checks")
+        assert [each["state"] for each in waiting] == ["checking"] * 2 + ["queued"] * 20
+        assert sorted(each["place"] for each in waiting[2:]) == list(range(1, 21))
+        assert f"bot 2: waiting, at place {waiting[2]['place']} in the queue" in server.call(tokens[2], "status").stdout
+        assert "bot 0: being checked" in server.call(tokens[0], "status").stdout
+        assert "leaves out 22 uploads" in elevators("run", "--final", cwd=tmp_path, expect=2).stderr
+        with socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as half:
+            half.sendall(
+                f"POST /api/submissions HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {tokens[2]}\r\n"
+                "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 999\r\n\r\n--b\r\n".encode()
+            )
+            (part,) = wait_until(lambda: list(tmp_path.glob("*.submissions/*/*.part")), "the upload to begin")
+            server.kill()
+
+    write_tournament(tmp_path, [], limits={"startup_s": 8}, **keys)
+    with serving(tmp_path) as server:
+        ended = [server.verdict(token, id) for id, token in zip(ids, tokens, strict=True)]
+        assert [each["state"] for each in ended] == ["failed"] * 2 + ["accepted"] + ["failed"] * 19
+        assert "startup_s" in str(ended[0]["checks"])
+        assert "notes.txt is not a .py file" in ended[3]["checks"][0]["seen"]
+        assert server.entries() == {"bot 2": 1}
+        wait_until(lambda: not list(part.parent.iterdir()), "the queue's files to go")
+
+
+def test_both_fronts_have_the_same_limits(tmp_path):
+    write_tournament(tmp_path, [], sandbox="auto", submissions={"upload_mb": 1, "per_hour": 2})
+    script = write_bot(tmp_path, "mine", top="raise SystemExit")["path"]
+    with serving(tmp_path) as server:
+        token = server.token("ann")
+        assert "limit of 1 MiB" in server.upload(token, "ann", bytes((1 << 20) + 1), expect=413)
+        server.upload(token, "ann", b"text", "notes.txt")
+        server.call(token, "submit", script, "--name", "ann", expect=1)
+        assert "2 submissions an hour" in server.upload(token, "ann", b"text", expect=429)
+        assert "2 submissions an hour" in server.call(token, "submit", script, "--name", "ann", expect=3).stderr
+        assert [each["state"] for each in server.get("/api/me", token).json()["submissions"]] == ["failed"] * 2

@@ -1,0 +1,174 @@
+"""Every route, as a stranger, another entrant and a revoked one."""
+
+import base64
+import io
+import re
+import zipfile
+from unittest import mock
+
+import pytest
+
+from referee.config.tournament_file import load_tournament
+from referee.model.seeds import seed_hash
+from referee.server.web.app import build_app
+from referee.store.reader import open_results
+from referee.submissions.registry import open_registry
+from referee.util.text import file_stem
+from tests.helpers import elevators, export
+from tests.server.contest import ANN, PRIVATE, SOURCE
+
+pytestmark = pytest.mark.docker
+
+PUBLIC = {
+    "/", "/index.html", "/assets/{name}", "/bots/{page}", "/rules.html", "/games.html", "/games/{game_id}.html",
+    "/enter", "/starter.zip", "/projector", "/me", "/my-games", "/my-game", "/my-replay", "/organiser",
+    "/api/standings", "/api/contest", "/openapi.json",
+}  # fmt: skip
+
+
+def every_route():
+    """Read from the application itself, so that a new route is tested, and is private until it is listed above."""
+    with mock.patch("fastapi.FastAPI.include_router") as include:
+        build_app(*(mock.MagicMock() for _ in range(5)))
+    found = {("GET", "/openapi.json")}
+    for (router,), options in include.call_args_list:
+        if not options.get("prefix"):  # the final has the league's public pages again
+            found |= {(method, route.path) for route in router.routes for method in route.methods - {"HEAD"}}
+    return sorted(found)
+
+
+def game_of(site, *names):
+    return next(game["id"] for game in export(site.folder / "results") if set(game["seats"]) == set(names))
+
+
+def address(site, path):
+    """The route as it leads to what is ann's."""
+    game = game_of(site, ANN, "greedy")
+    path = path.replace("submissions/{id}", f"submissions/{site.tokens['upload of ann']}")
+    return path.format(id=game, game_id=game, name="live.js", page=f"{file_stem(ANN)}.html") + f"?id={game}"
+
+
+def secrets(site):
+    with open_results(site.folder / "results") as store, open_registry(load_tournament(site.folder)) as registry:
+        seeds = [store.game(game["id"]).seed for game in export(site.folder / "results")]
+        found = [store.settings.secret, registry.final_seed.drawn(), SOURCE, str(site.folder)]
+    found += [text for seed in seeds for text in (seed.hex(), base64.b64encode(seed).decode())]
+    return found + [token for token in site.tokens.values() if token.startswith("elv_")]
+
+
+def leaks(text, hidden):
+    return [secret for secret in hidden if secret in text]
+
+
+def test_every_route_keeps_to_its_own(site):
+    routes, hidden = every_route(), secrets(site)
+    assert {path for _, path in routes} > PUBLIC
+    before = site.get("/api/organiser", site.organiser).json()
+    for method, path in routes:
+        where, body = address(site, path), {"json": {"name": ANN, "entrant": "ann", "reason": "x", "version": 1}}
+        for who in (None, "wrong", "gone", "cyd", "bob"):
+            token = site.tokens.get(who, who)
+            response = site.request(method, where, token, **(body if method == "POST" else {}))
+            if path in PUBLIC:
+                allowed = {200}
+            elif who in (None, "wrong", "gone"):
+                allowed = {401}
+            elif path in ("/api/me", "/api/me/games", "/panels/me", "/panels/my-games"):
+                allowed = {200}
+            else:
+                allowed = {400} if path == "/api/submissions" else {403, 404}
+            assert response.status_code in allowed, (method, path, who, response.text)
+            others = ["ann-note", "ann-print"] + (list(PRIVATE["bob"]) if who != "bob" or path in PUBLIC else [])
+            assert leaks(response.text, hidden + others) == [], (path, who)
+            assert (
+                "default-src 'none'; script-src 'self'; style-src 'self'" in response.headers["content-security-policy"]
+            )
+            assert "set-cookie" not in response.headers
+            assert response.ok or response.json()["detail"].endswith(".")
+    after = site.get("/api/organiser", site.organiser).json()
+    assert after | {"disk_free_mb": 0} == before | {"disk_free_mb": 0}
+
+
+def test_in_a_shared_game_each_entrant_sees_only_their_own(site):
+    game, hidden = game_of(site, ANN, "bob"), secrets(site)
+    for me, other in (("ann", "bob"), ("bob", "ann")):
+        for path in (f"/panels/my-game?id={game}", f"/api/me/games/{game}", "/panels/me", "/api/me"):
+            assert leaks(site.get(path, site.tokens[me]).text, [*hidden, f"{other}-note", f"{other}-print"]) == []
+        panel = site.get(f"/panels/my-game?id={game}", site.tokens[me]).text
+        assert leaks(panel, [f"{me}-note", f"{me}-print"]) == [f"{me}-note", f"{me}-print"]
+    assert leaks(site.get(f"/games/{game}.html").text, ["-note", "-print", *hidden]) == []
+    assert "an entrant's" in site.get("/api/me", site.organiser, expect=403).json()["detail"]
+
+
+def test_only_finished_games_and_known_files_are_served(site):
+    table = game_of(site, ANN, "bob").partition("-")[0]
+    for path in (f"/games/{table}-4.html", f"/games/{table}-{10**30}.html", "/games/x'--.html", "/bots/nobody.html"):
+        site.get(path, expect=404)
+    for path in ("/assets/..%2Fapp.py", "/tournament.sqlite", "/logs/", "/docs", "/final/index.html"):
+        assert site.get(path, expect=404).json()["detail"]
+    site.get(f"/api/me/games/{table}-4", site.tokens["ann"], expect=403)
+
+
+def test_another_sites_page_cannot_post(site):
+    for headers in ({"origin": "https://elsewhere.example"}, {"origin": "null"}, {"sec-fetch-site": "cross-site"}):
+        response = site.request("POST", "/api/organiser/withdraw", site.organiser, headers, json={"name": "bob"})
+        assert (response.status_code, "Another site" in response.text) == (403, True)
+    assert "access-control-allow-origin" not in site.request("OPTIONS", "/api/me", None, {"origin": "null"}).headers
+    assert site.entries()["bob"] == 1
+
+
+def test_the_standings_are_the_file_and_a_crowd_is_not_sent_them_twice(site):
+    assert site.get("/api/standings").text == (site.folder / "results/standings.json").read_text()
+    site.get("/", headers={"if-none-match": site.get("/").headers["etag"]}, expect=304)
+    with open_registry(load_tournament(site.folder)) as registry:
+        published = seed_hash(registry.final_seed.drawn())
+    assert published == site.get("/api/contest").json()["final_seed_hash"]
+    assert published == elevators("seed", cwd=site.folder).stdout.strip()
+    assert published in site.get("/").text
+    assert all(re.match(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d  ", line) for line in site.log.read_text().splitlines())
+
+
+def test_games_are_filtered_and_any_can_be_debugged(site, tmp_path):
+    token, games = site.tokens["bob"], [game for game in export(site.folder / "results") if "bob" in game["seats"]]
+
+    def listed(**query):
+        return {game["id"] for game in site.get("/api/me/games", token, params=query).json()["games"]}
+
+    won = {game["id"] for game in games if game["ranks"][game["seats"].index("bob")] == 1}
+    against_ann = {game["id"] for game in games if ANN in game["seats"]}
+    assert (len(listed()), listed(result="won"), listed(result="forfeited")) == (12, won, set())
+    assert listed(result="lost", opponent=ANN) == against_ann - won
+    assert len(listed(offset=10)) == 2
+    assert "No bot named 'x'" in site.get("/api/me/games?opponent=x", token, expect=404).text
+    assert "result: " in site.get("/api/me/games?result=drawn", token, expect=400).text
+    game = games[0]["id"]
+    site.call(token, "status", "--fetch", tmp_path, "--game", game)
+    assert (tmp_path / f"{game}.json").read_text() == site.get(f"/api/me/games/{game}", token).text
+    assert "bob-print" in elevators("debug", tmp_path, game, "--bot", site.folder / "laptops/bob.py").stdout
+
+
+def test_bad_forms_are_refused_with_the_cause(site):
+    token = site.tokens["cyd"]
+    assert "somebody else's" in site.upload(token, "BOB", "x", expect=403)
+    assert "cannot be printed" in site.upload(token, "\x1b[2J", "x", expect=400)
+    assert "The file is empty" in site.upload(token, "cyd", "", expect=400)
+    for form in ({"files": {"name": (None, "cyd")}}, {"files": {"file": ("bot.py", "x")}}, {"data": {"name": "cyd"}}):
+        assert "`name` and one `file`" in site.request("POST", "/api/submissions", token, **form).text
+    multipart = {"content-type": "multipart/form-data; boundary=b"}
+    half = b'--b\r\nContent-Disposition: form-data; name="file"; filename="bot.py"\r\n\r\nhalf'
+    assert "broke off" in site.request("POST", "/api/submissions", token, multipart, data=half).text
+    assert "cannot be read" in site.request("POST", "/api/submissions", token, multipart, data=b"--b!!").text
+    assert "at most 8,192 bytes" in site.post("/api/me/revert", token, expect=413, name="x" * 9000)["detail"]
+    assert site.get("/api/me", token).json()["submissions"] == []
+    assert list((site.folder / "tournament.submissions").rglob("*.part")) == []
+
+
+def test_the_starter_and_the_example_play_under_the_contests_limits(site, tmp_path):
+    zipfile.ZipFile(io.BytesIO(site.get("/starter.zip").content)).extractall(tmp_path)
+    page, folder = site.get("/enter").text, tmp_path / "starter"
+    assert load_tournament(folder).game_settings == load_tournament(site.folder).game_settings
+    example, commands = re.findall(r'(?s)<pre class="code">(.*?)</pre>', page)
+    for command in commands.splitlines()[1:]:
+        elevators(*command.split()[1:], "--sandbox", "process", cwd=folder)
+    (folder / "example.py").write_text(example)
+    assert "forfeit" not in elevators("match", "example.py", "random", "--sandbox", "process", cwd=folder).stdout
