@@ -159,10 +159,11 @@ def crowd(scratch: Path) -> Iterator[str]:
     with _league(scratch, 60, games=24, tables_per_bot=200) as server:
         pages, quiet, watched = _Crowd(server), [], []
         _pace(server)  # until the bots' containers are warm
-        for _ in range(_TRIALS):
+        for _ in range(_TRIALS // 2):  # in this order, so that a pace that is still rising favours neither
             quiet.append(_pace(server))
             with pages.watching():
-                watched.append(_pace(server))
+                watched += [_pace(server), _pace(server)]
+            quiet.append(_pace(server))
         for name, paces in (("nobody watching", quiet), (f"{_PAGES} pages", watched)):
             rates, taken = zip(*paces, strict=True)
             listed = ", ".join(f"{rate:.1f}" for rate in rates)

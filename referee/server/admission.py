@@ -37,6 +37,10 @@ def check_deadline(registry: Registry, entrant: str) -> None:
 def check_name(tournament: Tournament, registry: Registry, entrant: str, name: str) -> None:
     entry, listed = registry.entry(name), {fold(bot.name) for bot in tournament.bots}
     is_reserved = fold(registry.reserved_for(name) or entrant) != fold(entrant)
+    is_reserved |= any(
+        fold(upload.name) == fold(name) and fold(upload.entrant) != fold(entrant)
+        for upload in registry.uploads.waiting()
+    )
     if fold(name) in listed or is_reserved or (entry and not entry.belongs_to(entrant)):
         raise Refusal("not_yours", f"The name {name!r} is somebody else's. Choose another.")
     others = [other for other in registry.entries() if other.version and other != entry]

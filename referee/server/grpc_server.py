@@ -128,7 +128,7 @@ class _Servicer:
 
     def _fetch_game(self, caller: Caller, requests: Iterator[pb.GameRequest], _: object) -> pb.GameReply:
         game_id = next(requests, pb.GameRequest()).game
-        return pb.GameReply(seat_json=self._service.fetch_game(caller, game_id).to_json())
+        return pb.GameReply(seat_json=self._service.games.seat_record(caller.entrant, game_id).to_json())
 
 
 def _receive(header: pb.Header, parts: Iterator[pb.Upload], incoming: IncomingFile) -> None:

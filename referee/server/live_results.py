@@ -17,7 +17,7 @@ from referee.standings.formats import as_json
 from referee.store.database import FILE_NAME
 from referee.store.reader import Reader, open_results
 from referee.submissions.registry import open_registry
-from referee.tournament.field import entries_open_until
+from referee.tournament.bans import apply_bans
 from referee.tournament.settle import stopped_early
 from referee.util.errors import BadInput, HostError
 
@@ -50,53 +50,65 @@ class LiveResults:
         self.latest = Snapshot(standings, text, updated, analysis, store.settings.game_settings, is_finished)
 
 
+class _FinalFollower:
+    """Keeps up with the folder `final`, which another process writes."""
+
+    def __init__(self, tournament: Tournament, say: Callable[[str], None]) -> None:
+        self.final = LiveResults(tournament.file.with_name("final"))
+        self._tournament, self._say, self._said = tournament, say, ""
+        self._standings, self._analysis = Timer(0), Timer(5)
+        self._seen: object = None
+
+    def look(self) -> None:
+        try:
+            if not (self.final.folder / FILE_NAME).exists():
+                self.final.latest = None
+            elif self._standings.is_due():
+                self._read()
+        except (BadInput, HostError, OSError) as error:
+            if self._said != str(error) and "holds no games yet" not in str(error):
+                self._say(f"The site cannot show the final: {error}")
+            self._said = str(error)
+
+    def _read(self) -> None:
+        with open_results(self.final.folder) as store, open_registry(self._tournament) as registry:
+            settings, (done, scheduled, _) = store.settings, store.progress()
+            lacks_bans = settings.bans != registry.bans()
+            if not settings.final or registry.final_seed.is_a_rehearsal(settings.secret):
+                self.final.latest = None
+                return
+            if self._tournament.anonymous and settings.public_names is None:
+                self.final.latest = None
+                raise BadInput("it has real names, and the contest is anonymous. Run `elevators run --final` again.")
+            state = (settings, done, scheduled, store.bots, lacks_bans)
+            if state != self._seen or self.final.latest is None:
+                self._publish(store, may_be_finished=not lacks_bans)
+            self._seen = state
+        if lacks_bans and done == scheduled:  # which does nothing while the run still holds the folder
+            apply_bans(self._tournament, [self.final.folder], lambda notice: None)
+
+    def _publish(self, store: Reader, may_be_finished: bool) -> None:
+        with self._standings.timing():
+            standings = compute_standings(store)
+            is_finished = may_be_finished and standings.games == standings.scheduled_games and not stopped_early(store)
+        self.final.publish(store, standings, None, is_finished)
+        if is_finished or self._analysis.is_due():
+            with self._analysis.timing():
+                self.final.publish(store, standings, analyse(store, standings), is_finished)
+
+
 @contextmanager
 def following_the_final(tournament: Tournament, say: Callable[[str], None]) -> Iterator[LiveResults]:
-    """The folder `final`, which another process writes, whenever it holds the final of the entries as they are."""
-    final, stopping = LiveResults(tournament.file.with_name("final")), threading.Event()
+    """The final's results, which have no `latest` until it begins."""
+    follower, stopping = _FinalFollower(tournament, say), threading.Event()
 
     def follow() -> None:
-        seen: object = None
-        said, analysis_timer, standings_timer = "", Timer(5), Timer(0)
-        while True:
-            try:
-                if not (final.folder / FILE_NAME).exists():
-                    final.latest = None
-                elif standings_timer.is_due():
-                    with open_results(final.folder) as store:
-                        state = (store.settings, store.progress(), store.bots)
-                        if not _is_the_final(tournament, store):
-                            final.latest = None
-                        elif state != seen or final.latest is None:
-                            _publish_final(final, store, standings_timer, analysis_timer)
-                        seen = state
-            except (BadInput, HostError, OSError) as error:
-                if said != (said := str(error)) and "holds no games yet" not in said:
-                    say(f"The site cannot show the final: {said}")
-            if stopping.wait(_LOOK_SECONDS):
-                return
+        while not stopping.wait(_LOOK_SECONDS):
+            follower.look()
 
+    follower.look()
     threading.Thread(target=follow, daemon=True).start()
     try:
-        yield final
+        yield follower.final
     finally:
         stopping.set()
-
-
-def _is_the_final(tournament: Tournament, store: Reader) -> bool:
-    """A rehearsal is not shown: one while entries are open, or that lacks a version that is in play now."""
-    frozen = {bot.content_hash for bot in store.current_bots()}
-    with open_registry(tournament) as registry:
-        is_whole = all(bot.submitted in frozen for bot in registry.in_play())
-        has_the_seed = registry.final_seed.drawn() == store.settings.secret
-        return store.settings.final and (has_the_seed or (is_whole and not entries_open_until(registry)))
-
-
-def _publish_final(final: LiveResults, store: Reader, standings_timer: Timer, analysis_timer: Timer) -> None:
-    with standings_timer.timing():
-        standings = compute_standings(store)
-        is_finished = standings.games == standings.scheduled_games and not stopped_early(store)
-    final.publish(store, standings, None, is_finished)
-    if is_finished or analysis_timer.is_due():
-        with analysis_timer.timing():
-            final.publish(store, standings, analyse(store, standings), is_finished)

@@ -11,7 +11,7 @@ from referee.server.refusals import Refusal
 from referee.server.service import SubmissionService, entered_bots
 from referee.store.reader import open_results
 from referee.submissions.registry import open_registry
-from referee.tournament.bans import apply_bans, set_ban, valid_reason
+from referee.tournament.bans import set_ban, valid_reason
 from referee.util.errors import BadInput
 from referee.util.text import fold, nearest
 
@@ -56,6 +56,12 @@ class OrganiserService:
             entrants=entrants,
         )
 
+    def people(self) -> list[str]:
+        """Whoever has had a token, or is on the roster."""
+        with open_registry(self._tournament) as registry:
+            names = [name for name, _, _ in registry.entrants()] + [person.owner for person in registry.people()]
+        return sorted({fold(name): name for name in names}.values(), key=fold)
+
     def withdraw(self, name: str) -> str:
         with open_registry(self._tournament) as registry:
             return self._done(f"{registry.withdraw(name).name} is withdrawn.")
@@ -68,8 +74,9 @@ class OrganiserService:
     def disqualify(self, name: str, reason: str | None) -> str:
         """With no reason, take that back."""
         name = set_ban(self._tournament, name, None if reason is None else valid_reason(reason, "The reason"))
-        apply_bans(self._tournament, [self._tournament.file.with_name("final")], self._say)
-        return self._done(f"{name} is {'reinstated' if reason is None else 'disqualified'}.")
+        final = self._service.final.latest
+        later = " The final takes that up once its games have ended." * bool(final and not final.is_finished)
+        return self._done(f"{name} is {'reinstated' if reason is None else 'disqualified'}.{later}")
 
     def issue(self, entrant: str) -> str:
         """A new token for the entrant, in place of any that they had."""
@@ -90,9 +97,9 @@ class OrganiserService:
             moment = read_moment(text) if text else None
         except ValueError as error:
             raise BadInput(f"The deadline will not do: {error}.") from None
+        names = self.people()
         with open_registry(self._tournament) as registry, registry.transaction():
             if entrant:
-                names = [name for name, _, _ in registry.entrants()] + [person.owner for person in registry.people()]
                 if fold(entrant) not in map(fold, names):
                     raise BadInput(
                         f"There is no entrant {entrant!r}. {nearest(entrant, names) if names else ''}".strip()

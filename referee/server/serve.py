@@ -1,7 +1,7 @@
 """`elevators serve`: the league, the queue of checks, and the two fronts on them."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -43,23 +43,19 @@ def serve_contest(
             f"{tournament.file} says `sandbox: process`, but submitted bots play only in containers. Take that out."
         )
     with ExitStack() as stack:
-        site = stack.enter_context(
-            closing(SiteSocket(fronts.http, fronts.behind_proxy, fronts.certificate, fronts.key))
-        )
+        site = SiteSocket(fronts.http, fronts.behind_proxy, fronts.certificate, fronts.key, taken_port=address.port)
+        stack.callback(site.close)
         # An unfit engine shows now, and not at the first upload.
         BotBuilder("docker", tournament.game_settings.limits, say).close()
         league = League(tournament, stack.enter_context(write_results(out)), machines, say)
         stack.enter_context((queue := CheckQueue(tournament, say)).running())
-        service, final = (
-            SubmissionService(tournament, out, queue),
-            stack.enter_context(following_the_final(tournament, say)),
-        )
+        final = stack.enter_context(following_the_final(tournament, say))
+        service = SubmissionService(tournament, out, queue, final, say)
         organiser, contest = OrganiserService(service, league.state, say), service.contest()
         stack.enter_context(site.serving(build_app(service, organiser, league.live, final, say)))
         bound = stack.enter_context(listening(service, address, tls, say))
         say(f"The site is at {site.url}. For its page /organiser, get a token: elevators tokens issue --organiser")
         say(f"Listening on {bound}{' with TLS' if tls else ''} for `submit` and `status`. Results are in {out}.")
-        say(f"SHA-256 of the final's seed: {contest.final_seed_hash}")
         if contest.deadline:
             say(f"Entries {'closed' if contest.closed else 'close'} at {contest.deadline.isoformat(' ')}.")
         league.keep_up()

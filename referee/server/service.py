@@ -4,26 +4,23 @@ import secrets
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.model.games import GameRecord
 from referee.model.seeds import seed_hash
 from referee.model.settings import Tournament
 from referee.server import admission
 from referee.server.check_queue import CheckQueue
-from referee.server.game_lists import list_games
 from referee.server.incoming import IncomingFile
+from referee.server.live_results import LiveResults
+from referee.server.own_games import OwnGames
 from referee.server.records import (
     Contest,
     EnteredBot,
     EntrantStatus,
-    GameList,
-    GameResult,
     Submission,
     Version,
     as_checks,
@@ -31,13 +28,10 @@ from referee.server.records import (
     moment,
 )
 from referee.server.refusals import Refusal
-from referee.store.game_output import with_output
 from referee.store.logs import log_path
 from referee.store.reader import FaultEntry, Reader, open_results
-from referee.store.seat_record import SeatRecord, seat_record
 from referee.submissions.registry import Entry, Registry, open_registry
 from referee.submissions.registry_contest import QueuedUpload, UploadKind, has_passed
-from referee.util.errors import BadInput
 from referee.util.files import flush_to_disk
 from referee.util.text import fold, one_line
 
@@ -60,8 +54,11 @@ class BotTrouble(NamedTuple):
 
 
 class SubmissionService:
-    def __init__(self, tournament: Tournament, out: Path, queue: CheckQueue) -> None:
-        self.tournament, self.out, self.queue = tournament, out, queue
+    def __init__(
+        self, tournament: Tournament, out: Path, queue: CheckQueue, final: LiveResults, say: Callable[[str], None]
+    ) -> None:
+        self.tournament, self.out, self.queue, self.final, self._say = tournament, out, queue, final, say
+        self.games, self._published_hash = OwnGames(tournament, out, final), ""
         self._lock, self._calls, self._arriving = threading.Lock(), Counter[str](), Counter[str]()
 
     def authenticate(self, token: str) -> Caller:
@@ -89,7 +86,12 @@ class SubmissionService:
 
     def contest(self) -> Contest:
         with open_registry(self.tournament, create=True) as registry:
-            deadline, final = registry.deadlines.general(), seed_hash(registry.final_seed.draw())
+            deadline, begun = registry.deadlines.general(), self.final.latest
+            final = begun.standings.seed_hash if begun else seed_hash(registry.final_seed.draw())
+        with self._lock:
+            if final != self._published_hash:
+                self._say(f"SHA-256 of the final's seed{' is now' * bool(self._published_hash)}: {final}")
+                self._published_hash = final
         return Contest(
             self.tournament.name, self.tournament.game_settings.players, deadline, has_passed(deadline), final
         )
@@ -133,6 +135,7 @@ class SubmissionService:
             flush_to_disk(kept.parent)
             with open_registry(self.tournament) as registry, registry.transaction():
                 admission.holder(registry, caller.token)
+                admission.check_name(self.tournament, registry, caller.entrant, name)
                 admission.check_rate(self.tournament, registry, caller.entrant)
                 registry.count_attempt(caller.entrant)
                 registry.uploads.add(upload)
@@ -199,38 +202,6 @@ class SubmissionService:
             entry = registry.revert(name, version)
             registry.count_attempt(caller.entrant)
         return f"{entry.name} is in play as version {entry.version}."
-
-    def games(
-        self, caller: Caller, bot: str | None, result: GameResult | None, opponent: str | None, offset: int
-    ) -> GameList:
-        """The games of one of the entrant's bots, or else of their first, under the names that are published."""
-        with open_results(self.out) as store:
-            own = [each.name for each in store.current_bots() if fold(each.owner or "") == fold(caller.entrant)]
-            if bot and not (own := [name for name in own if fold(name) == fold(bot)]):
-                raise Refusal("not_yours", f"You have no bot named {bot!r} in play.")
-            if not own:
-                return GameList([], False)
-            return list_games(store.public(), store.alias(min(own, key=fold)), result, opponent, offset)
-
-    def own_game(self, caller: Caller, game_id: str) -> tuple[GameRecord, int]:
-        """A game and the entrant's seat in it, with nothing that is private to another seat."""
-        with open_results(self.out) as store:
-            game, seat = self._find_game(caller, store, game_id)
-            names = tuple(name if at == seat else store.alias(name) for at, name in enumerate(game.seats))
-        return replace(with_output(self.out, game).private_to(seat), seats=names), seat
-
-    def fetch_game(self, caller: Caller, game_id: str) -> SeatRecord:
-        with open_results(self.out) as store:
-            game, seat = self._find_game(caller, store, game_id)
-            return seat_record(game, store.settings.game_settings.ruleset, seat)
-
-    def _find_game(self, caller: Caller, store: Reader, game_id: str) -> tuple[GameRecord, int]:
-        with suppress(BadInput):
-            owners = store.owners_in((game := store.game(game_id)).id)
-            for seat, name in enumerate(game.seats):
-                if fold(owners[name] or "") == fold(caller.entrant):
-                    return game, seat
-        raise Refusal("not_yours", "Only a game that one of your own bots has played can be fetched.")
 
 
 def entered_bots(registry: Registry, store: Reader, entries: list[Entry]) -> list[EnteredBot]:

@@ -323,13 +323,17 @@ class Reader:
         for key, number, bot, *fault in self._query(query, bot_id):
             yield FaultEntry(f"{key}-{number}", self._names[bot], Fault(*fault))
 
-    def outcomes_with(self, bot_ids: Collection[int]) -> Iterator[tuple[str, bytes]]:
-        """The id and the outcome of each current game that all of these bots were in, the last tables first."""
-        where = """position IS NOT NULL AND played
-                   AND (SELECT count(*) FROM json_each(bots) WHERE value IN (SELECT value FROM json_each(?2))) = ?3"""
+    def outcomes_with(self, bot_id: int, opponents: Collection[int], is_any: bool) -> Iterator[tuple[str, bytes]]:
+        """The id and the outcome of a bot's games against one of these, if any are given, the last tables first.
+
+        They are the games that count, or with `is_any` all that are stored.
+        """
+        seated = "EXISTS (SELECT 1 FROM json_each(bots) WHERE value IN (SELECT value FROM json_each(?{})))"
+        where = f"played AND {seated.format(2)} AND {seated.format(3)} AND (?4 OR position IS NOT NULL)"
+        tables = self._tables(where, json.dumps([bot_id]), json.dumps(list(opponents or [bot_id])), is_any)
         query = "SELECT number, outcome FROM games WHERE table_id = ? AND number < ? ORDER BY number DESC"
-        for table in reversed(list(self._tables(where, json.dumps(list(bot_ids)), len(bot_ids)))):
-            for number, outcome in self._db.execute(query, (table.id, table.games)):
+        for table in sorted(tables, key=lambda table: -table.id):
+            for number, outcome in self._db.execute(query, (table.id, table.played if is_any else table.games)):
                 yield f"{table.key}-{number}", outcome
 
     def rating_history(self, bot_id: int) -> list[RatingPoint]:

@@ -97,3 +97,9 @@ class FinalSeed:
 
     def mark_used(self, secret: str) -> None:
         self._db.execute("UPDATE final_seed SET used = ? WHERE secret = ? AND used IS NULL", (time.time(), secret))
+
+    def mark_rehearsal(self, secret: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO rehearsals VALUES (?)", (secret,))
+
+    def is_a_rehearsal(self, secret: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM rehearsals WHERE secret = ?", (secret,)).fetchone())

@@ -41,6 +41,8 @@ CREATE TABLE deadlines (key TEXT PRIMARY KEY, entrant TEXT NOT NULL, moment TEXT
 -- One row at most in each. `used` is when a final first began with the seed.
 CREATE TABLE final_seed (secret TEXT NOT NULL, used REAL);
 CREATE TABLE organiser (token_hash TEXT NOT NULL);
+-- The seeds of the finals that began while entries were open.
+CREATE TABLE rehearsals (secret TEXT PRIMARY KEY);
 """,
     ],
 )

@@ -28,6 +28,7 @@ class Field:
     tournament: Tournament
     pinned: Mapping[str, PinnedBot]  # by name
     stage: Stage
+    is_a_rehearsal: bool = False  # a final that begins while entries are open
 
     @cached_property
     def owners(self) -> dict[BotVersion, str | None]:
@@ -40,6 +41,8 @@ def gather_field(tournament: Tournament, out: Path, final: bool) -> Field:
     settings, bots = _stored(out)
     frozen = bots if final and settings and settings.final else []
     tournament = _frozen_field(tournament, frozen, out) if frozen else with_submissions(tournament)
+    if final and not frozen:
+        _refuse_unchecked_uploads(tournament)
     check_field(tournament)
     if problem := missing_anchor(tournament):
         raise BadInput(problem)
@@ -49,9 +52,19 @@ def gather_field(tournament: Tournament, out: Path, final: bool) -> Field:
             raise _changed_since(bot.name, out)
     if final:
         with open_registry(tournament) as registry:
-            is_new = not frozen and not entries_open_until(registry)
-            return Field(replace(tournament, seed=registry.final_seed.drawn() if is_new else None), pinned, "final")
+            is_a_rehearsal = not frozen and bool(entries_open_until(registry))
+            seed = None if frozen or is_a_rehearsal else registry.final_seed.drawn()
+            return Field(replace(tournament, seed=seed), pinned, "final", is_a_rehearsal)
     return Field(tournament, pinned, "provisional" if any(bot.submitted for bot in tournament.bots) else "plain")
+
+
+def _refuse_unchecked_uploads(tournament: Tournament) -> None:
+    with open_registry(tournament) as registry:
+        if (waiting := registry.uploads.waiting()) and not entries_open_until(registry):
+            raise BadInput(
+                f"The final would leave out {count(len(waiting), 'upload')} that came in time, such as "
+                f"{waiting[0].entrant}'s. Let `elevators serve` finish its checks first."
+            )
 
 
 def entries_open_until(registry: Registry) -> datetime | None:
@@ -61,21 +74,18 @@ def entries_open_until(registry: Registry) -> datetime | None:
 
 def final_warnings(tournament: Tournament, out: Path) -> Iterator[str]:
     """What an organiser should know before a final is begun or goes on."""
+    settings, _ = _stored(out)
     with open_registry(tournament) as registry:
         deadline, drawn = entries_open_until(registry), registry.final_seed.drawn()
+        is_a_rehearsal = registry.final_seed.is_a_rehearsal(settings.secret) if settings else deadline
     if deadline:
         yield f"Warning: entries are open until {deadline.isoformat(' ')}, and later ones will not be in this final."
-    settings, _ = _stored(out)
-    if drawn and (settings.secret != drawn if settings else deadline):
+    if drawn and is_a_rehearsal:
         yield (
-            "Warning: this final does not use the seed whose hash was published. "
-            "That is kept for one that begins, in a new folder, once entries have closed."
+            "Warning: this is a rehearsal. It does not use the seed whose hash was published, and the site does not "
+            "show it. Once entries have closed, move it out of the way and run the final."
         )
     yield from withdrawn_finalists(tournament, out)
-    with open_registry(tournament) as registry:
-        if not settings and (waiting := registry.uploads.waiting()):
-            uploads = count(len(waiting), "upload")
-            yield f"Warning: this final leaves out {uploads} that `elevators serve` has taken and not yet checked."
 
 
 def withdrawn_finalists(tournament: Tournament, out: Path) -> Iterator[str]:

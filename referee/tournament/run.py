@@ -171,9 +171,10 @@ def run_tournament(
             run.plan(field)
             if has_work := run.has_work():
                 run.build()
-        if final:
-            with open_registry(tournament) as registry:
-                registry.final_seed.mark_used(results.read().settings.secret)
+            if final:
+                with open_registry(tournament) as registry:
+                    mark = registry.final_seed.mark_rehearsal if field.is_a_rehearsal else registry.final_seed.mark_used
+                    mark(results.read().settings.secret)
         if not has_work:
             say(f"Nothing to play: {out} already holds every game.")
         elif advice := size_advice(field.tournament, results.read().table_count()):

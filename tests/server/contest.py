@@ -1,4 +1,4 @@
-"""A small contest that has been played, full of what must stay private and what must stay text."""
+"""A small contest that has been played, its final too, full of what must stay private and what must stay text."""
 
 import json
 import shutil
@@ -39,12 +39,14 @@ def play_contest(folder):
             assert server.verdict(tokens[entrant], tokens[f"upload of {entrant}"])["state"] == "accepted"
         server.verdict(tokens["bob"], server.get("/api/me", tokens["bob"]).json()["submissions"][-1]["id"])
         server.settled()
+    elevators("run", "--final", cwd=folder)
     (folder / "tokens.json").write_text(json.dumps(tokens))
 
 
 @contextmanager
-def serving_a_copy(played, folder, *options, **how):
+def serving_a_copy(played, folder, *options, change=lambda: None, **how):
     shutil.copytree(played, folder, dirs_exist_ok=True)
+    change()
     with serving(folder, *options, **how) as server:
         server.tokens = json.loads((folder / "tokens.json").read_text())
         server.organiser = server.tokens["--organiser"]

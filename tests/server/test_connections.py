@@ -8,11 +8,14 @@ from urllib.parse import urlsplit
 
 import grpc
 import pytest
+import requests
+from starlette.responses import PlainTextResponse
 
 from referee.server.service import CALLS_AN_ENTRANT
 from referee.server.web import listening
 from referee.server.web.listening import SiteSocket
 from referee.util.errors import BadInput
+from tests.certificates import make_certificates
 from tests.helpers import wait_until, write_tournament
 from tests.server.serving import serving
 
@@ -97,6 +100,25 @@ def test_a_busy_default_port_gives_way_and_a_chosen_one_is_refused(monkeypatch):
             assert (urlsplit(site.url).hostname, urlsplit(site.url).port == port) == ("127.0.0.1", False)
         with pytest.raises(BadInput, match=r"Address already in use\. Choose another with --http"):
             SiteSocket(f"127.0.0.1:{port}", False, None, None)
+
+
+def test_the_default_port_is_left_to_grpc_if_that_asks_for_it(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    monkeypatch.setattr(listening, "DEFAULT", listening.DEFAULT._replace(port=port))
+    with closing(SiteSocket(None, False, None, None, taken_port=port)) as site:
+        assert urlsplit(site.url).port != port
+
+
+def test_connections_that_never_begin_tls_make_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(listening, "MAX_CONNECTIONS", 40)
+    authority, certificate, key = make_certificates(tmp_path)
+    site = SiteSocket("127.0.0.1:0", False, certificate, key)
+    with closing(site), site.serving(PlainTextResponse("hello")), ExitStack() as stack:
+        idle = [connect(stack, site, "") for _ in range(30)]
+        assert requests.get(site.url, verify=authority, timeout=120).text == "hello"
+        idle[19].settimeout(30)  # half of the time after which a handshake is given up anyway
+        assert answer(idle[19]) == ""
 
 
 def test_off_loopback_it_needs_tls_or_a_proxy():

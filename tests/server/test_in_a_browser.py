@@ -117,6 +117,10 @@ def test_an_evening(own_site, open_page, tmp_path):
     expect(history.locator("#versions tbody tr")).to_have_text([re.compile(r"^\s*2 "), re.compile(r"1 in play")])
     expect(history.locator("#history")).to_contain_text("v1")
     history.close()
+    older = open_page(site, "my-games", token)
+    older.select_option("[name=version]", "1")
+    expect(older.locator("#games tbody tr")).to_have_count(16)
+    assert site.get("/final/").ok, "an entry after the final must not take it off the site"
 
     organiser.fill("#deadlines input", "2020-03-31T23:59")
     organiser.locator("#deadlines").get_by_role("button", name="Set").click()

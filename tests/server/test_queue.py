@@ -38,8 +38,9 @@ def test_twenty_at_once_all_queue_and_outlast_a_sigkill(tmp_path):
         assert [each["state"] for each in waiting] == ["checking"] * 2 + ["queued"] * 20
         assert sorted(each["place"] for each in waiting[2:]) == list(range(1, 21))
         assert f"bot 2: waiting, at place {waiting[2]['place']} in the queue" in server.call(tokens[2], "status").stdout
+        assert "somebody else's" in server.upload(tokens[3], "BOT 2", good, expect=403)
         assert "bot 0: being checked" in server.call(tokens[0], "status").stdout
-        assert "leaves out 22 uploads" in elevators("run", "--final", cwd=tmp_path, expect=2).stderr
+        assert "leave out 22 uploads" in elevators("run", "--final", cwd=tmp_path, expect=2).stderr
         with socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as half:
             half.sendall(
                 f"POST /api/submissions HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {tokens[2]}\r\n"

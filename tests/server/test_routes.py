@@ -19,8 +19,9 @@ from tests.server.contest import ANN, PRIVATE, SOURCE
 
 pytestmark = pytest.mark.docker
 
+RESULTS = {"/", "/index.html", "/assets/{name}", "/bots/{page}", "/rules.html", "/games.html", "/games/{game_id}.html"}
 PUBLIC = {
-    "/", "/index.html", "/assets/{name}", "/bots/{page}", "/rules.html", "/games.html", "/games/{game_id}.html",
+    *RESULTS, "/final", *(f"/final{path}" for path in RESULTS),
     "/enter", "/starter.zip", "/projector", "/me", "/my-games", "/my-game", "/my-replay", "/organiser",
     "/api/standings", "/api/contest", "/openapi.json",
 }  # fmt: skip
@@ -32,8 +33,8 @@ def every_route():
         build_app(*(mock.MagicMock() for _ in range(5)))
     found = {("GET", "/openapi.json")}
     for (router,), options in include.call_args_list:
-        if not options.get("prefix"):  # the final has the league's public pages again
-            found |= {(method, route.path) for route in router.routes for method in route.methods - {"HEAD"}}
+        prefix = options.get("prefix", "")
+        found |= {(method, prefix + route.path) for route in router.routes for method in route.methods - {"HEAD"}}
     return sorted(found)
 
 
@@ -52,6 +53,8 @@ def secrets(site):
     with open_results(site.folder / "results") as store, open_registry(load_tournament(site.folder)) as registry:
         seeds = [store.game(game["id"]).seed for game in export(site.folder / "results")]
         found = [store.settings.secret, registry.final_seed.drawn(), SOURCE, str(site.folder)]
+    with open_results(site.folder / "final") as store:
+        seeds += [store.game(game["id"]).seed for game in export(site.folder / "final")]
     found += [text for seed in seeds for text in (seed.hex(), base64.b64encode(seed).decode())]
     return found + [token for token in site.tokens.values() if token.startswith("elv_")]
 
@@ -90,13 +93,13 @@ def test_every_route_keeps_to_its_own(site):
 
 
 def test_in_a_shared_game_each_entrant_sees_only_their_own(site):
-    game, hidden = game_of(site, ANN, "bob"), secrets(site)
-    for me, other in (("ann", "bob"), ("bob", "ann")):
+    shared, hidden = game_of(site, ANN, "bob"), secrets(site)
+    for me, other, game in (("ann", "bob", shared), ("bob", "ann", shared), ("bob", "ann", f"final-{shared}")):
         for path in (f"/panels/my-game?id={game}", f"/api/me/games/{game}", "/panels/me", "/api/me"):
             assert leaks(site.get(path, site.tokens[me]).text, [*hidden, f"{other}-note", f"{other}-print"]) == []
         panel = site.get(f"/panels/my-game?id={game}", site.tokens[me]).text
         assert leaks(panel, [f"{me}-note", f"{me}-print"]) == [f"{me}-note", f"{me}-print"]
-    assert leaks(site.get(f"/games/{game}.html").text, ["-note", "-print", *hidden]) == []
+    assert leaks(site.get(f"/games/{shared}.html").text, ["-note", "-print", *hidden]) == []
     assert "an entrant's" in site.get("/api/me", site.organiser, expect=403).json()["detail"]
 
 
@@ -104,8 +107,11 @@ def test_only_finished_games_and_known_files_are_served(site):
     table = game_of(site, ANN, "bob").partition("-")[0]
     for path in (f"/games/{table}-4.html", f"/games/{table}-{10**30}.html", "/games/x'--.html", "/bots/nobody.html"):
         site.get(path, expect=404)
-    for path in ("/assets/..%2Fapp.py", "/tournament.sqlite", "/logs/", "/docs", "/final/index.html"):
+    for path in ("/assets/..%2Fapp.py", "/tournament.sqlite", "/logs/", "/docs"):
         assert site.get(path, expect=404).json()["detail"]
+    assert (
+        "No such bot" in site.get("/bots/<b>", expect=404, headers={"accept": "text/html"}).text.partition("<main")[2]
+    )
     site.get(f"/api/me/games/{table}-4", site.tokens["ann"], expect=403)
 
 
@@ -139,6 +145,10 @@ def test_games_are_filtered_and_any_can_be_debugged(site, tmp_path):
     assert (len(listed()), listed(result="won"), listed(result="forfeited")) == (12, won, set())
     assert listed(result="lost", opponent=ANN) == against_ann - won
     assert len(listed(offset=10)) == 2
+    assert (listed(version=1), listed(version=2)) == (listed(), set())
+    assert listed(version="final") == {f"final-{game}" for game in listed()}
+    fetched = [site.get(f"/api/me/games/{prefix}{games[0]['id']}", token).json() for prefix in ("", "final-")]
+    assert fetched[0]["turns"] != fetched[1]["turns"]
     assert "No bot named 'x'" in site.get("/api/me/games?opponent=x", token, expect=404).text
     assert "result: " in site.get("/api/me/games?result=drawn", token, expect=400).text
     game = games[0]["id"]
@@ -159,6 +169,9 @@ def test_bad_forms_are_refused_with_the_cause(site):
     assert "broke off" in site.request("POST", "/api/submissions", token, multipart, data=half).text
     assert "cannot be read" in site.request("POST", "/api/submissions", token, multipart, data=b"--b!!").text
     assert "at most 8,192 bytes" in site.post("/api/me/revert", token, expect=413, name="x" * 9000)["detail"]
+    assert "not Unicode" in site.post("/api/me/revert", token, expect=400, name="\ud800")["detail"]
+    for typo in ({"date": "2030-01-01 12:00"}, {"deadline": "2030-01-01 12:00", "person": "ann"}):
+        site.post("/api/organiser/deadline", site.organiser, expect=400, **typo)
     assert site.get("/api/me", token).json()["submissions"] == []
     assert list((site.folder / "tournament.submissions").rglob("*.part")) == []
 

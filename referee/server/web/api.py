@@ -5,9 +5,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Query, Request, Response, Security
 from fastapi.security import HTTPBearer
+from pydantic import BaseModel
 
 from referee.server.live_results import LiveResults
 from referee.server.organiser import OrganiserService
+from referee.server.own_games import Played
 from referee.server.records import Contest, EntrantStatus, GameList, GameResult, OrganiserStatus, Submission
 from referee.server.service import Caller, SubmissionService
 from referee.server.web.guards import entrant_route, organiser_route
@@ -22,7 +24,6 @@ async def _caller(request: Request) -> Caller:
 Me = Annotated[Caller, Depends(_caller)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 _Text = Annotated[str, Body(embed=True)]
-_MaybeText = Annotated[str | None, Body(embed=True)]
 _Version = Annotated[int | None, Body(embed=True, ge=1)]
 _BEARER = [Security(HTTPBearer(auto_error=False))]  # for the description: the route's class has checked the token
 _UPLOAD_FORM: dict[str, Any] = {
@@ -30,6 +31,11 @@ _UPLOAD_FORM: dict[str, Any] = {
     "required": ["name", "file"],
     "properties": {"name": {"type": "string"}, "file": {"type": "string", "format": "binary"}},
 }
+
+
+class DeadlineChange(BaseModel, extra="forbid"):  # or a mistyped key would move everyone's, or remove it
+    deadline: str | None
+    entrant: str | None = None
 
 
 @dataclass(frozen=True)
@@ -97,17 +103,18 @@ def entrant_api(service: SubmissionService) -> APIRouter:
     def games(
         me: Me,
         bot: str | None = None,
+        version: Played = None,
         result: GameResult | None = None,
         opponent: str | None = None,
         offset: Offset = 0,
     ) -> GameList:
-        """Fifty games of your bot's version in play, from `offset` on."""
-        return service.games(me, bot, result, opponent, offset)
+        """Fifty of your bot's games, from `offset` on: those that count now, all of a `version`, or the `final`."""
+        return service.games.list(me.entrant, bot, version, result, opponent, offset)
 
     @router.get("/me/games/{id}")
     def fetch_game(me: Me, id: str) -> Response:
         """Your seat's side of a game. Saved as ID.json, it is what `elevators debug` reads."""
-        record = service.fetch_game(me, id)
+        record = service.games.seat_record(me.entrant, id)
         saved_as = {"content-disposition": f'attachment; filename="{record.game}.json"'}
         return Response(record.to_json(), headers=saved_as, media_type="application/json")
 
@@ -155,8 +162,8 @@ def organiser_api(organiser: OrganiserService) -> APIRouter:
         return Done(organiser.revoke(entrant))
 
     @router.post("/deadline")
-    def deadline(deadline: _MaybeText = None, entrant: _MaybeText = None) -> Done:
+    def deadline(change: DeadlineChange) -> Done:
         """Set the deadline, or with `entrant` an extension, as in `2027-03-31 23:59+02:00`. Null removes it."""
-        return Done(organiser.set_deadline(deadline, entrant))
+        return Done(organiser.set_deadline(change.deadline, change.entrant))
 
     return router

@@ -46,12 +46,12 @@ def build_app(
     return app
 
 
-async def _invalid(_: Request, error: RequestValidationError) -> Response:
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
     problems = (f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}" for each in error.errors())
-    return error_response(400, f"The request will not do. {'; '.join(problems)}.")
+    return error_response(request.scope, 400, f"The request will not do. {'; '.join(problems)}.")
 
 
-async def _no_route(_: Request, error: HTTPException) -> Response:
+async def _no_route(request: Request, error: HTTPException) -> Response:
     return error_response(
-        error.status_code, f"{error.detail}. The standings are at /, and the API is in /openapi.json."
+        request.scope, error.status_code, f"{error.detail}. The standings are at /, and the API is in /openapi.json."
     )

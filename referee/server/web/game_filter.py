@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import Depends
 
 from referee.server.game_lists import PAGE
+from referee.server.own_games import Played
 from referee.server.records import GameResult
 from referee.server.web.api import Offset
 
@@ -14,6 +15,7 @@ from referee.server.web.api import Offset
 @dataclass(frozen=True)
 class GameFilter:
     bot: str | None
+    version: Played
     result: GameResult | None
     opponent: str | None
     offset: int
@@ -25,9 +27,9 @@ class GameFilter:
 
 
 async def _read(
-    bot: str = "", result: GameResult | Literal[""] = "", opponent: str = "", offset: Offset = 0
+    bot: str = "", version: Played = None, result: GameResult | Literal[""] = "", opponent: str = "", offset: Offset = 0
 ) -> GameFilter:
-    return GameFilter(bot or None, result or None, opponent or None, offset)
+    return GameFilter(bot or None, version, result or None, opponent or None, offset)
 
 
 Filter = Annotated[GameFilter, Depends(_read)]

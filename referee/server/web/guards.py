@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from fastapi import Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from referee.server.organiser import OrganiserService
 from referee.server.refusals import Refusal, RefusalKind, own_trouble
 from referee.server.service import SubmissionService
+from referee.server.web.rendering import render
 from referee.util.errors import BadInput
 
 MAX_JSON_BYTES = 8 << 10
@@ -37,9 +38,13 @@ _STATUSES: dict[RefusalKind, int] = {
 }
 
 
-def error_response(status: int, detail: str) -> Response:
-    headers = {"www-authenticate": "Bearer"} if status == 401 else {}
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)
+def error_response(scope: Scope, status: int, detail: str) -> Response:
+    """JSON, unless a person has followed a link."""
+    headers, detail = {"www-authenticate": "Bearer"} if status == 401 else {}, detail.encode(errors="replace").decode()
+    if "text/html" in Headers(scope=scope).get("accept", "") and not scope["path"].startswith("/api/"):
+        root = "./" + "../" * (scope["path"].count("/") - 1)
+        return HTMLResponse(render("error.html", root, detail=detail), status, headers)
+    return JSONResponse({"detail": detail}, status, headers)
 
 
 class Guard:
@@ -62,11 +67,12 @@ class Guard:
             await self._app(scope, receive, send_with_headers)
         except ClientDisconnect:
             return
-        except BadInput as error:
-            await error_response(400, str(error))(scope, receive, send_with_headers)
+        except (BadInput, UnicodeEncodeError) as error:
+            detail = str(error) if isinstance(error, BadInput) else "The request has text that is not Unicode."
+            await error_response(scope, 400, detail)(scope, receive, send_with_headers)
         except Exception as error:
             refusal = error if isinstance(error, Refusal) else own_trouble(error, self._say)
-            await error_response(_STATUSES[refusal.kind], str(refusal))(scope, receive, send_with_headers)
+            await error_response(scope, _STATUSES[refusal.kind], str(refusal))(scope, receive, send_with_headers)
 
 
 def _is_from_another_site(headers: Headers) -> bool:

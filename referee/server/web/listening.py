@@ -27,8 +27,10 @@ PACED = "elevators.paced"  # set in the scope of an entrant's upload, which has 
 class SiteSocket:
     """The site's port. It is taken first, so that a refusal comes before any work."""
 
-    def __init__(self, given: str | None, behind_proxy: bool, certificate: Path | None, key: Path | None) -> None:
-        address = parse_address(given) if given else DEFAULT
+    def __init__(
+        self, given: str | None, behind_proxy: bool, certificate: Path | None, key: Path | None, taken_port: int = 0
+    ) -> None:
+        address = parse_address(given) if given else DEFAULT._replace(port=0) if taken_port == DEFAULT.port else DEFAULT
         self._tls = (certificate, key) if given and certificate and key and not behind_proxy else None
         if not (self._tls or behind_proxy or (address.is_loopback and not address.tls)):
             raise BadInput(
@@ -44,6 +46,9 @@ class SiteSocket:
                 raise BadInput(f"Cannot serve the site on {address}: {reason}. Choose another with --http.") from None
             self._socket = socket.create_server((address.host, 0))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a body waits 40 ms behind its headers
+        self._handshakes: dict[int, socket.socket] = {}
+        if self._tls:
+            self._socket = _TlsListener(self._socket, self._handshakes, _connection_limit() // 4)
         self.url = f"{'https' if self._tls else 'http'}://{address._replace(port=self._socket.getsockname()[1])}/"
 
     def close(self) -> None:
@@ -54,7 +59,7 @@ class SiteSocket:
         certificate, key = self._tls or (None, None)
         config = uvicorn.Config(
             app,
-            http=_bounded_protocol(_connection_limit()),
+            http=_bounded_protocol(_connection_limit(), self._handshakes),
             ws="none",
             loop="asyncio",
             lifespan="off",
@@ -82,6 +87,23 @@ class SiteSocket:
             thread.join(5)
 
 
+class _TlsListener(socket.socket):
+    """A protocol hears of a connection only after its handshake, so this bounds those that are still in one."""
+
+    def __init__(self, listener: socket.socket, handshakes: dict[int, socket.socket], limit: int) -> None:
+        super().__init__(fileno=listener.detach())
+        self._handshakes, self._limit = handshakes, limit  # by descriptor, the oldest first
+
+    def accept(self) -> tuple[socket.socket, Any]:
+        connection, address = super().accept()
+        self._handshakes.pop(connection.fileno(), None)
+        self._handshakes[connection.fileno()] = connection
+        if len(self._handshakes) > self._limit:
+            with suppress(OSError):  # it has failed already
+                self._handshakes.pop(next(iter(self._handshakes))).shutdown(socket.SHUT_RDWR)
+        return connection, address
+
+
 def _connection_limit() -> int:
     """Raise the limit on open files if it can be, and leave half of it to the games."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -93,7 +115,7 @@ def _connection_limit() -> int:
     return min(soft, resource.getrlimit(resource.RLIMIT_NOFILE)[0]) // 2
 
 
-def _bounded_protocol(limit: int) -> type[H11Protocol]:
+def _bounded_protocol(limit: int, handshakes: dict[int, socket.socket]) -> type[H11Protocol]:
     timers: dict[Any, asyncio.TimerHandle] = {}  # the longest without an answer first
 
     class BoundedProtocol(H11Protocol):
@@ -104,6 +126,8 @@ def _bounded_protocol(limit: int) -> type[H11Protocol]:
 
         def connection_made(self, transport: Any) -> None:
             super().connection_made(transport)
+            if accepted := transport.get_extra_info("socket"):
+                handshakes.pop(accepted.fileno(), None)
             self._start_timer()
             if len(timers) > limit:
                 next(each for each in timers if not each._is_uploading())._hang_up()

@@ -16,7 +16,7 @@ from referee.server.web.guards import entrant_route, organiser_route
 from referee.server.web.rendering import render
 from referee.standings.compute import Standings
 from referee.standings.faults import describe
-from referee.util.text import printable
+from referee.util.text import fold, printable
 
 
 class OwnMove(NamedTuple):
@@ -67,15 +67,20 @@ def routers(service: SubmissionService, organiser: OrganiserService, league: Liv
 
     @own.get("/panels/my-games")
     def games_panel(me: Me, wanted: Filter) -> HTMLResponse:
-        found = service.games(me, wanted.bot, wanted.result, wanted.opponent, wanted.offset)
-        bots = [bot for bot in service.status(me).bots if bot.version]
-        others = [bot.name for bot in standings().bots if bot.name not in {own.listed_as for own in bots}]
+        found = service.games.list(
+            me.entrant, wanted.bot, wanted.version, wanted.result, wanted.opponent, wanted.offset
+        )
+        bots, final = sorted(service.status(me).bots, key=lambda bot: fold(bot.name)), service.final.latest
+        field = final.standings if final and wanted.version == "final" else standings()
+        others = [bot.name for bot in field.bots if bot.name not in {own.listed_as for own in bots}]
+        shown = [bot for bot in bots if wanted.bot in (None, bot.name)][:1]
+        versions = ["final"] * bool(final) + [each.number for bot in shown for each in reversed(bot.versions)]
         values = {"wanted": wanted, "found": found, "bots": [bot.name for bot in bots], "opponents": others}
-        return HTMLResponse(render("my_games.html", **values))
+        return HTMLResponse(render("my_games.html", versions=versions, **values))
 
     @own.get("/panels/my-game")
     def game_panel(me: Me, id: str) -> HTMLResponse:
-        game, seat = service.own_game(me, id)
+        game, seat = service.games.game(me.entrant, id)
         fault = next((fault for fault in game.faults if fault.seat == seat), None)
         values = {"game": game, "seat": seat, "fault": fault, "moves": _own_moves(game, seat), "describe": describe}
         data = replay_data(game, service.tournament.game_settings.ruleset)
@@ -83,7 +88,7 @@ def routers(service: SubmissionService, organiser: OrganiserService, league: Liv
 
     @organisers.get("/panels/organiser")
     def organiser_panel() -> HTMLResponse:
-        return HTMLResponse(render("organiser.html", status=organiser.status()))
+        return HTMLResponse(render("organiser.html", status=organiser.status(), people=organiser.people()))
 
     return [frames, own, organisers]
 

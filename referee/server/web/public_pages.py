@@ -3,17 +3,17 @@
 import asyncio
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
 from referee.report.pages import Pages, labels
 from referee.report.rank_confidence import gaps
 from referee.report.replay_data import replay_data
 from referee.report.rules_page import rules_values
-from referee.server.game_lists import list_games
+from referee.server.game_lists import current_id, list_games
 from referee.server.live_results import LiveResults, Snapshot
 from referee.server.records import Contest, Version, moment
 from referee.server.refusals import Refusal
@@ -28,6 +28,15 @@ from referee.submissions.registry import open_registry
 from referee.util.errors import BadInput
 
 _CONTEST_SECONDS = 1
+_BOT_PAGE_SECONDS = 15  # that one is kept whatever changes: there are as many to render as there are bots
+_STAND_IN_SECONDS = 30
+
+
+class _Rendering(NamedTuple):
+    shows: object
+    began: float
+    page: "asyncio.Future[Prepared]"
+    stand_in: Prepared | None  # the one before, for those who ask in the meantime
 
 
 class PublicPages:
@@ -36,19 +45,26 @@ class PublicPages:
     def __init__(self, service: SubmissionService, league: LiveResults, final: LiveResults) -> None:
         self._service, self._league, self._final = service, league, final
         self._contest, self._contest_read = service.contest(), time.monotonic()
-        self._prepared: dict[object, tuple[object, asyncio.Future[Prepared]]] = {}
+        self._prepared: dict[object, _Rendering] = {}
 
-    async def _shared(self, request: Request, results: LiveResults, page: str, make: Callable[..., str]) -> Response:
+    async def _shared(
+        self, request: Request, results: LiveResults, page: str, make: Callable[..., str], keep: float = 0
+    ) -> Response:
         if time.monotonic() - self._contest_read > _CONTEST_SECONDS:
             self._contest_read = time.monotonic()
             self._contest = await run_in_threadpool(self._service.contest)
         snapshot, key = _latest(results), (results, page)
         shown = (snapshot, self._contest, self._final.latest is not None)
-        if key not in self._prepared or self._prepared[key][0] != shown:
-            rendering = run_in_threadpool(lambda: Prepared(make(snapshot, **_common(*shown))))
-            self._prepared[key] = shown, asyncio.ensure_future(rendering)
+        last, now = self._prepared.get(key), time.monotonic()
+        if last is None or (last.shows != shown and last.page.done() and now - last.began >= keep):
+            is_recent = last and not last.page.exception() and now - last.began < _STAND_IN_SECONDS
+            rendering = asyncio.ensure_future(run_in_threadpool(lambda: Prepared(make(snapshot, **_common(*shown)))))
+            last = _Rendering(shown, now, rendering, last.page.result() if last and is_recent else None)
+            self._prepared[key] = last
+        if last.stand_in and not last.page.done():
+            return last.stand_in.response(request)
         try:
-            return (await asyncio.shield(self._prepared[key][1])).response(request)
+            return (await asyncio.shield(last.page)).response(request)
         except Exception:
             self._prepared.pop(key, None)
             raise
@@ -71,7 +87,7 @@ class PublicPages:
             def make(snapshot: Snapshot, **common: Any) -> str:
                 return self._bot_page(results, snapshot, page, common)
 
-            return await self._shared(request, results, f"bots/{page}", make)
+            return await self._shared(request, results, f"bots/{page}", make, _BOT_PAGE_SECONDS)
 
         @router.get("/rules.html")
         async def rules(request: Request) -> Response:
@@ -84,7 +100,8 @@ class PublicPages:
             bot, found = wanted.bot or next(iter(names), None), None
             if bot:
                 with open_results(results.folder) as store:
-                    found = list_games(store.public(), bot, wanted.result, wanted.opponent, wanted.offset)
+                    public = store.public()
+                    found = list_games(public, current_id(public, bot), wanted.result, wanted.opponent, wanted.offset)
             values = {"wanted": wanted, "found": found, "bots": names, "opponents": names}
             return HTMLResponse(render("games.html", standings=standings, **values))
 
@@ -114,6 +131,10 @@ class PublicPages:
                 return render("enter.html", standings=snapshot.standings, **limits, **common)
 
             return await self._shared(request, self._league, "enter", make)
+
+        @router.get("/final")
+        async def final() -> Response:
+            return RedirectResponse("final/")
 
         @router.get("/starter.zip")
         def starter() -> Response:

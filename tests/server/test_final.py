@@ -1,0 +1,62 @@
+"""Which final the site shows, and under which names."""
+
+import shutil
+
+import pytest
+import yaml
+
+from referee.config.tournament_file import load_tournament
+from referee.server.live_results import following_the_final
+from referee.store.writer import write_results
+from referee.tournament.bans import set_ban
+from tests.helpers import elevators, samples, wait_until, write_tournament
+from tests.server.contest import serving_a_copy
+
+
+def shown(folder):
+    with following_the_final(load_tournament(folder), print) as final:
+        return final.latest
+
+
+@pytest.mark.usefixtures("no_bot_processes")
+def test_a_rehearsal_never_becomes_the_final(tmp_path):
+    for deadline in ("2999-01-01 12:00", "2020-01-01 12:00"):
+        write_tournament(tmp_path, samples("random", "greedy"), submissions={"deadline": deadline})
+        elevators("seed", cwd=tmp_path)
+        assert "this is a rehearsal" in elevators("run", "--final", cwd=tmp_path).stderr
+        assert shown(tmp_path) is None
+    shutil.rmtree(tmp_path / "final")
+    elevators("run", "--final", cwd=tmp_path)
+    assert shown(tmp_path).standings.seed_hash == elevators("seed", cwd=tmp_path).stdout.strip()
+
+
+@pytest.mark.usefixtures("no_bot_processes")
+def test_a_bot_that_is_disqualified_during_the_final_never_stands_on_its_podium(tmp_path):
+    write_tournament(tmp_path, samples("random", "selfish", "greedy"))
+    elevators("run", "--final", cwd=tmp_path)
+    winner, tournament = shown(tmp_path).standings.bots[0].name, load_tournament(tmp_path)
+    set_ban(tournament, winner, "cheated")
+    with write_results(tmp_path / "final"):  # as the run does until it ends
+        assert not shown(tmp_path).is_finished
+    with following_the_final(tournament, print) as final:
+        wait_until(lambda: final.latest.is_finished, "the podium")
+        assert (final.latest.standings.bots[-1].name, final.latest.standings.bots[-1].disqualified) == (winner, True)
+
+
+@pytest.mark.docker
+def test_anonymous_from_the_next_start_with_higher_limits_and_no_new_flag(played, tmp_path):
+    def change():
+        keys = yaml.safe_load((tmp_path / "tournament.yaml").read_text())
+        (tmp_path / "tournament.yaml").write_text(yaml.safe_dump(keys | {"anonymous": True, "limits": {"wall_s": 9}}))
+
+    with serving_a_copy(played, tmp_path, change=change, http=()) as site:
+        assert "limits.wall_s was 3 and is now 9" in site.log.read_text()
+        assert "it has real names" in site.log.read_text()
+        site.get("/final/", expect=404)
+        alias = site.get("/api/me", site.tokens["bob"]).json()["bots"][0]["listed_as"]
+        game = site.get(f"/api/me/games?opponent={alias}", site.tokens["ann"]).json()["games"][0]["id"]
+        pages = ["/", "/projector", "/api/standings", "/games.html", f"/bots/{alias}.html", f"/games/{game}.html"]
+        for text in [site.get(page).text for page in pages] + [
+            site.get(f"/panels/my-game?id={game}", site.tokens["ann"]).text
+        ]:
+            assert (alias in text, "bob" in text) == (True, False)
