@@ -115,6 +115,7 @@ def test_names_stay_text_on_a_static_host(leagues, visit):
                 page.wait_for_selector(".name")
                 assert name in page.locator(".name").all_text_contents()
                 page.click(".masthead a")
+                page.wait_for_url(f"{site}index.html")  # and for its files, before the server goes
         finally:
             server.shutdown()
 

@@ -30,7 +30,9 @@ def open_page(browser):
         dialog.accept()
 
     def opened(server, path, token=None, size=(1366, 768), with_clock=False):
-        page = browser.new_page(viewport={"width": size[0], "height": size[1]}, timezone_id="Europe/Paris")
+        page = browser.new_page(
+            viewport={"width": size[0], "height": size[1]}, timezone_id="Europe/Paris", reduced_motion="reduce"
+        )
         page.on("console", lambda said: re.search("status of 40[19]", said.text) or problems.append(said.text))
         page.on("pageerror", problems.append)
         page.on("dialog", on_dialog)
