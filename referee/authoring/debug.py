@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from elevators import Bot, IllegalMove, View, launch
+from elevators.bot import OPTIONS_VARIABLE
 from elevators.moves import require_move
 from elevators.ruleset import DEFAULT_RULESET
 from referee.authoring.find_bots import find_bots
@@ -36,8 +37,8 @@ BOT = (Path(__file__).parent / {path!r}).resolve()
 sys.path.insert(0, str(BOT.parent))
 
 
-def test_turn_{turn}():
-    view = {view!r}
+def test_turn_{turn}({fixture}):
+{options}    view = {view!r}
     move = runpy.run_path(str(BOT))[{name!r}]().play(view)
     assert move in view.legal_moves
 '''
@@ -53,8 +54,8 @@ from referee.authoring.debug import load_bot_at
 BOT = (Path(__file__).parent / {path!r}).resolve()
 
 
-def test_turn_{turn}():
-    view = {view!r}
+def test_turn_{turn}({fixture}):
+{options}    view = {view!r}
     bot = load_bot_at(BOT)
     move = bot.make().play(view)
     assert move in view.legal_moves
@@ -76,8 +77,9 @@ def load_bot_at(path: Path) -> LocalBot:
 
 def load_bot(bot: PinnedBot) -> LocalBot:
     """Run the bot's file as the referee would, up to its call of `run`, and take what it passes."""
-    if (source := bot.source) is None or bot.needs_docker:
-        raise BadInput(f"Only a Python bot can be debugged, and {bot.spec.name} has no bot.py.")
+    if (source := bot.source) is None or not bot.uses_the_python_sdk:
+        raise BadInput(f"--test is for a bot on the Python SDK, which {bot.spec.name} is not. Use --save.")
+    os.environ[OPTIONS_VARIABLE] = bot.spec.options or os.environ.get(OPTIONS_VARIABLE) or "{}"
     if wheels := install_requirements(read_requirements(source)):
         sys.path.insert(0, str(wheels))
     files, entry, folders, own_paths = source.files, source.entry, TemporaryFolders(), {}
@@ -129,6 +131,7 @@ def write_test(path: Path, record: SeatRecord, stop: SeatTurn, bot: LocalBot) ->
         raise BadInput("A test needs a name to call the bot by. Pass run() a class or a named function.")
     imports = "View" if record.ruleset == DEFAULT_RULESET else "ElevatorRules, Person, Ruleset, View"
     game = "".join(c for c in record.game if c.isalnum() or c == "-")
+    options = os.environ[OPTIONS_VARIABLE]
     text = (_TEST if bot.is_plain else _LOADING_TEST).format(
         game=game,
         turn=stop.turn,
@@ -136,8 +139,17 @@ def write_test(path: Path, record: SeatRecord, stop: SeatTurn, bot: LocalBot) ->
         path=os.path.relpath(bot.path, path.parent),
         view=stop.view,
         name=name,
+        fixture="monkeypatch" * (options != "{}"),
+        options=f"    monkeypatch.setenv({OPTIONS_VARIABLE!r}, {options!r})\n" * (options != "{}"),
     )
     write_new_files(path.parent, {path.name: text})
+
+
+def print_record(record: SeatRecord) -> None:
+    print(printable(f"Game {record.game}, seat {record.seat} ({record.bot})."))
+    if record.fault:
+        print(f"Recorded fault: {record.fault.reason} at turn {record.fault.turn}.")
+        print(describe(record.fault.detail, record.fault.log), flush=True)
 
 
 def replay_seat(record: SeatRecord, bot: LocalBot, stop: SeatTurn | None, chosen: bool) -> bool:
@@ -145,10 +157,7 @@ def replay_seat(record: SeatRecord, bot: LocalBot, stop: SeatTurn | None, chosen
 
     It stops inside `play` at a `chosen` turn, and at a fault that leaves no trace.
     """
-    print(printable(f"Game {record.game}, seat {record.seat} ({record.bot})."))
-    if record.fault:
-        print(f"Recorded fault: {record.fault.reason} at turn {record.fault.turn}.")
-        print(describe(record.fault.detail, record.fault.log))
+    print_record(record)
     try:
         player = bot.make()
         for entry in record.turns:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from referee.bots.builder import BotBuilder
 from referee.bots.hand_in import CODE
-from referee.bots.pinning import PinnedBot, how_it_was_read, pin_bot
+from referee.bots.pinning import PinnedBot, after_builds, how_it_was_read, pin_bot
 from referee.bots.sandbox_choice import choose_sandbox
+from referee.config.bot_options import as_json, join_options, split_options
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import BotSpec, Limits, SandboxChoice
 from referee.sandbox.engine import Engine
@@ -20,15 +21,22 @@ from referee.util.text import nearest, one_line
 
 
 def find_bot(text: str) -> BotSpec:
-    """Find the bot that a word names.
+    """Find the bot that a word names, as `mybot` or `mybot:depth=3,style=bold` does."""
+    try:
+        where, options = (text, {}) if os.path.exists(os.path.expanduser(text)) else split_options(text)
+        spec = _find_plain_bot(where)
+        return replace(spec, name=one_line(join_options(spec.name, options))[:64], options=as_json(options))
+    except ValueError as error:
+        raise BadInput(f"In {text}, {error}. Write options as in mybot:depth=3,style=bold.") from None
 
-    A bot on disk comes before a sample of that name, and a sample before an image.
-    """
+
+def _find_plain_bot(text: str) -> BotSpec:
+    """A bot on disk comes before a sample of that name, and a sample before an image."""
     path = Path(os.path.expanduser(text))
     is_sample = text.lower() in shipped.SAMPLES
-    if text and os.path.exists(path) and (not is_sample or (path / "bot.py").exists()):
+    if text and os.path.exists(path) and (not is_sample or (path / "bot.py").exists() or (path / "bot.yaml").exists()):
         path = path.resolve()
-        name = path.parent.name if path.name == "bot.py" else CODE.sub("", path.name)
+        name = path.parent.name if path.name in ("bot.py", "bot.yaml") else CODE.sub("", path.name)
         return BotSpec(one_line(name) or "bot", "path", str(path))
     if is_sample:
         return BotSpec(text.lower(), "sample", text.lower())
@@ -62,12 +70,14 @@ def built_bots(
 
     With no choice made, an author's files run as processes, unless one of the bots can only run in Docker.
     """
-    for line in (line for bot in bots for line in how_it_was_read(bot)):
-        say(line)
     if choice is None:
         boxed = [bot.spec.name for bot in bots if bot.needs_docker]
         choice = "docker" if boxed else "process"
         if boxed:
             say(f"{boxed[0]} needs Docker, so all bots play in containers.")
-    with BotBuilder(choose_sandbox(choice, [bot.spec for bot in bots], say), limits, say, wheels_mb) as builder:
+    if (kind := choose_sandbox(choice, [bot.spec for bot in bots], say)) == "process":
+        bots = after_builds(bots, say)
+    for line in (line for bot in bots for line in how_it_was_read(bot)):
+        say(line)
+    with BotBuilder(kind, limits, say, wheels_mb) as builder:
         yield builder.sandbox_spec, [builder.program(bot) for bot in bots]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from elevators import Ruleset
 from referee.model.games import GameRecord
+from referee.model.settings import Limits
 from referee.store import database
 from referee.store.reader import open_results
 from referee.store.seat_record import SeatRecord, read_seat_record, seat_record
@@ -44,3 +45,11 @@ def _choose_seat(game: GameRecord, ruleset: Ruleset, bot: str, turn: int | None)
 
 def _seat_list(game: GameRecord) -> str:
     return ", ".join(f"{seat} ({name})" for seat, name in enumerate(game.seats))
+
+
+def limits_of(folder: Path) -> Limits:
+    """The limits that a results folder was played under. A fetched game does not say, so it gets the defaults."""
+    if not os.path.exists(folder / database.FILE_NAME):
+        return Limits()
+    with open_results(folder) as store:
+        return store.settings.game_settings.limits

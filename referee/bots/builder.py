@@ -10,6 +10,7 @@ from pathlib import Path
 from elevators.launch import SDK_MODULES
 from referee.bots.base_image import BOT_FOLDER, REQUIREMENTS_FOLDER, BaseImage, ensure_base_image
 from referee.bots.builds import add_layer, build_dockerfile
+from referee.bots.commands import add_left_out, on_the_python_image
 from referee.bots.entry_point import start_folder
 from referee.bots.pinning import PinnedBot, naming_bot, runnable_image
 from referee.bots.requirements import read_requirements
@@ -23,6 +24,8 @@ from referee.sandbox.orphans import remove_orphans
 from referee.sandbox.probe import check_engine
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import BadInput
+
+PROTOCOL_LABEL = "elevators.protocol"
 
 
 class BotBuilder:
@@ -49,17 +52,24 @@ class BotBuilder:
         with naming_bot(bot.spec):
             source, name = bot.source, bot.spec.name
             own = OwnPaths(source.own_folder, source.entry, source.own_entry) if source else OwnPaths()
+            program = Program(*bot.version, options=bot.spec.options, own_paths=own)
             if self._engine:
                 image = self._image(self._engine, bot)
                 warnings = (
                     () if source is None or source.has_dockerfile else self._warnings(source, self._base.wheel_target)
                 )
-                return Program(name, bot.content_hash, image, own_paths=own, warnings=warnings)
+                return replace(program, image=image, speaks_lines=_speaks_lines(self._engine, image), warnings=warnings)
             if source is None or bot.needs_docker:
-                raise BadInput("an image or a Dockerfile cannot run as a plain process. Use --sandbox docker.")
-            folder, wheels = self._copy(source), self._wheels(name, source, ())
-            program = Program(name, bot.content_hash, "", folder, wheels, arguments=_arguments(source))
-            return replace(program, own_paths=own, warnings=self._warnings(source, ()))
+                raise BadInput(
+                    "an image or a Dockerfile cannot run as a plain process. Use --sandbox docker, "
+                    "or give it a bot.yaml with a `command`."
+                )
+            folder, wheels, settings = self._copy(source), self._wheels(name, source, ()), source.settings
+            program = replace(program, folder=folder, wheels=wheels, speaks_lines=settings.protocol == "lines")
+            if settings.command:
+                add_left_out(source, folder)
+                return replace(program, command=settings.command, warnings=self._warnings(source, ()))
+            return replace(program, arguments=_arguments(source), warnings=self._warnings(source, ()))
 
     def _image(self, engine: Engine, bot: PinnedBot) -> str:
         source, name = bot.source, bot.spec.name
@@ -73,17 +83,24 @@ class BotBuilder:
         tag = f"elevators-bot:{hashlib.sha256(recipe.encode()).hexdigest()[:24]}"
         if image := engine.image_id(tag):
             return image
+        if not can_play_in_a_container(source):
+            raise BadInput(
+                f"to play in a container, `{source.settings.command}` needs a Dockerfile beside its bot.yaml. "
+                "Add one, or use --sandbox process."
+            )
         self._say(f"Building an image for {name}.")
         self.new_images.append(tag)
         folder = self._copy(source)
+        labels = {PROTOCOL_LABEL: "lines"} if source.settings.protocol == "lines" else {}
         try:
             if source.has_dockerfile:
-                return runnable_image(engine, build_dockerfile(engine, tag, folder))
+                return runnable_image(engine, build_dockerfile(engine, tag, folder, labels))
             folders = {BOT_FOLDER: folder}
             if wheels := self._wheels(name, source, self._base.wheel_target):
                 folders[REQUIREMENTS_FOLDER] = wheels
-            command = ["python3", *_arguments(source)]
+            command = on_the_python_image(source) or ["python3", *_arguments(source)]
             settings = "" if command == ["python3", "bot.py"] else f"CMD {json.dumps(command)}"
+            settings += "".join(f"\nLABEL {label}={value}" for label, value in labels.items())
             return add_layer(engine, tag, self._base.id, folders, settings)
         finally:
             shutil.rmtree(folder)
@@ -116,6 +133,15 @@ class BotBuilder:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def can_play_in_a_container(source: Source | None) -> bool:
+    return source is None or source.has_dockerfile or not source.settings.command or bool(on_the_python_image(source))
+
+
+def _speaks_lines(engine: Engine, image: str) -> bool:
+    labels = ((engine.image(image) or {}).get("Config") or {}).get("Labels") or {}
+    return str(labels.get(PROTOCOL_LABEL)).strip().lower() == "lines"
 
 
 def _arguments(source: Source) -> tuple[str, ...]:

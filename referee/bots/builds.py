@@ -41,15 +41,15 @@ def add_layer(engine: Engine, tag: str, parent: str, folders: Mapping[str, Path]
             for path, folder in folders.items():
                 archive.add(folder, f"root{path}", filter=readable)
         context.seek(0)
-        if failure := _classic_build(engine, context, tag):
+        if failure := _classic_build(engine, context, tag, {}):
             raise HostError(f"Docker could not build {tag}:\n{failure}")
     return engine.require_image(tag)
 
 
-def build_dockerfile(engine: Engine, tag: str, folder: Path) -> str:
+def build_dockerfile(engine: Engine, tag: str, folder: Path, labels: Mapping[str, str] = {}) -> str:
     """Build a user's Dockerfile. The steps run outside the sandbox, bounded in time only."""
     if _has_buildx():
-        failure = _buildx_build(folder, tag)
+        failure = _buildx_build(folder, tag, labels)
     else:
         steps = (folder / "Dockerfile").read_text(errors="replace")
         if found := _BUILDKIT_ONLY.search(steps):
@@ -59,7 +59,7 @@ def build_dockerfile(engine: Engine, tag: str, folder: Path) -> str:
         patterns = ignore.read_text(errors="replace").split("\n") if ignore.exists() else []
         with tempfile.TemporaryFile() as context:
             context_tar(folder, [p.strip() for p in patterns if p.strip() and p[0] != "#"], fileobj=context)
-            failure = _classic_build(engine, context, tag)
+            failure = _classic_build(engine, context, tag, labels)
     if failure:
         engine.raise_if_disk_is_full(failure)
         raise BadInput(f"its Dockerfile did not build:\n{failure}")
@@ -73,8 +73,9 @@ def _has_buildx() -> bool:
     )
 
 
-def _buildx_build(folder: Path, tag: str) -> str:
+def _buildx_build(folder: Path, tag: str, labels: Mapping[str, str]) -> str:
     command = ["docker", "build", "--load", "--quiet", "--tag", tag, str(folder)]
+    command += [f"--label={name}={value}" for name, value in labels.items()]
     try:
         build = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=BUILD_SECONDS)
     except subprocess.TimeoutExpired:
@@ -82,7 +83,7 @@ def _buildx_build(folder: Path, tag: str) -> str:
     return (build.stderr[-2000:] or "docker build failed.") if build.returncode else ""
 
 
-def _classic_build(engine: Engine, context: IO[bytes], tag: str) -> str:
+def _classic_build(engine: Engine, context: IO[bytes], tag: str, labels: Mapping[str, str]) -> str:
     """Build with the classic builder, and return what went wrong, or nothing."""
     tail: deque[str] = deque(maxlen=12)
     responses: list[Any] = []
@@ -101,7 +102,7 @@ def _classic_build(engine: Engine, context: IO[bytes], tag: str) -> str:
     try:
         with engine_errors():
             options = {"custom_context": True, "rm": True, "forcerm": True, "decode": True, "use_config_proxy": False}
-            for event in builder.api.build(fileobj=context, tag=tag, **options):
+            for event in builder.api.build(fileobj=context, tag=tag, labels=dict(labels), **options):
                 tail.append(event.get("stream", "")[-500:])
                 if "error" in event:
                     return "".join(tail) + str(event["error"])

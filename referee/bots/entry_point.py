@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from referee.bots.scripts import ON_IMPORT, Script, import_graph, reach, reached_from, read_script
+from referee.bots.source import has_bot_file
 from referee.util import shipped
 from referee.util.errors import BadInput
 from referee.util.text import one_line
@@ -28,7 +29,7 @@ _SHOWN = 10
 
 
 class Choice(NamedTuple):
-    entry: str  # a script or a Dockerfile
+    entry: str  # a script, a Dockerfile or a bot.yaml
     others: list[str]  # that look like bots too
     is_a_decoy: bool = False
 
@@ -42,7 +43,7 @@ def read_scripts(files: Mapping[str, Path]) -> dict[str, Script]:
 def _authors_own(files: Collection[str], names: list[str]) -> list[str]:
     around_all, around_code = (
         _common_folder(files),
-        _common_folder(n for n in files if n.endswith((".py", "Dockerfile"))),
+        _common_folder(n for n in files if n.endswith((".py", "Dockerfile", "bot.yaml"))),
     )
     sdks = tuple(name.removesuffix("bot_class.py") for name in files if name.endswith("elevators/bot_class.py"))
     names = [name for name in names if not _HIDDEN.search(name.removeprefix(around_all)) and not name.startswith(sdks)]
@@ -59,15 +60,22 @@ def find_entry_point(files: Mapping[str, Path], made: Mapping[str, str], trusts_
     return _Evidence(files, made).choose(trusts_bot_py)
 
 
+def _says_how_to_start(files: Mapping[str, Path], name: str) -> bool:
+    """Whether it is a Dockerfile, or a bot.yaml with none beside it."""
+    if posixpath.basename(name) == "bot.yaml":
+        return f"{_folder(name)}Dockerfile" not in files and has_bot_file(files, _folder(name))
+    return posixpath.basename(name) == "Dockerfile"
+
+
 class _Evidence:
     def __init__(self, files: Mapping[str, Path], made: Mapping[str, str]) -> None:
         self.files, self.made, self.scripts = files, made, read_scripts(files)
         self.imported = import_graph(self.scripts)
         self.samples = {name for name in self.scripts if is_a_sample(files[name])}
-        self.dockerfiles = _authors_own(files, [name for name in files if posixpath.basename(name) == "Dockerfile"])
+        self.recipes = _authors_own(files, [name for name in files if _says_how_to_start(files, name)])
         self.misnamed = self._misnamed()
         written = [name for name in self.scripts if name not in made]
-        self.top = _common_folder([*written, *self.dockerfiles, *self.misnamed] or self.scripts)
+        self.top = _common_folder([*written, *self.recipes, *self.misnamed] or self.scripts)
         on_top = [name for name in written if _folder(name) == self.top]
         self.lone = on_top[0] if len(on_top) == 1 else None  # the only script at the top
 
@@ -95,8 +103,8 @@ class _Evidence:
 
     def _candidates(self) -> list[str]:
         """The files that look like a whole bot, and not like a part of one."""
-        folders = tuple(map(_folder, self.dockerfiles))
-        found = [name for name in self.dockerfiles if not _folder(name)[:-1].startswith(folders) or not _depth(name)]
+        folders = tuple(map(_folder, self.recipes))
+        found = [name for name in self.recipes if not _folder(name)[:-1].startswith(folders) or not _depth(name)]
         for name, script in self.scripts.items():
             is_named = posixpath.basename(name) == "bot.py" and not self._is_inert(name)
             if (script.bot_classes or self._starts(name) or is_named) and not name.startswith(folders):
@@ -191,7 +199,7 @@ class _Evidence:
         """Whether it is a Dockerfile whose folder has no program of its own."""
         folder = _folder(name)
         is_named_so = posixpath.basename(folder[:-1]).lower() == "docker"
-        return name in self.dockerfiles and (is_named_so or sum(each.startswith(folder) for each in self.files) == 1)
+        return name in self.recipes and (is_named_so or sum(each.startswith(folder) for each in self.files) == 1)
 
     def _tie(self, names: Iterable[str]) -> BadInput:
         shown = sorted({self.made.get(name, name) for name in names})

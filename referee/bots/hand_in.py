@@ -8,10 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from referee.bots import archives
+from referee.bots.commands import stale_programs
 from referee.bots.entry_point import Choice, find_entry_point, is_a_sample, read_scripts
 from referee.bots.notebooks import read_notebook
 from referee.bots.scripts import Script, import_graph, reached_from, read_script, scan
-from referee.bots.source import ENTRY_FILE, Source, folder_files, hash_files, reading_files, take_entry_file
+from referee.bots.source import (
+    ENTRY_FILE,
+    Source,
+    folder_files,
+    has_bot_file,
+    hash_files,
+    reading_files,
+    take_entry_file,
+)
 from referee.bots.wrapping import is_a_package, wrapping_of
 from referee.sandbox.run_directory import TemporaryFolders
 from referee.util.errors import BadInput
@@ -31,17 +40,23 @@ def open_source(path: Path, leave_out: frozenset[Path] = frozenset()) -> Source:
     with reading_files():
         if real.is_dir():
             own_folder = f"{_as_typed(path)}/".removeprefix("./")
-            return _Opening().source(folder_files(real, leave_out), own_folder, str(path), real.name)
+            source = _Opening().source(folder_files(real, leave_out), own_folder, str(path), real.name)
+            return replace(source, notes=(*source.notes, *stale_programs(source)))
         if not real.is_file():
             raise BadInput(f"{path} is neither a file nor a folder.")
         if _SCRIPT.search(name) and not archives.is_archive(real):
             files = {"bot.py": real}
             return Source(files, hash_files(files), own_entry=_as_typed(path), notes=_left_behind(real))
+        if name == "bot.yaml":
+            return open_source(path.parent, leave_out)
         if name.lower().endswith(".ipynb"):
             return open_files({name: real})
         if archives.SUFFIX.search(name) or archives.is_archive(real):
             return _Opening().archive(real)
-    raise BadInput(f"{path} is not a .py file, a notebook, a folder, a zip or a tar.")
+    raise BadInput(
+        f"{path} is not a .py file, a notebook, a folder, a zip or a tar. For another language, name its folder, "
+        "with a bot.yaml in it."
+    )
 
 
 def open_files(files: Files, own_folder: str = "", called: str = "it") -> Source:
@@ -82,7 +97,9 @@ class _Opening:
 
     def archive(self, path: Path) -> Source:
         files = self._unpacked(path)
-        if (own := archives.own_names(path)) is None or {"bot.py", "Dockerfile", ENTRY_FILE}.isdisjoint(files):
+        if (own := archives.own_names(path)) is None or {"bot.py", "bot.yaml", "Dockerfile", ENTRY_FILE}.isdisjoint(
+            files
+        ):
             return self.source(files, "", "the archive")
         source = self._as_laid_out(files, take_entry_file(files) or "bot.py", own.folder)
         return replace(source, own_entry=own.entry, notes=own.notes)
@@ -96,7 +113,7 @@ class _Opening:
 
     def source(self, files: Files, own_folder: str, called: str, folder_name: str | None = None) -> Source:
         """`folder_name` is for a folder that was named outright. Its bot.py is then the bot, if that can play."""
-        if (entry := take_entry_file(files)) or "Dockerfile" in files:
+        if (entry := take_entry_file(files)) or "Dockerfile" in files or has_bot_file(files):
             return self._as_laid_out(files, entry or "bot.py", own_folder)
         choice = self._choose(files, called, trusts_bot_py=folder_name is not None)
         used = reached_from(choice.entry, read_scripts(self._all_files()))
@@ -106,7 +123,7 @@ class _Opening:
             files = {f"{folder_name}/{name}": file for name, file in files.items()}
             entry, own_entry = f"{folder_name}/{entry}", f"{folder_name}/{own_entry}"
             own_folder = own_folder.removesuffix(f"{folder_name}/")
-        wrapping = wrapping_of(files, entry, used) if used else entry.removesuffix("Dockerfile")
+        wrapping = wrapping_of(files, entry, used) if used else entry[: entry.rfind("/") + 1]
         files = {name.removeprefix(wrapping): file for name, file in files.items() if name.startswith(wrapping)}
         entry = entry.removeprefix(wrapping) if used else "bot.py"
         if own_entry.startswith(wrapping):
@@ -133,7 +150,8 @@ class _Opening:
         if choice is None:
             raise BadInput(
                 f"{called} has neither a bot.py nor a Dockerfile, and no other file in it has a class of Bot or a call "
-                "of run(). Put the bot's code in bot.py, outside any hidden folder or virtual environment."
+                "of run(). Put the bot's code in bot.py, outside any hidden folder or virtual environment. For another "
+                "language, add a bot.yaml with its `command`."
             )
         return choice
 

@@ -1,13 +1,15 @@
 """Pin a bot by its content, so that later edits make another version and do not change this one."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from referee.bots.commands import run_build, stale_programs
 from referee.bots.hand_in import open_source
 from referee.bots.requirements import read_requirements
-from referee.bots.source import Source, read_source
+from referee.bots.source import Source, folder_files, hash_files, read_source, reading_files
 from referee.model.programs import BotVersion
 from referee.model.settings import BotSpec
 from referee.sandbox.engine import Engine
@@ -23,11 +25,17 @@ class PinnedBot:
 
     @property
     def version(self) -> BotVersion:
-        return BotVersion(self.spec.name, self.content_hash)
+        with_options = hashlib.sha256(f"{self.content_hash}\0{self.spec.options}".encode()).hexdigest()
+        return BotVersion(self.spec.name, with_options if self.spec.options else self.content_hash)
 
     @property
     def needs_docker(self) -> bool:
-        return self.source is None or self.source.entry not in self.source.files
+        return self.source is None or not (self.source.settings.command or self.source.entry in self.source.files)
+
+    @property
+    def uses_the_python_sdk(self) -> bool:
+        settings = self.source.settings if self.source and not self.needs_docker else None
+        return settings is not None and settings.protocol == "grpc" and not settings.command
 
 
 @contextmanager
@@ -53,16 +61,41 @@ def pin_bot(spec: BotSpec, leave_out: frozenset[Path] = frozenset()) -> PinnedBo
             source = open_source(Path(spec.where), leave_out)
         if spec.submitted not in ("", source.content_hash):
             raise BadInput(f"its kept copy in {spec.where} was edited. Withdraw it, and submit it again.")
+        bot = PinnedBot(spec, source.content_hash, source)
+        if bot.needs_docker and not source.has_dockerfile:
+            raise BadInput("its bot.yaml must say how it starts, as in `command: node bot.js`.")
         if not source.has_dockerfile:
             read_requirements(source)
-        return PinnedBot(spec, source.content_hash, source)
+        return bot
+
+
+def after_builds(
+    bots: Sequence[PinnedBot], say: Callable[[str], None], leave_out: frozenset[Path] = frozenset()
+) -> list[PinnedBot]:
+    """Run each `build`, and pin the bots as it leaves them. Only for bots that are trusted to play as processes."""
+    built: dict[Path, Source] = {}
+
+    def after_build(bot: PinnedBot) -> PinnedBot:
+        if (source := bot.source) is None or bot.spec.submitted or not source.settings.build:
+            return bot
+        if source.folder not in built:
+            say(f"Building {bot.spec.name}: {source.settings.build}")
+            stale = set(stale_programs(source))
+            with naming_bot(bot.spec), reading_files():
+                run_build(source)
+                files = folder_files(source.folder, leave_out)
+                notes = tuple(note for note in source.notes if note not in stale)
+                built[source.folder] = replace(source, files=files, content_hash=hash_files(files), notes=notes)
+        return PinnedBot(bot.spec, built[source.folder].content_hash, built[source.folder])
+
+    return list(map(after_build, bots))
 
 
 def how_it_was_read(bot: PinnedBot) -> Iterator[str]:
     """Lines that say which file was taken for the bot, unless it was named outright, and what was left behind."""
     if (source := bot.source) and bot.spec.kind == "path" and not bot.spec.submitted:
-        if not source.has_dockerfile and not bot.spec.where.endswith(".py"):
-            yield f"The entry point of {bot.spec.name} is {source.own_folder}{source.own_entry}."
+        if not (source.has_dockerfile or source.settings.command or bot.spec.where.endswith(".py")):
+            yield f"The entry point of {bot.spec.name} is {source.own_entry_point}."
         yield from (f"Warning for {bot.spec.name}: {note}" for note in source.notes)
 
 

@@ -3,11 +3,13 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from referee.config import bot_file
 from referee.util.errors import BadInput
 
 ENTRY_FILE = ".elevators-entry"  # in a copy of a bot, it names an entry point other than bot.py
@@ -39,6 +41,24 @@ class Source:
     def has_dockerfile(self) -> bool:
         return "Dockerfile" in self.files
 
+    @cached_property
+    def settings(self) -> bot_file.BotFile:
+        """What its bot.yaml says, or the defaults."""
+        return (
+            bot_file.load_bot_file(self.files[bot_file.FILE_NAME]) if has_bot_file(self.files) else bot_file.BotFile()
+        )
+
+    @property
+    def folder(self) -> Path:
+        """Where its bot.yaml lies."""
+        return self.files[bot_file.FILE_NAME].parent
+
+    @property
+    def own_entry_point(self) -> str:
+        """The file that says how it starts, as its author calls it."""
+        name = "Dockerfile" if self.has_dockerfile else bot_file.FILE_NAME if self.settings.command else self.own_entry
+        return self.own_folder + name
+
     @property
     def executables(self) -> list[str]:
         """The files that are marked as programs. The content hash leaves that out, and it is released."""
@@ -54,6 +74,10 @@ class Source:
             (folder / ENTRY_FILE).write_bytes(os.fsencode(self.entry))
         if hash_files(copies, self.entry) != self.content_hash:
             raise BadInput("its files changed while they were being read. Run the command again.")
+
+
+def has_bot_file(files: Mapping[str, Path], folder: str = "") -> bool:
+    return (file := files.get(folder + bot_file.FILE_NAME)) is not None and bot_file.is_bot_file(file)
 
 
 def read_source(path: Path, leave_out: frozenset[Path] = frozenset()) -> Source:

@@ -112,7 +112,7 @@ def _preview(job: "Job") -> tuple[str, str]:
         return "would fail", " ".join(str(error).split())
     if not isinstance(upload, Source):
         return "would be checked", "an image"
-    return "would be checked", upload.own_folder + ("Dockerfile" if upload.has_dockerfile else upload.own_entry)
+    return "would be checked", upload.own_entry_point
 
 
 def _outcome(result: "Attempt | HostError", job: "Job") -> tuple[str, str]:

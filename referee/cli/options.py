@@ -30,7 +30,7 @@ MemoryBudget = Annotated[
 Which = Annotated[Path | None, typer.Option("--tournament", metavar="FILE", help="[default: tournament.yaml]")]
 AllowBuild = Annotated[bool, typer.Option("--allow-build", help="Run a Dockerfile's steps, outside the sandbox.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-BOT_HELP = "A sample's name, a .py file, notebook, folder, archive or image."
+BOT_HELP = "A sample's name, a .py file, notebook, folder, archive or image. Add options as in mybot:depth=3."
 AuthorSandbox = Annotated[
     SandboxOption | None, typer.Option(case_sensitive=False, help="[default: process, unless a bot needs Docker]")
 ]

@@ -36,6 +36,7 @@ Keyword = BeforeValidator(lambda value: keyword(value) if isinstance(value, str)
 
 _SHAPES = {
     "model_type": "keys and values, as in `key: value`",
+    "dict_type": "keys and values, as in `{key: value}`",
     "list_type": "a list, as in [a, b] or lines that start with `- `",
     "string_type": "text",
     "int_type": "a whole number",

@@ -6,11 +6,12 @@ import unicodedata
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from referee.config import yaml_file
+from referee.config.bot_options import as_json
 from referee.config.ruleset_file import load_ruleset
 from referee.config.schema import Keyword, Section, Whole, validate
 from referee.config.yaml_file import Document, Place
@@ -47,6 +48,14 @@ def _known_sample(name: str) -> str:
     if name not in shipped.SAMPLES:
         raise ValueError(f"there is no sample {name!r}. {nearest(name, shipped.SAMPLES)}")
     return name
+
+
+def _usable_options(options: dict[str, Any]) -> dict[str, Any]:
+    for key in options:
+        if ":" in key or "=" in key:
+            raise ValueError(f"{key[:80]!r} has no value. Write it as in {{depth: 3}}, with a space after the colon")
+    as_json(options)
+    return options
 
 
 _Name = Annotated[str, AfterValidator(clean_name)]
@@ -101,6 +110,7 @@ class _Bot(Section):
     path: _Text | None = None
     image: _Text | None = None
     owner: _Name | None = None
+    options: Annotated[dict[str, Any], AfterValidator(_usable_options)] = Field(default={})
 
 
 class _TournamentFile(Section):
@@ -178,7 +188,8 @@ def _bots(document: Document, bots: list[_Bot]) -> tuple[BotSpec, ...]:
         if bot.path:
             where = str(_existing_path(document, ("bots", index, "path"), bot.path).resolve())
         origin = f"{document.path}, line {document.line(('bots', index, given[0]))}"
-        specs.append(BotSpec(bot.name, given[0], where, None if _is_null(bot.owner) else bot.owner, origin))
+        owner = None if _is_null(bot.owner) else bot.owner
+        specs.append(BotSpec(bot.name, given[0], where, owner, origin, options=as_json(bot.options)))
     return tuple(specs)
 
 

@@ -1,6 +1,7 @@
 """Read YAML as people write it, and remember the line of every value.
 
-Every scalar stays text until the schema asks for a number, so a bot named `no` or `007` keeps its name.
+Every scalar stays text until the schema asks for a number, so a bot named `no` or `007` keeps its name. A bot's
+`options` have no schema, so there keys keep their spelling, and unquoted numbers, true, false and null are typed.
 """
 
 import codecs
@@ -12,6 +13,7 @@ from typing import Any
 
 import yaml
 
+from referee.config.bot_options import plain_value
 from referee.util.errors import BadInput
 
 MAX_BYTES = 1 << 20
@@ -130,8 +132,11 @@ def _syntax_error(document: Document, text: str, error: yaml.YAMLError) -> BadIn
 def _convert(document: Document, node: yaml.Node, place: Place) -> Any:
     line = document.lines.setdefault(place, node.start_mark.line + 1)
     _check_size(document, line, len(place), len(document.lines))
+    is_an_option = "options" in place
     if isinstance(node, yaml.ScalarNode):
-        return None if not node.style and node.value == "" else node.value
+        if node.style:
+            return node.value
+        return None if node.value == "" else plain_value(node.value) if is_an_option else node.value
     if isinstance(node, yaml.SequenceNode):
         return [_convert(document, item, (*place, index)) for index, item in enumerate(node.value)]
     mapping: dict[str, Any] = {}
@@ -139,7 +144,7 @@ def _convert(document: Document, node: yaml.Node, place: Place) -> Any:
         line = key_node.start_mark.line + 1
         if not isinstance(key_node, yaml.ScalarNode):
             raise document.error(line, "a key must be a plain word.")
-        key = keyword(key_node.value)
+        key = key_node.value if is_an_option else keyword(key_node.value)
         if key in mapping:
             first = document.lines[(*place, key)]
             raise document.error(line, f"the key {key!r} is repeated; it is on line {first} too. Keep one.")
@@ -150,4 +155,4 @@ def _convert(document: Document, node: yaml.Node, place: Place) -> Any:
         if not isinstance(defaults, dict):
             raise document.error((*place, "<<"), "only keys and values can be merged with <<.")
         mapping = defaults | mapping
-    return {key: value for key, value in mapping.items() if value is not None}
+    return {key: value for key, value in mapping.items() if value is not None or is_an_option}

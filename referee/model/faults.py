@@ -9,6 +9,9 @@ ABSENT = "not asked to play: disqualified"
 # How the details of two kinds of incident begin.
 START_FAILED = "a start failed and was tried again"
 GAME_OVER_FAILED = "it failed on being told that its games had ended"
+# And those of two faults of a bot that speaks lines.
+NO_LINE = "its standard output still lacks"
+STRAY_LINE = "its standard output has"
 
 
 class Fault(NamedTuple):

@@ -24,15 +24,18 @@ class OwnPaths(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """A bot ready to start: an image's id for Docker, a folder and Python's arguments for a process."""
+    """A bot ready to start: an image's id for Docker; for a process, a folder and a command or Python's arguments."""
 
     name: str
-    content_hash: str
+    content_hash: str  # of its version, so with its options
     image: str = ""
     folder: Path | None = None
     wheels: Path | None = None
     copy: int = 0  # programs that differ only here never share a process
     arguments: tuple[str, ...] = ("bot.py",)
+    command: str = ""  # for the shell
+    speaks_lines: bool = False
+    options: str = ""  # as JSON, if it has any
     own_paths: OwnPaths = field(default=OwnPaths(), compare=False)
     warnings: tuple[str, ...] = field(default=(), compare=False)  # about its requirements
 

@@ -45,6 +45,7 @@ class BotSpec:
     owner: str | None = None
     origin: str = ""  # such as "tournament.yaml:7", for messages
     submitted: str = ""  # the hash that a submission is pinned by; `where` is then its kept folder or archive
+    options: str = ""  # as JSON, if it has any
 
 
 @dataclass(frozen=True)

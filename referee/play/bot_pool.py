@@ -9,11 +9,13 @@ from typing import NamedTuple
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import GameSettings
 from referee.model.units import Unit
-from referee.play.connection import BotConnection
+from referee.play.connection import Connection
 from referee.play.failures import Failure
+from referee.play.grpc_connection import GrpcConnection
+from referee.play.lines_connection import LinesConnection
 from referee.play.running_bot import RunningBot
 from referee.sandbox.docker_sandbox import DockerSandbox
-from referee.sandbox.interface import CannotStart, Sandbox
+from referee.sandbox.interface import CannotStart, Route, Sandbox
 from referee.sandbox.orphans import remove_orphans_in
 from referee.sandbox.process_sandbox import ProcessSandbox
 from referee.sandbox.run_directory import RunDirectory
@@ -132,17 +134,23 @@ class BotPool:
 
     def _start(self, program: Program) -> RunningBot:
         with ExitStack() as cleanup:
-            connection = cleanup.enter_context(closing(BotConnection(self._run_dir.new_folder())))
-            sandbox = cleanup.enter_context(closing(self._start_sandbox(program, connection)))
+            connection: Connection
+            if program.speaks_lines:
+                connection = lines = cleanup.enter_context(closing(LinesConnection()))
+                sandbox = cleanup.enter_context(closing(self._start_sandbox(program, lines.hear)))
+                lines.start(sandbox.write)
+            else:
+                connection = grpc = cleanup.enter_context(closing(GrpcConnection(self._run_dir.new_folder())))
+                sandbox = cleanup.enter_context(closing(self._start_sandbox(program, grpc.address)))
             bot = RunningBot(sandbox, connection, self._game_settings, self._raise_if_cancelled)
             cleanup.pop_all()
         return bot
 
-    def _start_sandbox(self, program: Program, connection: BotConnection) -> Sandbox:
+    def _start_sandbox(self, program: Program, route: Route) -> Sandbox:
         memory_mb = self._game_settings.limits.memory_mb
         if self._spec.kind == "process":
-            return ProcessSandbox(program, connection.address, memory_mb)
-        return DockerSandbox(self._run_dir, self._spec, program, connection.address, memory_mb)
+            return ProcessSandbox(program, route, memory_mb)
+        return DockerSandbox(self._run_dir, self._spec, program, route, memory_mb)
 
     def discard(self, program: Program) -> None:
         self._units_met.pop(program, None)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from operator import sub
 
 from elevators import Move, State
+from elevators.packed_view import PackedView
 from elevators.ruleset import ROUNDS
 from elevators.setups import turns_a_round
 from elevators.state import pack_view, rank
@@ -56,6 +57,10 @@ class Game:
         """Record a seat's fault. From here on seeded random moves fill the seat."""
         self.faults[seat] = Fault(seat, reason, self.turn if asked else None, detail, log)
         self._stand_in()
+
+    def view_and_seed(self) -> tuple[PackedView, int]:
+        """What the seat to move is sent."""
+        return pack_view(self.state), self.seeds[self.turn]
 
     def keep_output(self, seat: int, text: str) -> None:
         """Keep what a seat's bot printed on this turn, up to the cap."""

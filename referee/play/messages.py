@@ -1,17 +1,27 @@
 """Build the referee's messages. This is the only place where a game's cards become bytes for a bot."""
 
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from elevators.cards import FAMILIES
+from elevators.packed_view import PackedView
 from elevators.setups import setup_for
-from elevators.state import pack_view
 from referee.model.settings import GameSettings
 from referee.play.game import Game
 
 
-def welcome(game_settings: GameSettings) -> bytes:
+class Position(Protocol):
+    """A turn that a bot can be asked about: that of a game in progress, or a recorded one."""
+
+    @property
+    def handle(self) -> int: ...
+
+    def view_and_seed(self) -> tuple[PackedView, int]: ...
+
+
+def welcome(game_settings: GameSettings) -> pb.RefereeMessage:
     limits, owners = game_settings.limits, setup_for(game_settings.players, game_settings.ruleset).owners
     message = pb.Welcome(
         protocol=wire.PROTOCOL,
@@ -27,24 +37,24 @@ def welcome(game_settings: GameSettings) -> bytes:
             warmup_ms=limits.warmup_ms,
         ),
     )
-    return pb.RefereeMessage(welcome=message).SerializeToString()
+    return pb.RefereeMessage(welcome=message)
 
 
-def turn_request(games: Sequence[Game], ids: Sequence[int], allowed: float, share: float) -> bytes:
-    """A RefereeMessage that asks for a move in each game."""
+def turn_request(games: Sequence[Position], ids: Sequence[int], allowed: float, share: float) -> pb.RefereeMessage:
+    """Asks for a move in each game."""
     message = pb.RefereeMessage(request=pb.Request(allowed_ms=allowed * 1000, share_ms=share * 1000))
     turns = message.request.turns
     for turn_id, game in zip(ids, games, strict=True):
         turn = turns.add()
-        turn.id, turn.game, turn.seed = turn_id, game.handle, game.seeds[game.turn]
-        wire.write_view(pack_view(game.state), turn)
-    return message.SerializeToString()
+        turn.id, turn.game, (view, turn.seed) = turn_id, game.handle, game.view_and_seed()
+        wire.write_view(view, turn)
+    return message
 
 
-def games_over(seats: Mapping[Game, int], allowed: float) -> bytes:
-    """A RefereeMessage that tells a bot how these games ended for its seat in each."""
+def games_over(seats: Mapping[Game, int], allowed: float) -> pb.RefereeMessage:
+    """Tells a bot how these games ended for its seat in each."""
     request = pb.Request(allowed_ms=allowed * 1000)
     for game, seat in seats.items():
         forfeit = game.faults[seat].reason if seat in game.faults else ""
         request.ended.add(game=game.handle, seat=seat, scores=game.state.scores, ranks=game.ranks, forfeit=forfeit)
-    return pb.RefereeMessage(request=request).SerializeToString()
+    return pb.RefereeMessage(request=request)

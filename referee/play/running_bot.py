@@ -7,18 +7,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from google.protobuf.message import DecodeError
-
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from referee.model.faults import Reason
 from referee.model.settings import GameSettings
 from referee.play.clock import TimeUsed
-from referee.play.connection import BotConnection, Hangup
+from referee.play.connection import Connection, Hangup
 from referee.play.failures import Failure
 from referee.play.game import Game
-from referee.play.messages import games_over, turn_request, welcome
-from referee.play.stopwatch import POLL_SECONDS, Stopwatch
+from referee.play.messages import Position, games_over, turn_request, welcome
+from referee.play.stopwatch import POLL_SECONDS, Stopwatch, is_reading_input
 from referee.sandbox.interface import Exit, Sandbox
 
 _ALIVE_SECONDS = 0.25  # between asking the sandbox whether a silent bot still runs
@@ -31,7 +29,7 @@ class RunningBot:
     def __init__(
         self,
         sandbox: Sandbox,
-        connection: BotConnection,
+        connection: Connection,
         game_settings: GameSettings,
         raise_if_cancelled: Callable[[], None],
     ) -> None:
@@ -52,17 +50,23 @@ class RunningBot:
     def hung_up(self) -> bool:
         return self._connection.hung_up
 
+    @property
+    def may_be_in_game_over(self) -> bool:
+        return self._connection.may_be_in_game_over
+
     def knows(self, game: Game) -> bool:
         return game.handle in self._live_games
 
     def wait_until_ready(self) -> TimeUsed:
         """Wait until the bot is ready, and return the time that it took."""
-        limit = self._game_settings.limits.startup_s
+        limits = self._game_settings.limits
 
         def check_time(usage: TimeUsed) -> None:
-            if usage.cpu + usage.idle > limit and usage.wall > limit:
-                step = "never sent Ready" if self._connection.dialled else "never dialled the referee"
-                raise Failure("timeout", f"not ready within startup_s ({limit:g} s): it {step}")
+            if usage.cpu + usage.idle > limits.startup_s and usage.wall > limits.startup_s:
+                raise Failure("timeout", f"not ready within startup_s ({limits.startup_s:g} s)")
+            # It thinks that it has answered. Its author need not wait for startup_s, three times, to hear otherwise.
+            if usage.idle > limits.wall_s and any(map(is_reading_input, self.sandbox.meter.threads() or ())):
+                raise Failure("timeout", f"not ready after wall_s ({limits.wall_s:g} s), and waiting for more input")
 
         try:
             message, usage = self._exchange(welcome(self._game_settings), check_time)
@@ -75,7 +79,7 @@ class RunningBot:
         return usage
 
     def ask(
-        self, games: Sequence[Game], allowed: float, share: float, check_time: TimeCheck
+        self, games: Sequence[Position], allowed: float, share: float, check_time: TimeCheck
     ) -> tuple[list[pb.Answer], TimeUsed]:
         """Ask for a move in each game, and return the answers in the games' order."""
         ids = list(itertools.islice(self._ids, len(games)))
@@ -98,7 +102,7 @@ class RunningBot:
         self._live_games.difference_update([game.handle for game in seats])
         return reply
 
-    def _request(self, request: bytes, turns: int, check_time: TimeCheck) -> tuple[pb.Reply, TimeUsed]:
+    def _request(self, request: pb.RefereeMessage, turns: int, check_time: TimeCheck) -> tuple[pb.Reply, TimeUsed]:
         message, usage = self._exchange(request, check_time, turns * self._game_settings.limits.move_ms / 1000)
         if not message.HasField("reply"):
             raise self._failure("protocol", "it sent a message that is not a Reply")
@@ -106,7 +110,9 @@ class RunningBot:
             raise self._failure("protocol", f"its reply has {len(message.reply.answers)} answers for {turns} turns")
         return message.reply, usage
 
-    def _exchange(self, message: bytes, check_time: TimeCheck, earned: float = 0.0) -> tuple[pb.BotMessage, TimeUsed]:
+    def _exchange(
+        self, message: pb.RefereeMessage, check_time: TimeCheck, earned: float = 0.0
+    ) -> tuple[pb.BotMessage, TimeUsed]:
         self.stopwatch.start(earned)
         self._connection.send(message)
         asked = time.monotonic()
@@ -115,7 +121,10 @@ class RunningBot:
             try:
                 reply = self._connection.receive(POLL_SECONDS)
             except Hangup:
-                raise self._after_hangup() from None
+                raise self.after_hangup() from None
+            except Failure as garbled:
+                self.sandbox.log.wait_for_quiet()
+                raise self._failure(garbled.reason, garbled.detail) from None
             usage = self.stopwatch.read(self._connection.has_message if reply is None else lambda: True)
             try:
                 if reply is None and earned:
@@ -124,10 +133,12 @@ class RunningBot:
             except Failure as failure:
                 if ended := self.sandbox.exit():
                     raise self._death(ended) from None
+                if reply is None and _has_gone_quiet(failure) and (silence := self._connection.describe_silence()):
+                    failure.detail += f": {silence}"
                 raise replace(failure, log=self.sandbox.log.tail()) from None
             if reply is not None:
                 self.stopwatch.mark_billed()
-                return self._parse(reply), usage
+                return reply, usage
             if time.monotonic() - asked > _ALIVE_SECONDS:
                 asked = time.monotonic()
                 if ended := self.sandbox.exit():
@@ -144,17 +155,8 @@ class RunningBot:
             if held > limit - margin:
                 raise Failure("out_of_memory", f"it held {held >> 20} MiB, near the limit of {limit >> 20} MiB")
 
-    def _parse(self, reply: bytes) -> pb.BotMessage:
-        if len(reply) > wire.MAX_MESSAGE_BYTES:
-            raise self._oversized()
-        try:
-            return pb.BotMessage.FromString(reply)
-        except DecodeError:
-            raise self._failure("protocol", "it sent bytes that are not a BotMessage") from None
-
-    def _after_hangup(self) -> Failure:
-        if self._connection.flooded:
-            return self._oversized()
+    def after_hangup(self) -> Failure:
+        """Why its stream has ended."""
         self.stopwatch.reset()
         while (ended := self.sandbox.exit()) is None:
             usage = self.stopwatch.read()
@@ -163,11 +165,6 @@ class RunningBot:
             self._raise_if_cancelled()
             time.sleep(POLL_SECONDS / 2)
         return self._death(ended)
-
-    def _oversized(self) -> Failure:
-        return self._failure(
-            "protocol", f"it sent more than the limit of {wire.MAX_MESSAGE_BYTES >> 20} MiB for a reply"
-        )
 
     def _death(self, ended: Exit) -> Failure:
         self.sandbox.log.wait_for_end()
@@ -186,3 +183,8 @@ class RunningBot:
     def close(self) -> None:
         self.sandbox.close()
         self._connection.close()
+
+
+def _has_gone_quiet(failure: Failure) -> bool:
+    """Whether it is a time-out, and not for being too busy with its turns."""
+    return failure.reason == "timeout" and (failure.allowance is None or failure.usage.cpu <= failure.allowance.cpu)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from referee.play.clock import TimeUsed
 from referee.sandbox.interface import Meter
@@ -24,6 +25,14 @@ def scheduler_view(thread: int) -> tuple[float, bool]:
         with open(f"/proc/{thread}/task/{thread}/schedstat", "rb") as file:
             waited = int(file.read().split()[1]) / 1e9
     return waited, runnable
+
+
+def is_reading_input(thread: int) -> bool:
+    """Whether a thread is known to be blocked in a read of its standard input, which is a pipe."""
+    with suppress(OSError, IndexError):
+        task = Path(f"/proc/{thread}/task/{thread}")
+        return "pipe_read" in (task / "wchan").read_text() and (task / "syscall").read_text().split()[1] == "0x0"
+    return False
 
 
 class Stopwatch:

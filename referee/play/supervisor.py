@@ -5,13 +5,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from elevators._proto import arena_pb2 as pb
-from referee.model.faults import START_FAILED, Incident
+from referee.model.faults import GAME_OVER_FAILED, START_FAILED, Incident
 from referee.model.programs import Program
 from referee.model.units import BotStats, Unit
 from referee.play.bot_pool import BotPool
 from referee.play.clock import NO_TIME, Allowance, Clock, TimeUsed, describe_timeout
 from referee.play.failures import Failure, NeverStarts, OutOfMemory
 from referee.play.game import Game
+from referee.play.messages import Position
 from referee.play.running_bot import RunningBot, TimeCheck
 from referee.sandbox.log import KEPT_BYTES
 from referee.util.text import count
@@ -39,10 +40,24 @@ class Supervisor:
         bot = self._bot_pool.running(self.program)
         return bot is not None and bot.knows(game)
 
-    def ask(self, games: Sequence[Game], clock: Clock, share: float | None = None) -> tuple[list[pb.Answer], TimeUsed]:
+    def ask(
+        self, games: Sequence[Position], clock: Clock, share: float | None = None
+    ) -> tuple[list[pb.Answer], TimeUsed]:
         """Ask for a step's moves on this clock, in requests of `batch_size`. If one fails, the whole step has."""
-        bot, turns = self._bot_pool.running(self.program) or self._start(), len(games)
-        self.games_finished = bot.games_finished
+        bot = self._bot_pool.running(self.program) or self._start()
+        try:
+            return self._ask(bot, games, clock, share)
+        except Failure as failure:
+            if not bot.may_be_in_game_over:
+                raise
+            self.note(failure, GAME_OVER_FAILED)  # which costs no game; if it was the turn, a new process fails too
+            self.limit_next_warmup()
+        return self._ask(self._start(), games, clock, share)
+
+    def _ask(
+        self, bot: RunningBot, games: Sequence[Position], clock: Clock, share: float | None
+    ) -> tuple[list[pb.Answer], TimeUsed]:
+        turns, self.games_finished = len(games), bot.games_finished
         allowance, offered = clock.allowance(turns, bot.warmup), clock.allowance(turns).cpu
         share = clock.share(turns) if share is None else share
         answers: list[pb.Answer] = []
@@ -88,7 +103,11 @@ class Supervisor:
         self._bot_pool.discard_successor(self.program)
         if bot := self._bot_pool.running(self.program):
             bot.sandbox.log.wait_for_quiet()
-            self._collect(bot)
+            if bot.may_be_in_game_over and bot.hung_up:
+                self.note(bot.after_hangup(), GAME_OVER_FAILED)
+                self.stop()
+            else:
+                self._collect(bot)
 
     def note(self, failure: Failure, event: str) -> None:
         """Record a failure that forfeits no game by itself."""

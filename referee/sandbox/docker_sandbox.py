@@ -1,6 +1,7 @@
 """A bot in a container."""
 
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
@@ -8,11 +9,12 @@ from pathlib import Path
 from docker.errors import APIError
 from docker.types import Mount
 
+from elevators.bot import OPTIONS_VARIABLE
 from elevators.wire import ADDRESS_VARIABLE
 from referee.model.programs import Program, SandboxSpec
 from referee.sandbox.container import SOCKET_FOLDER, Container
 from referee.sandbox.engine import Engine, engine_errors
-from referee.sandbox.interface import CannotStart, Exit, Meter
+from referee.sandbox.interface import CannotStart, Exit, Meter, Route
 from referee.sandbox.log import Log
 from referee.sandbox.meters import container_meter
 from referee.sandbox.relay import Relay
@@ -24,10 +26,11 @@ _KILLED = 137  # by any SIGKILL, or a plain exit(137)
 
 class DockerSandbox:
     def __init__(
-        self, run_dir: RunDirectory, sandbox: SandboxSpec, program: Program, address: Path, memory_mb: int
+        self, run_dir: RunDirectory, sandbox: SandboxSpec, program: Program, route: Route, memory_mb: int
     ) -> None:
         self._paused = False
-        environment = {ADDRESS_VARIABLE: f"unix:{SOCKET_FOLDER}/{address.name}"}
+        self._relay: Relay | None = None
+        environment, mounts = {OPTIONS_VARIABLE: program.options or "{}"}, list[Mount]()
 
         def started(image: str, command: list[str] | None = None) -> Container:
             container = Container(
@@ -35,9 +38,10 @@ class DockerSandbox:
                 run_dir,
                 image,
                 memory_mb,
-                mounts=[mount],
+                mounts=mounts,
                 command=command,
                 environment=environment,
+                stdin=not isinstance(route, Path),
                 core=sandbox.core,
                 can_mount=not sandbox.relay,
             )
@@ -51,11 +55,13 @@ class DockerSandbox:
         with ExitStack() as cleanup:
             # A connection of its own, so that containers can be removed side by side.
             engine = self._engine = cleanup.enter_context(Engine())
-            self._relay = Relay(engine, run_dir, sandbox.base_image, address) if sandbox.relay else None
-            mount = Mount(SOCKET_FOLDER, str(address.parent), "bind", read_only=True)
-            if self._relay:
-                cleanup.callback(self._relay.close)
-                mount = self._relay.mount
+            if isinstance(route, Path):
+                environment[ADDRESS_VARIABLE] = f"unix:{SOCKET_FOLDER}/{route.name}"
+                if sandbox.relay:
+                    self._relay = Relay(engine, run_dir, sandbox.base_image, route)
+                    cleanup.callback(self._relay.close)
+                folder = Mount(SOCKET_FOLDER, str(route.parent), "bind", read_only=True)
+                mounts.append(self._relay.mount if self._relay else folder)
             try:
                 self._container = started(program.image)
             except HostError as error:
@@ -67,9 +73,24 @@ class DockerSandbox:
             cleanup.callback(self._container.close)
             if self._container.warnings:
                 raise HostError(f"Docker dropped a limit: {' '.join(self._container.warnings)}")
-            self.log = Log(data for _, data in self._container.frames())
+            self.log = Log(self._log_output(route))
             self.meter: Meter = container_meter(engine, self._container.id)
             self._cleanup = cleanup.pop_all()
+
+    def _log_output(self, route: Route) -> Iterator[bytes]:
+        """The engine carries both streams together. What is no part of the log is passed on from here."""
+        try:
+            for stream, data in self._container.frames():
+                if stream == 2 or isinstance(route, Path):
+                    yield data
+                elif data:
+                    route(data)
+        finally:
+            if not isinstance(route, Path):
+                route(b"")
+
+    def write(self, data: bytes) -> None:
+        self._container.socket.sendall(data)
 
     def exit(self) -> Exit | None:
         state = self._container.state()

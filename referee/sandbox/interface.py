@@ -1,6 +1,8 @@
 """What the referee needs from a running bot, whichever sandbox holds it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from referee.sandbox.log import Log
@@ -17,6 +19,11 @@ ENVIRONMENT = {
     "GRPC_ENABLE_FORK_SUPPORT": "0",
     "GRPC_VERBOSITY": "ERROR",
 }
+
+
+# How a bot reaches the referee: by the socket that it dials, or by its standard streams. Then this is called with each
+# piece of its standard output, and at the end with an empty one, and only standard error goes to its log.
+Route = Path | Callable[[bytes], None]
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,9 @@ class Sandbox(Protocol):
 
     def exit(self) -> Exit | None:
         """How the bot ended, or None while it runs."""
+
+    def write(self, data: bytes) -> None:
+        """Write to the standard input of a bot that has one, however long that takes. May raise OSError."""
 
     def pause(self) -> None: ...
 

@@ -4,15 +4,19 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import psutil
 
+from elevators.bot import OPTIONS_VARIABLE
 from elevators.wire import ADDRESS_VARIABLE
 from referee.model.programs import Program
-from referee.sandbox.interface import ENVIRONMENT, Exit
+from referee.sandbox.interface import ENVIRONMENT, Exit, Route
 from referee.sandbox.log import Log
 
 _RESCAN_SECONDS = 0.25
@@ -75,25 +79,29 @@ class TreeMeter:
 
 
 class ProcessSandbox:
-    def __init__(self, program: Program, address: Path, memory_mb: int) -> None:
+    def __init__(self, program: Program, route: Route, memory_mb: int) -> None:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("ELEVATORS_")}
-        environment |= {**ENVIRONMENT, ADDRESS_VARIABLE: f"unix:{address}"}
+        environment |= {**ENVIRONMENT, OPTIONS_VARIABLE: program.options or "{}"}
+        if dials := isinstance(route, Path):
+            environment[ADDRESS_VARIABLE] = f"unix:{route}"
+        if program.command:  # where `python3` is to mean the one that has the SDK
+            environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
         if program.wheels:
             paths = (str(program.wheels), environment.get("PYTHONPATH"))
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         self._process = subprocess.Popen(
-            [sys.executable, *program.arguments],
+            ["/bin/sh", "-c", program.command] if program.command else [sys.executable, *program.arguments],
             cwd=program.folder,
             env=environment,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.DEVNULL if dials else subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stderr=subprocess.STDOUT if dials else subprocess.PIPE,
             bufsize=0,
             start_new_session=True,  # Ctrl-C is for the referee: a bot that died of it would look like a crash
         )
-        output = self._process.stdout
-        assert output is not None
-        self.log = Log(iter(lambda: output.read(1 << 16), b""))
+        self.log = Log(_chunks(self._process.stdout if dials else self._process.stderr))
+        if not isinstance(route, Path):
+            threading.Thread(target=_pass_on, args=(_chunks(self._process.stdout), route), daemon=True).start()
         self.meter = TreeMeter(self._process.pid)
         self._memory = memory_mb << 20
         self._paused = False
@@ -105,6 +113,12 @@ class ProcessSandbox:
             return Exit(-signal.SIGKILL, out_of_memory=True)
         code = self._process.poll()
         return None if code is None else Exit(code)
+
+    def write(self, data: bytes) -> None:
+        assert self._process.stdin is not None
+        rest = memoryview(data)
+        while rest:
+            rest = rest[self._process.stdin.write(rest) :]
 
     def pause(self) -> None:
         if not self._paused:
@@ -124,3 +138,15 @@ class ProcessSandbox:
         for process in self.meter.members(fresh=True):
             with suppress(psutil.Error):
                 process.send_signal(number)
+
+
+def _chunks(pipe: IO[bytes] | None) -> Iterator[bytes]:
+    assert pipe is not None
+    with pipe:
+        yield from iter(lambda: pipe.read(1 << 16), b"")
+
+
+def _pass_on(chunks: Iterator[bytes], hear: Callable[[bytes], None]) -> None:
+    for chunk in chunks:
+        hear(chunk)
+    hear(b"")

@@ -58,7 +58,7 @@ def pack(upload: Upload, name: str, scratch: Path, say: Callable[[str], None]) -
             image = builder.program(PinnedBot(BotSpec(name, "path", ""), upload.content_hash, upload)).image
     else:
         read_requirements(upload)
-        say(f"The entry point is {upload.own_folder}{upload.own_entry}.")
+        say(f"The entry point is {upload.own_entry_point}.")
         for note in upload.notes:
             say(f"Warning: {note}")
         write_zip(upload, scratch / "bot.zip")

@@ -47,7 +47,7 @@ class League:
 
     def __init__(self, tournament: Tournament, results: Writer, machines: Machines, say: Callable[[str], None]) -> None:
         self._tournament, self._results, self._say = tournament, results, say
-        self._listed = pin_bots(tournament, results.folder)
+        self._listed = pin_bots(tournament, results.folder, say)
         self._run = TournamentRun("docker", results, machines, say)
         self._standings, self._report = Timer(_STANDINGS_SECONDS), Timer(_REPORT_SECONDS)
         self.state, self.live = LeagueState(), LiveResults(results.folder)

@@ -2,11 +2,19 @@
 
 import re
 
-from referee.model.faults import Reason
+from referee.model.faults import NO_LINE, STRAY_LINE, Reason
 from referee.model.programs import OwnPaths
 
 _SANDBOX_PATH = re.compile(r'File "(?:/bot|[^"\n]*/elevators-yard-[^/"\n]+/\d+)/([^"\n]+)"')
 _FIXES = {
+    rf"{NO_LINE} .* with no line end": "End each answer with a line end, and flush standard output after it.",
+    NO_LINE: "Flush standard output after each line: an answer that stays in a buffer never reaches the referee.",
+    STRAY_LINE: (
+        "Print debug text to standard error, as standard output is only for `ready` and a legal move for each turn."
+    ),
+    r"(?s)exited with code 127\b.*(not found|No such file)": (
+        "Install that program or add a `build` that makes it, or correct `command` in bot.yaml."
+    ),
     r"EOFError: EOF when reading a line": "Remove the call of input(), as a bot has no keyboard.",
     r"Read-only file system|PermissionError: \[Errno 13\]|unable to open database file": (
         "Write files under /tmp, as the bot's own folder is read-only."

@@ -34,8 +34,9 @@ _HARD_POSITIONS: dict[str, Callable[[list[Move]], bool]] = {
 def source_findings(source: Source | None, warnings: Sequence[str] = ()) -> Iterator[Finding]:
     """The checklist's lines on how the bot was read. `warnings` are about its requirements."""
     if source:
-        entry = source.own_folder + ("Dockerfile" if source.has_dockerfile else source.own_entry)
-        yield Finding("entry point", True, "\n".join([one_line(entry), *source.notes]), bool(source.notes))
+        yield Finding(
+            "entry point", True, "\n".join([one_line(source.own_entry_point), *source.notes]), bool(source.notes)
+        )
     if warnings:
         yield Finding("requirements", True, "\n".join(warnings), warning=True)
 

@@ -13,7 +13,7 @@ from referee.util.text import count
 # The limits that can be raised, as they guard the host and give no bot time to think; and the faults that each causes.
 _CAUSED_BY: dict[str, Callable[[Fault], bool]] = {
     "startup_s": lambda fault: "not ready within startup_s" in fault.detail,
-    "wall_s": lambda fault: fault.reason == "timeout" and "idle for too long" in fault.detail,
+    "wall_s": lambda fault: "idle for too long" in fault.detail or "not ready after wall_s" in fault.detail,
     "memory_mb": lambda fault: fault.reason == "out_of_memory" or "MemoryError" in fault.detail + fault.log,
 }
 

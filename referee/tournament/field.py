@@ -1,14 +1,14 @@
 """Gather a run's bots: the file's own with the submitted ones, or those that a final froze."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from referee.bots.pinning import PinnedBot, pin_bot
+from referee.bots.pinning import PinnedBot, after_builds, pin_bot
 from referee.model.programs import BotVersion
 from referee.model.settings import SandboxKind, Tournament
 from referee.store.reader import StoredBot, open_results
@@ -33,10 +33,13 @@ class Field:
     @cached_property
     def owners(self) -> dict[BotVersion, str | None]:
         bots = self.tournament.bots
-        return {BotVersion(bot.name, bot.submitted or self.pinned[bot.name].content_hash): bot.owner for bot in bots}
+        return {
+            (BotVersion(bot.name, bot.submitted) if bot.submitted else self.pinned[bot.name].version): bot.owner
+            for bot in bots
+        }
 
 
-def gather_field(tournament: Tournament, out: Path, final: bool) -> Field:
+def gather_field(tournament: Tournament, out: Path, final: bool, say: Callable[[str], None]) -> Field:
     """The file's bots with the submitted ones, or those that a final froze."""
     settings, bots = _stored(out)
     frozen = bots if final and settings and settings.final else []
@@ -46,9 +49,9 @@ def gather_field(tournament: Tournament, out: Path, final: bool) -> Field:
     check_field(tournament)
     if problem := missing_anchor(tournament):
         raise BadInput(problem)
-    pinned = pin_bots(tournament, out)
+    pinned = pin_bots(tournament, out, say)
     for bot in frozen:
-        if bot.content_hash != pinned[bot.name].content_hash:
+        if bot.content_hash != pinned[bot.name].version.content_hash:
             raise _changed_since(bot.name, out)
     if final:
         with open_registry(tournament) as registry:
@@ -112,12 +115,15 @@ def missing_anchor(tournament: Tournament) -> str | None:
     ).strip()
 
 
-def pin_bots(tournament: Tournament, out: Path) -> dict[str, PinnedBot]:
+def pin_bots(tournament: Tournament, out: Path, say: Callable[[str], None]) -> dict[str, PinnedBot]:
     """Pin each bot by its content, leaving out the files that hold the seed."""
     if any(bot.kind == "path" and Path(bot.where) == out.resolve() for bot in tournament.bots):
         raise BadInput(f"{out} is a bot's own folder. Choose another for the results with --out.")
     private = frozenset({tournament.file.resolve(), out.resolve()})
-    return {bot.name: pin_bot(bot, private) for bot in tournament.bots}
+    bots = [pin_bot(bot, private) for bot in tournament.bots]
+    return {
+        bot.spec.name: bot for bot in (after_builds(bots, say, private) if tournament.sandbox == "process" else bots)
+    }
 
 
 def _stored(out: Path) -> tuple[StoredSettings | None, list[StoredBot]]:

@@ -36,7 +36,7 @@ def forecast(
     tournament: Tournament, out: Path, machines: Machines, say: Callable[[str], None], final: bool = False
 ) -> Forecast:
     """What a run would play. It starts and writes nothing: the plan is made in a copy of the schedule."""
-    field = gather_field(tournament, out, final)
+    field = gather_field(tournament, out, final, lambda line: None)
     with draft_results(out) as draft:
         began = stored_sandbox(out)
         sandbox = (began or "docker") if tournament.sandbox == "auto" else tournament.sandbox

@@ -164,7 +164,7 @@ def run_tournament(
         from referee.workers.cluster import check_address
 
         check_address(machines.cluster, tournament.sandbox)
-    field = gather_field(tournament, out, final)
+    field = gather_field(tournament, out, final, say)
     sandbox = _sandbox(field.tournament, out, machines, say)
     with write_results(out) as results, TournamentRun(sandbox, results, machines, say) as run:
         with results.transaction():  # so that a bot that does not build changes nothing

@@ -57,12 +57,13 @@ class MadeUpProcess(RunningBot):
         meter = SimpleNamespace(cpu_seconds=lambda: 0, memory=lambda: 0, peak_memory=lambda: 0, paused_memory=lambda: 0)
         log = SimpleNamespace(take=str, tail=str, wait_for_quiet=str)
         sandbox = SimpleNamespace(meter=meter, log=log, close=str, pause=str, resume=str)
-        super().__init__(sandbox, SimpleNamespace(hung_up=False, close=str), game_settings, str)
+        super().__init__(
+            sandbox, SimpleNamespace(hung_up=False, may_be_in_game_over=False, close=str), game_settings, str
+        )
         self.pool, self.habits, self.games, self.held, self.is_warm = pool, habits, {}, 0, False
         self.met = set()
 
     def _exchange(self, message, check_time, earned=0.0):
-        message = pb.RefereeMessage.FromString(message)
         if message.HasField("welcome"):
             return pb.BotMessage(ready=pb.Ready(protocol=1)), NO_TIME
         reply, self.cpu, self.idle = pb.BotMessage(reply=pb.Reply()), 0.0, 0.0

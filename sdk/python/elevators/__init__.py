@@ -1,6 +1,6 @@
 """Write a bot for In Front of the Elevators. Only the names exported here are public."""
 
-from elevators.bot import run
+from elevators.bot import options, run
 from elevators.bot_class import Bot, Result
 from elevators.cards import Card, Family, Person
 from elevators.history import CardSet, Played, RoundHistory
@@ -31,6 +31,7 @@ __all__ = [
     "Ruleset",
     "State",
     "View",
+    "options",
     "play_game",
     "run",
 ]

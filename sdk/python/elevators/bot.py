@@ -1,10 +1,21 @@
-"""`run`, the call that connects a bot to the referee, with the class that it takes."""
+"""`run`, the call that connects a bot to the referee, with the class that it takes and the options that it is given."""
 
+import os
 from collections.abc import Callable
+from typing import Any
 
 from elevators.bot_class import Bot, Result
 
-__all__ = ["Bot", "Result", "run"]
+__all__ = ["Bot", "Result", "options", "run"]
+
+OPTIONS_VARIABLE = "ELEVATORS_OPTIONS"
+
+
+def options() -> dict[str, Any]:
+    """This bot's options, from the tournament file or the command line: `options().get("depth", 2)`."""
+    import json  # late, as most bots never ask, and every start would pay
+
+    return dict(json.loads(os.environ.get(OPTIONS_VARIABLE) or "{}"))
 
 
 def run(bot: Callable[[], Bot]) -> None:

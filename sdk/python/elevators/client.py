@@ -18,8 +18,6 @@ from elevators.packed_view import PackedView
 from elevators.setups import Setup, setup_for
 from elevators.view import View
 
-# Of a turn's share of the clock, the part offered to the bot. The rest covers gRPC and a last step that overshoots.
-_BUDGET_SHARE = 0.85
 _QUICK_SECONDS = 1e-4
 _ANSWER_BYTES = 4300  # so that 480 answers fit in one message
 
@@ -54,7 +52,7 @@ class Answerer:
         message = pb.BotMessage()
         message.reply.SetInParent()
         left, printed = len(request.turns), self.printed
-        share = request.share_ms / 1000 * _BUDGET_SHARE
+        share = request.share_ms / 1000 * wire.BUDGET_SHARE
         cpu, wall = time.process_time(), time.perf_counter()
         deadline, answers = cpu + share * left, message.reply.answers
         printed.take()  # what came between requests belongs to no turn

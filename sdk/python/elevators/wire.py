@@ -11,6 +11,8 @@ MAX_MESSAGE_BYTES = 2 << 20
 MAX_NOTE = 120
 MAX_ERROR = 4000
 MAX_OUTPUT = 2000
+# Of a turn's share of the clock, the part offered to the bot. The rest covers messages and a last step that overshoots.
+BUDGET_SHARE = 0.85
 
 
 def ruleset_message(ruleset: Ruleset) -> pb.Ruleset:

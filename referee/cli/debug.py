@@ -1,0 +1,81 @@
+"""`elevators debug`."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from referee.cli.options import BOT_HELP, AuthorSandbox, GameId, UnderTournament, game_settings_from
+from referee.util.errors import BadInput
+
+
+def debug(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A results folder, or one that `status --fetch` filled.")
+    ],
+    game: GameId,
+    bot: Annotated[str | None, typer.Option("--bot", metavar="BOT", help=BOT_HELP)] = None,
+    seat: Annotated[int | None, typer.Option(min=0, metavar="N", help="[default: the one that faulted]")] = None,
+    turn: Annotated[int | None, typer.Option(min=0, metavar="N", help="Stop here. [default: at the fault]")] = None,
+    test: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write that position as a pytest test instead.")
+    ] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Write the turns instead, as input for a bot of lines."),
+    ] = None,
+    sandbox: AuthorSandbox = None,
+    tournament: UnderTournament = None,
+) -> None:
+    """Replay a seat's turns to a local bot, and see where it fails.
+
+    A bot on the Python SDK stops in the debugger. Any other, or any with --sandbox, is run as the referee runs it, and
+    its moves and its log are shown turn by turn. It exits with 1 if the bot still fails.
+
+    \b
+    Examples:
+      elevators debug results 3fa9c1d2e4b7-17 --bot mybot
+      elevators debug results 3fa9-17 --bot mybot --turn 40 --test mybot/test_turn_40.py
+      elevators debug results 3fa9-17 --save turns.txt && gdb -ex 'run < turns.txt' mybot/bot
+    """
+    if os.environ.get("PYTHONHASHSEED") != "0":  # as in play, where it fixes the order of sets
+        os.execve(
+            sys.executable,
+            [sys.executable, "-P", "-m", "referee", *sys.argv[1:]],
+            {**os.environ, "PYTHONHASHSEED": "0"},
+        )
+    from referee.authoring.debug import load_bot, print_record, replay_seat, stopping_turn, write_test
+    from referee.authoring.debug_program import as_input, feed_program
+    from referee.authoring.find_bots import built_bots, find_bots
+    from referee.authoring.find_seat import limits_of, load_seat
+    from referee.cli.screen import say
+
+    if (bot is None and save is None) or (test and save):
+        raise BadInput("Give --bot BOT, with --test FILE if you like, or else --save FILE.")
+    bots = find_bots([bot] if bot else [])
+    record = load_seat(folder, game, bots[0].spec.name if bots else "", seat, turn)
+    stop = stopping_turn(record, turn)
+    limits = game_settings_from(tournament, 2).limits if tournament else limits_of(folder)
+    if save:
+        save.write_text(as_input(record, limits, stop), encoding="utf-8")
+        print(f"Wrote seat {record.seat}'s turns, a line each. Pipe them in: COMMAND < {shlex.quote(str(save))}")
+    elif test:
+        if stop is None:
+            raise BadInput(f"Seat {record.seat} has no fault in this game. Choose a position with --turn.")
+        write_test(test.resolve(), record, stop, load_bot(bots[0]))
+        print(f"Wrote the position at turn {stop.turn}. Run it with: python -m pytest {shlex.quote(str(test))}")
+    elif bots[0].uses_the_python_sdk and sandbox is None:
+        raise typer.Exit(0 if replay_seat(record, load_bot(bots[0]), stop, chosen=turn is not None) else 1)
+    else:
+        with built_bots(bots, sandbox.value if sandbox else None, limits, say) as (spec, (program,)):
+            print_record(record)
+            has_passed = feed_program(record, limits, stop, spec, program)
+        if program.speaks_lines and not has_passed:
+            print("\nTo feed it these turns under a debugger, add --save FILE.")
+        raise typer.Exit(0 if has_passed else 1)
+
+
+COMMANDS = (debug,)

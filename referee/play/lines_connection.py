@@ -1,0 +1,116 @@
+"""The referee's end of a bot's standard input and output."""
+
+import codecs
+import queue
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from elevators import wire
+from elevators._proto import arena_pb2 as pb
+from referee.model.faults import NO_LINE, STRAY_LINE
+from referee.play.connection import Hangup, oversized
+from referee.play.failures import Failure
+from referee.play.lines_codec import LineEncoder, read_answer
+from referee.util.text import count, one_line
+
+_SHOWN = 80
+
+
+class LinesConnection:
+    """The sandbox calls `hear` with the bot's output, from a thread of its own."""
+
+    def __init__(self) -> None:
+        self.hung_up = self.may_be_in_game_over = False
+        self._encoder = LineEncoder()
+        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._changed = threading.Condition()
+        self._lines: list[bytes] = []  # whole, not blank, and not yet read
+        self._unfinished = bytearray()
+        self._room = wire.MAX_MESSAGE_BYTES
+        self._turns: Sequence[int] | None = None  # the ids that wait for an answer, or None while `ready` does
+        self._reply = pb.BotMessage()
+        self._wanted = 1  # the lines that it lacks
+        self._unasked: bytes | None = None
+
+    def start(self, write: Callable[[bytes], None]) -> None:
+        """Write from a thread, as a bot may be slow to read, or never do."""
+
+        def keep_writing() -> None:
+            with suppress(OSError, ValueError):  # it has gone, or closed its input; reading tells which
+                for data in iter(self._outbox.get, None):
+                    write(data)
+
+        threading.Thread(target=keep_writing, daemon=True).start()
+
+    def hear(self, data: bytes) -> None:
+        """Take a piece of the bot's standard output, which is empty at the end."""
+        with self._changed:
+            self._room -= len(data)
+            self.hung_up |= not data or self._room < 0
+            if not self.hung_up:
+                self._unfinished += data
+                if b"\n" in data:
+                    *lines, rest = bytes(self._unfinished).split(b"\n")
+                    self._lines += filter(None, map(bytes.strip, lines))
+                    self._unfinished = bytearray(rest)
+            if self.has_message():
+                self._changed.notify()
+
+    def send(self, message: pb.RefereeMessage) -> None:
+        with self._changed:
+            if message.HasField("request"):
+                self._unasked = self._lines[0] if self._lines else None
+                self._turns = [turn.id for turn in message.request.turns]
+                self.may_be_in_game_over |= bool(message.request.ended)
+                self._reply, self._wanted = pb.BotMessage(reply=pb.Reply()), len(self._turns)
+            self._room = self._room if self.hung_up else wire.MAX_MESSAGE_BYTES
+        self._outbox.put(self._encoder.encode(message))
+
+    def has_message(self) -> bool:
+        return self.hung_up or len(self._lines) >= self._wanted
+
+    def receive(self, timeout: float) -> pb.BotMessage | None:
+        with self._changed:
+            self._changed.wait_for(self.has_message, timeout)
+            lines, self._lines, hung_up = self._lines, [], self.hung_up
+            self._wanted -= len(lines)
+        if self._unasked:
+            raise _stray(self._unasked, "when nothing was asked")
+        for line in lines:
+            self._read(line)
+        if not self._wanted and (lines or not hung_up):
+            return self._reply
+        if hung_up:
+            raise oversized() if self._room < 0 else Hangup
+        return None
+
+    def _read(self, line: bytes) -> None:
+        if self._turns is None and not self._reply.HasField("ready"):
+            if line.removeprefix(codecs.BOM_UTF8).lower() != b"ready":
+                raise _stray(line, "where `ready` was due")
+            self._reply.ready.protocol = wire.PROTOCOL
+        elif self._turns is None or len(answers := self._reply.reply.answers) == len(self._turns):
+            raise _stray(line, "when nothing was asked")
+        elif not read_answer(line, answers.add(turn=self._turns[len(answers)])):
+            raise _stray(line, "where a move was due")
+        else:
+            self.may_be_in_game_over = False
+
+    def describe_silence(self) -> str:
+        with self._changed:
+            lacking, unfinished = self._wanted - len(self._lines), bytes(self._unfinished[:_SHOWN]).strip()
+        due = "`ready`" if self._turns is None else count(lacking, "move")
+        return f"{NO_LINE} {due}" + (f", only {_quoted(unfinished)} with no line end" if unfinished else "")
+
+    def close(self) -> None:
+        self.hung_up = True
+        self._outbox.put(None)
+
+
+def _stray(line: bytes, when: str) -> Failure:
+    return Failure("protocol", f"{STRAY_LINE} {_quoted(line)} {when}")
+
+
+def _quoted(line: bytes) -> str:
+    return f"'{one_line(line[:_SHOWN].decode(errors='replace'))}{'…' * (len(line) > _SHOWN)}'"
