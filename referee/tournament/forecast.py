@@ -35,8 +35,8 @@ class Forecast:
 def forecast(
     tournament: Tournament, out: Path, machines: Machines, say: Callable[[str], None], final: bool = False
 ) -> Forecast:
-    """What a run would play. It starts and writes nothing: the plan is made in a copy of the schedule."""
-    field = gather_field(tournament, out, final, lambda line: None)
+    """What a run would play. It starts no bot and writes no results: the plan is made in a copy of the schedule."""
+    field = gather_field(tournament, out, final, say)
     with draft_results(out) as draft:
         began = stored_sandbox(out)
         sandbox = (began or "docker") if tournament.sandbox == "auto" else tournament.sandbox
