@@ -15,24 +15,27 @@ from referee.util.errors import HostError
 class Language(StrEnum):
     python = "python"
     rust = "rust"
+    cpp = "cpp"
+    java = "java"
+    javascript = "javascript"
+    go = "go"
 
 
 def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
     lang: Annotated[Language, typer.Option(case_sensitive=False, help="The bot's language.")] = Language.python,
 ) -> None:
-    """Write a working bot, with a test and a README.
+    """Write a working bot to start from, with a README.
 
     \b
     Examples:
       elevators new mybot
-      elevators new fastbot --lang rust
+      elevators new fastbot --lang cpp
     """
     from referee.authoring.new import write_bot
 
     print(f"Wrote {', '.join(write_bot(folder, lang))}.")
-    where = shlex.quote(str(folder))
-    print(f"Next: {f'make -C {where} && ' if lang is Language.rust else ''}elevators match {where} greedy")
+    print(f"Next: elevators match {shlex.quote(str(folder))} greedy")
 
 
 def check(

@@ -1,0 +1,3 @@
+protocol: lines
+command: build/bot
+build: make

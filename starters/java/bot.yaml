@@ -1,0 +1,3 @@
+protocol: lines
+command: java @jvm.options -cp build Bot
+build: make

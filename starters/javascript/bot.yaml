@@ -1,0 +1,2 @@
+protocol: lines
+command: node bot.js
