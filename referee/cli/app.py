@@ -9,7 +9,21 @@ from typing import Annotated
 
 import typer
 
-from referee.cli import author, classes, contest, debug, duel, entries, games, organise, results, show, submit
+from referee.cli import (
+    author,
+    classes,
+    contest,
+    debug,
+    duel,
+    entries,
+    game_list,
+    games,
+    organise,
+    results,
+    review,
+    show,
+    submit,
+)
 from referee.cli.streams import OutputClosed, protect_streams
 from referee.util.errors import BadInput, HostError
 from referee.util.signals import STOP_SIGNALS
@@ -23,7 +37,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # plain help starts three times as fast, and keeps examples as they are written
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (organise, results, show, author, debug, games, duel, submit, contest, classes):
+for module in (organise, results, show, author, debug, game_list, review, games, duel, submit, contest, classes):
     for command in module.COMMANDS:
         app.command()(command)
 app.command("import")(classes.import_class)  # no function can have that name

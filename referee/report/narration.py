@@ -14,6 +14,16 @@ def card_words(card: Card) -> str:
     return f"{card.family} {card.person.replace('_', ' ')}"
 
 
+def advise_move(before: State, move: Move) -> str:
+    """Tell a move that was not made, as advice."""
+    advice = f"play the {card_words(move.card)} to queue {move.queue}"
+    if move.drag:
+        advice += f", dragging the {card_words(move.drag)}"
+    if move.pile is not None:
+        advice += f", and draw the {before.piles[move.pile][0].family} card from pile {move.pile}"
+    return advice
+
+
 def tell_move(name: str, before: State, move: Move) -> str:
     """Tell a move in a sentence. It gives away nothing that the other seats do not see."""
     queue = bytes(card.number for card in before.queues[move.queue])

@@ -18,8 +18,8 @@ _TABLE_SCRIPTS = ("timeline.js", "cards.js", "board.js", "legend.js", "result.js
 _TABLE = ("drawings.svg", "viewer.html", *_TABLE_SCRIPTS)
 _BUNDLES = {
     "site.css": ("base.css", "site.css", "standings.css"),
-    "viewer.css": (*_TABLE_STYLES, "projector.css"),
-    "viewer.js": (*_TABLE, "playback.html", "chart.js", "projector.js", "player.js"),
+    "viewer.css": (*_TABLE_STYLES, "projector.css", "review.css"),
+    "viewer.js": (*_TABLE, "playback.html", "chart.js", "projector.js", "review.js", "player.js"),
     "play.css": (*_TABLE_STYLES, "play.css"),
     "play.js": (*_TABLE, "prompt.html", "choosing.js", "play.js"),
     "rules.css": ("cards.css", "rules.css"),

@@ -21,6 +21,7 @@ function drawConsole() {
   for (const id of ["first", "back"]) byId(id).setAttribute("aria-disabled", now === 0);
   for (const id of ["next", "last"]) byId(id).setAttribute("aria-disabled", now === STEPS.length - 1);
   drawChart(now, watcher);
+  drawReview(now, watcher);
 }
 
 async function show(index, animated = false) {
@@ -95,6 +96,7 @@ function onKey(event) {
 
 function start() {
   layTable(MARKUP.playback);
+  layReview(jump);
   byId("scrub").max = STEPS.length - 1;
   byId("watch").append(...REPLAY.seats.map(({ name }, seat) => new Option(`Seat ${seat}: ${name}`, seat)));
   const buttons = { first: "Home", back: "ArrowLeft", play: " ", next: "ArrowRight", last: "End" };
