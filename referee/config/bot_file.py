@@ -13,7 +13,7 @@ from referee.config.schema import Keyword, Section, validate
 from referee.util.errors import BadInput
 
 FILE_NAME = "bot.yaml"
-_OUR_KEYS = re.compile(r"""(?im)(^\s*\{.*?|^)["']?(protocol["']?\s*:\s*["']?\s*(line|grpc)|command["']?\s*:)""")
+_OUR_KEYS = re.compile(r"""(?im)\bprotocol["' ]*:["' \t]*(line|grpc)|^(\{ *)?["']?command["' ]*:""")
 
 
 def _as_text(value: object) -> object:
