@@ -7,10 +7,23 @@ from pathlib import Path
 
 import elevators
 import referee
-from benchmarks import batching, clock, error_rates, live_contest, scale, settling, speed, strength, wide_fields
+from benchmarks import (
+    batching,
+    clock,
+    error_rates,
+    lines,
+    live_contest,
+    scale,
+    settling,
+    speed,
+    strength,
+    tuning,
+    wide_fields,
+)
 
 PARTS = {
     "speed": speed.against_peers,
+    "lines": lines.against_the_python_sample,
     "workers": speed.two_workers,
     "help": speed.help_time,
     "growth": scale.ten_times_the_games,
@@ -25,6 +38,7 @@ PARTS = {
     "clock": clock.under_load,
     "batching": batching.awkward_bots,
     "duel": error_rates.duel_error_rates,
+    "tune": tuning.mis_set_weight,
     "strength": strength.search_against_greedy,
     "samples": strength.samples_in_order,
 }

@@ -1,4 +1,4 @@
-"""Find the bots that an author names on the command line: a sample, a file, a folder or an image."""
+"""Find the bots that an author names on the command line: a file, a folder, a snapshot, a sample or an image."""
 
 import os
 from collections import Counter
@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from referee.authoring.snapshots import snapshots
 from referee.bots.builder import BotBuilder
 from referee.bots.hand_in import CODE
 from referee.bots.pinning import PinnedBot, after_builds, how_it_was_read, pin_bot
@@ -31,8 +32,13 @@ def find_bot(text: str) -> BotSpec:
 
 
 def _find_plain_bot(text: str) -> BotSpec:
-    """A bot on disk comes before a sample of that name, and a sample before an image."""
-    path = Path(os.path.expanduser(text))
+    """A bot on disk comes before a sample of that name, and those and a snapshot before an image."""
+    path, kept = Path(os.path.expanduser(text)), snapshots()
+    if text in kept:
+        is_a_bot = path.is_file() or any((path / name).exists() for name in ("bot.py", "bot.yaml", "Dockerfile"))
+        if is_a_bot and path.resolve() != kept[text].resolve():
+            raise BadInput(f"{text} names two bots. Write ./{text}, or {os.path.relpath(kept[text])} for the snapshot.")
+        return BotSpec(text, "path", str(kept[text].resolve()))
     is_sample = text.lower() in shipped.SAMPLES
     if text and os.path.exists(path) and (not is_sample or (path / "bot.py").exists() or (path / "bot.yaml").exists()):
         path = path.resolve()
@@ -45,7 +51,8 @@ def _find_plain_bot(text: str) -> BotSpec:
     with suppress(HostError), Engine() as engine:
         if engine.image_id(text):
             return BotSpec(text[:64], "image", text)
-    raise BadInput(f"{text!r} is no sample, file, folder or image that Docker has. {nearest(text, shipped.SAMPLES)}")
+    advice = nearest(text, [*shipped.SAMPLES, *kept])
+    raise BadInput(f"{text!r} is no sample, snapshot, file, folder or image that Docker has. {advice}")
 
 
 def find_bots(texts: Sequence[str], taken: Sequence[str] = ()) -> list[PinnedBot]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from referee.bots.commands import run_build, stale_programs
 from referee.bots.hand_in import open_source
 from referee.bots.requirements import read_requirements
+from referee.bots.snapshot_file import with_kept_options
 from referee.bots.source import Source, folder_files, hash_files, read_source, reading_files
 from referee.model.programs import BotVersion
 from referee.model.settings import BotSpec
@@ -50,6 +51,7 @@ def naming_bot(spec: BotSpec) -> Iterator[None]:
 
 def pin_bot(spec: BotSpec, leave_out: frozenset[Path] = frozenset()) -> PinnedBot:
     with naming_bot(spec):
+        spec = with_kept_options(spec)
         if spec.kind == "image" and spec.submitted:
             return PinnedBot(spec, spec.submitted, None)
         if spec.kind == "image":

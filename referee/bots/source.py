@@ -13,11 +13,12 @@ from referee.config import bot_file
 from referee.util.errors import BadInput
 
 ENTRY_FILE = ".elevators-entry"  # in a copy of a bot, it names an entry point other than bot.py
+SNAPSHOTS_FOLDER = ".elevators-snapshots"
 MAX_FILES = 10_000
 MAX_BYTES = 512 << 20
 IGNORED_NAMES = frozenset(
     {".git", ".hg", ".venv", "__pycache__", "__MACOSX", ".DS_Store", "Thumbs.db", "node_modules", ".idea", ".vscode"}
-    | {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
+    | {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", SNAPSHOTS_FOLDER}
 )
 # A folder with one of these in it is no part of a bot: a virtual environment, a build cache, or results,
 # which hold the seed.

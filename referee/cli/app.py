@@ -18,11 +18,14 @@ from referee.cli import (
     entries,
     game_list,
     games,
+    gauntlet,
     organise,
     results,
     review,
     show,
+    snapshot,
     submit,
+    tune,
 )
 from referee.cli.streams import OutputClosed, protect_streams
 from referee.util.errors import BadInput, HostError
@@ -37,7 +40,23 @@ app = typer.Typer(
     rich_markup_mode=None,  # plain help starts three times as fast, and keeps examples as they are written
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (organise, results, show, author, debug, game_list, review, games, duel, submit, contest, classes):
+for module in (
+    organise,
+    results,
+    show,
+    author,
+    debug,
+    game_list,
+    review,
+    games,
+    duel,
+    gauntlet,
+    snapshot,
+    tune,
+    submit,
+    contest,
+    classes,
+):
     for command in module.COMMANDS:
         app.command()(command)
 app.command("import")(classes.import_class)  # no function can have that name

@@ -1,7 +1,7 @@
 """`elevators duel`."""
 
-import math
-import os
+from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +12,8 @@ from referee.util.errors import BadInput
 if TYPE_CHECKING:
     from referee.authoring.duel import Duel
 
+_MAX_GAMES = 20_000
+
 
 def duel(
     new: Annotated[str, typer.Argument(metavar="NEW", help=BOT_HELP)],
@@ -19,7 +21,11 @@ def duel(
     players: Annotated[int, typer.Option(min=2, max=4, metavar="N", help="Seats at the table.")] = 2,
     elo0: Annotated[float, typer.Option(min=-1000, max=1000, metavar="ELO", help="A gain that is not better.")] = 0,
     elo1: Annotated[float, typer.Option(min=-1000, max=1000, metavar="ELO", help="A gain that is better.")] = 20,
-    max_games: Annotated[int, typer.Option(min=4, metavar="N", help="Give up as inconclusive here.")] = 20_000,
+    max_games: Annotated[
+        int | None, typer.Option(min=4, metavar="N", help=f"Give up as inconclusive here. [default: {_MAX_GAMES}]")
+    ] = None,
+    games: Annotated[int | None, typer.Option(min=1, metavar="N", help="Play so many, with no early stop.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the games here, and resume from them.")] = None,
     seed: Seed = None,
     workers: Workers = None,
     sandbox: AuthorSandbox = None,
@@ -34,80 +40,77 @@ def duel(
     \b
     Examples:
       elevators duel mybot greedy
-      elevators duel mybot old-copy --players 4 --json
+      elevators duel mybot:depth=3 mybot --players 4 --json
+      elevators duel mybot v1 --games 2000 --out against-v1
     """
-    from contextlib import closing
-
-    from referee.authoring.duel import Duel, TooManyFaults
-    from referee.authoring.find_bots import built_bots, find_bots
+    from referee.authoring.duel import Duel
+    from referee.cli.experiment import caption, set_up, whole_deals
     from referee.cli.screen import live_line, say
     from referee.ratings.sequential import BOUND, SequentialTest
-    from referee.standings.faults import describe
-    from referee.workers.local import LocalWorkerPool, cores
-    from referee.workers.memory import fit_workers, memory_budget, pool_limits
 
     if not elo0 < elo1:
         raise BadInput(f"--elo1 ({elo1:g}) must be above --elo0 ({elo0:g}).")
+    if games and max_games:
+        raise BadInput("--games plays a fixed number, and --max-games caps a test that stops early. Give one of them.")
     game_settings, test = game_settings_from(tournament, players), SequentialTest(elo0, elo1)
-    with built_bots(find_bots([new, old]), sandbox.value if sandbox else None, game_settings.limits, say) as (
-        spec,
-        (ours, theirs),
-    ):
-        contest = Duel(ours, theirs, game_settings, seed or os.urandom(4).hex(), test, max_games)
-        own_paths = {program.name: program.own_paths for program in (ours, theirs)}
-        budget_mb = memory_budget(None, spec)
-        workers = fit_workers(workers or cores(), game_settings, budget_mb)
-        worker_pool = LocalWorkerPool(spec, workers, pool_limits(workers, budget_mb))
-        try:
-            with closing(worker_pool), live_line(BOUND) as show:
-                contest.play(worker_pool, lambda: show(min(abs(test.llr), BOUND * 0.99), _caption(contest)))
-        except TooManyFaults as broken:
-            say(f"{broken.name} faults too much to be measured. Its first fault: {broken.fault.reason}")
-            say(describe(broken.fault.detail, broken.fault.log, own_paths[broken.name]))
-            raise typer.Exit(1) from None
-    for name, forfeits in contest.forfeits.items():
-        fault = contest.first_faults[name]
-        say(f"{name} forfeited {forfeits} of its games. The first time: {fault.reason}")
-        say(describe(fault.detail, fault.log, own_paths[name]))
-    print(_json(contest) if as_json else _in_words(contest))
+    most = players * whole_deals(games, players, called="--games") if games else max_games or _MAX_GAMES
+    terms = {"--elo0": f"{elo0:g}", "--elo1": f"{elo1:g}"}
+    with set_up(
+        "duel", [new, old], game_settings, terms, seed=seed, out=out, workers=workers, sandbox=sandbox
+    ) as setup:
+        (ours, theirs), journal = setup.programs, setup.journal
+        contest = Duel(ours, theirs, game_settings, journal.seed, test, most, stops_early=not games)
+        setup.so_far = lambda: _so_far(contest)
+        contest.resume(journal)
+        if contest.games:
+            say(f"{out} holds {contest.games:,} games already.")
+        with live_line(1) as show:
+
+            def progress(in_hand: float) -> None:
+                done = (contest.games + in_hand) / most if games else abs(test.llr) / BOUND
+                show(min(done, 0.99), caption(_so_far(contest), in_hand))
+
+            contest.play(setup.worker_pool, journal, progress)
+    print(_json(contest, journal.forfeits) if as_json else _in_words(contest))
 
 
-def _gain(contest: "Duel") -> str:
-    elo, low, high = contest.test.elo()
-    bounds = f"{-math.inf if low is None else low:+.0f} to {math.inf if high is None else high:+.0f}"
-    return f"{elo:+.0f} Elo (95%: {bounds})"
+def _so_far(contest: "Duel") -> str:
+    from referee.cli.experiment import elo_in_words
 
-
-def _caption(contest: "Duel") -> str:
-    return f"{contest.games:,} games, {_gain(contest)}, LLR {contest.test.llr:+.2f}" if contest.games else "starting"
+    test = contest.test
+    return f"{contest.games:,} games, {elo_in_words(test.elo())}, LLR {test.llr:+.2f}" if contest.games else ""
 
 
 def _in_words(contest: "Duel") -> str:
+    from referee.cli.experiment import elo_in_words
+
     test, new, old = contest.test, contest.new.name, contest.old.name
+    limit = "--max-games" if contest.stops_early else "--games"
     meaning = {
         "better": f"{new} is better than {old}.",
         "not_better": f"{new} does not gain {test.elo1:g} Elo on {old}.",
-        "inconclusive": "the games ran out before the test could tell. Raise --max-games.",
+        "inconclusive": f"the games ran out before the test could tell. Raise {limit}.",
     }
     return (
         f"{test.decision}: {meaning[test.decision]}\n"
-        f"{_gain(contest)}, scoring {test.mean:.1%} over {contest.games:,} games "
+        f"{elo_in_words(test.elo())}, scoring {test.mean:.1%} over {contest.games:,} games "
         f"at {contest.game_settings.players} seats.\n"
         f"Tested {test.elo0:g} against {test.elo1:g} Elo: LLR {test.llr:+.2f}, seed {contest.seed}."
     )
 
 
-def _json(contest: "Duel") -> str:
+def _json(contest: "Duel", forfeits: Counter[str]) -> str:
     import json
 
+    from referee.cli.experiment import elo_as_json
+
     test = contest.test
-    elo, low, high = (None if value is None else round(value, 1) for value in test.elo())
     names = {"new": contest.new.name, "old": contest.old.name}
     return json.dumps(
-        {"format": 1, "verdict": test.decision, "elo": elo, "elo_low": low, "elo_high": high, **names}
+        {"format": 1, "verdict": test.decision, **elo_as_json(test.elo()), **names}
         | {"players": contest.game_settings.players, "games": contest.games, "score": round(test.mean, 4)}
         | {"llr": round(test.llr, 2), "elo0": test.elo0, "elo1": test.elo1, "seed": contest.seed}
-        | {"forfeits": {role: contest.forfeits[name] for role, name in names.items()}}
+        | {"forfeits": {role: forfeits[name] for role, name in names.items()}}
     )
 
 

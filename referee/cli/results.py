@@ -122,7 +122,8 @@ def verify(folder: Results) -> None:
     if problems:
         print(f"Not verified: {count(len(problems), 'problem')}.")
         raise typer.Exit(1)
-    print(f"Verified {count(total, 'game')}: deals follow from the seed, moves are legal, and the standings agree.")
+    agree = "scores" if store.settings.experiment else "standings"
+    print(f"Verified {count(total, 'game')}: deals follow from the seed, moves are legal, and the {agree} agree.")
     for note in notes:
         print(note)
 

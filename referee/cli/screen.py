@@ -53,19 +53,19 @@ def print_checklist(findings: Iterable[Finding]) -> bool:
 
 @contextmanager
 def live_line(total: float) -> Iterator[Callable[[float, str], None]]:
-    """A bar with a caption on a terminal, and a plain line every few seconds elsewhere."""
+    """A bar with a caption on a terminal, and a plain line every few seconds elsewhere, if it has changed."""
     if sys.stderr.isatty():
         columns = (BarColumn(bar_width=20), TextColumn("{task.description}", markup=False))
         with Progress(*columns, console=console(stderr=True), transient=True, refresh_per_second=5) as bar:
             task = bar.add_task("", total=total)
             yield lambda done, caption: bar.update(task, completed=done, description=caption)
         return
-    last = time.monotonic() - _PLAIN_SECONDS + 1
+    last, said = time.monotonic() - _PLAIN_SECONDS + 1, ""
 
     def show(done: float, caption: str) -> None:
-        nonlocal last
-        if time.monotonic() - last >= _PLAIN_SECONDS:
-            last = time.monotonic()
+        nonlocal last, said
+        if time.monotonic() - last >= _PLAIN_SECONDS and caption != said:
+            last, said = time.monotonic(), caption
             say(caption)
 
     yield show

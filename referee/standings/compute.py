@@ -71,6 +71,9 @@ class Standings(Published):
 
 def compute_standings(store: Reader, real_names: bool = False) -> Standings:
     """The standings as they are published, or with `real_names` as the organiser knows an anonymous field."""
+    store.require_tournament(
+        "It has no standings. Repeat that command for its result, or see its games with `elevators games`."
+    )
     try:
         return _compute(store if real_names else store.public())
     except DECODE_ERRORS as error:

@@ -63,6 +63,13 @@ CREATE TABLE executables (bot_id INTEGER PRIMARY KEY, names TEXT NOT NULL);
 CREATE TABLE rating_history (
     bot_id INTEGER NOT NULL, time REAL NOT NULL, games INTEGER NOT NULL, elo REAL NOT NULL, low REAL, high REAL,
     PRIMARY KEY (bot_id, time));
+-- In an experiment, a table lists its bots by seat, and each of its games is of a numbered deal of some seed.
+-- A game that is not `counted` is kept only to show a forfeit.
+CREATE TABLE paired_games (
+    table_id INTEGER NOT NULL, number INTEGER NOT NULL, deal INTEGER NOT NULL, seed BLOB NOT NULL,
+    counted INTEGER NOT NULL, PRIMARY KEY (table_id, number)) WITHOUT ROWID;
+-- What `elevators tune` has measured. `options` is a JSON object, and `scores` a JSON list of deals and scores.
+CREATE TABLE trials (name TEXT PRIMARY KEY, options TEXT NOT NULL, scores TEXT NOT NULL, broken INTEGER NOT NULL);
 """
 _FORMAT = Format(b"Elev", [_VERSION_1, _VERSION_2, _VERSION_3])
 
@@ -77,7 +84,8 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
     path = folder if folder.name == FILE_NAME else folder / FILE_NAME
     if not os.path.isfile(path):
         raise BadInput(
-            f"{folder} holds no tournament: it has no {FILE_NAME}. Name the folder that `elevators run` wrote."
+            f"{folder} holds no tournament: it has no {FILE_NAME}. Name the folder that `elevators run` wrote, "
+            "or the --out of a duel or a gauntlet."
         )
     # Reading a write-ahead log needs a writable folder, and a finished store has no such log.
     frozen = not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")

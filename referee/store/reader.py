@@ -16,16 +16,18 @@ from typing import Any, NamedTuple
 from referee.model.faults import BY_ORGANISER, Fault, Incident, Reason
 from referee.model.games import GameRecord, ScheduledGame
 from referee.model.programs import BotVersion
+from referee.model.seeds import game_seed
 from referee.schedule.games import scheduled_games
 from referee.schedule.tables import Table
 from referee.store import database
 from referee.store.packing import DECODE_ERRORS, SEAT, unpack_game
-from referee.store.stored_json import Checkpoint, checkpoint_from_json, settings_from_json
+from referee.store.stored_json import Checkpoint, Trial, checkpoint_from_json, settings_from_json
 from referee.util.errors import BadInput
 from referee.util.text import fold
 
 # The games that a scheduled row of `tables` is to play, where ?1 is the file's `games`.
 _GAMES_WITH_SETTLE = "coalesce((SELECT max(stop, ?1 * ordinary) FROM extra_games WHERE table_id = tables.id), ?1)"
+_GAMES_IN_AN_EXPERIMENT = "max(played, ?1)"  # it has no schedule, and its `games` is 0
 _SETTLING_ONLY = "id IN (SELECT table_id FROM extra_games WHERE NOT ordinary)"
 
 
@@ -104,11 +106,18 @@ class Reader:
         self._versions = {bot.id: BotVersion(bot.name, bot.content_hash) for bot in self.bots.values()}
         self._is_anonymous = False
         self._games = _GAMES_WITH_SETTLE if self.settings.settle else "?1"
+        if self.settings.experiment:
+            self._games = _GAMES_IN_AN_EXPERIMENT
         self._counts = f"position IS NOT NULL AND number < {self._games}"
 
     def _query(self, query: str, *values: Any) -> sqlite3.Cursor:
         """Run a query whose first parameter is the file's `games`."""
         return self._db.execute(query, (self.settings.games, *values))
+
+    def require_tournament(self, way_out: str) -> None:
+        """Refuse the folder of a duel, a gauntlet or a tuning."""
+        if experiment := self.settings.experiment:
+            raise BadInput(f"That folder holds games of `elevators {experiment.command}`, not a tournament. {way_out}")
 
     def alias(self, name: str) -> str:
         """What is published in place of a bot's name. It follows from the seed, so nobody else can work it out."""
@@ -273,8 +282,38 @@ class Reader:
         query = f"""SELECT number, outcome, record, coalesce(times, x''), seal, worker
                     FROM games LEFT JOIN move_times USING (table_id, number) {span}"""
         for number, outcome, record, times, checksum, worker in self._db.execute(query, (table.id, first, stop)):
-            (scheduled,) = scheduled_games(self.settings.secret, table.bots, range(number, number + 1))
+            scheduled = self._scheduled(table, number)
             yield number, StoredGame(scheduled, outcome, record, times, checksum, worker, faults.get(number, []))
+
+    def _scheduled(self, table: StoredTable, number: int) -> ScheduledGame:
+        if not (experiment := self.settings.experiment):
+            return next(scheduled_games(self.settings.secret, table.bots, [number]))
+        query = "SELECT deal, seed FROM paired_games WHERE table_id = ? AND number = ?"
+        deal, seed = self._db.execute(query, (table.id, number)).fetchone() or (-1, b"")
+        if experiment.command != "tune":  # in which each trial has a seed of its own
+            seed = game_seed(self.settings.secret, deal)
+        return ScheduledGame(f"{table.key}-{number}", seed, tuple(range(len(table.bots))))
+
+    def counted_games(self) -> Iterator[tuple[int, GameRecord]]:
+        """The games that count towards an experiment's result, each with its deal's number."""
+        query = "SELECT number, deal FROM paired_games WHERE table_id = ? AND counted"
+        for table in self.tables():
+            deals = dict(self._db.execute(query, (table.id,)))
+            yield from ((deals[number], self.unpack(row)) for number, row in self.rows(table) if number in deals)
+
+    def has_measurements(self) -> bool:
+        """Whether an experiment has got any way, so that starting afresh would lose something."""
+        query = "SELECT 1 FROM paired_games WHERE counted UNION ALL SELECT 1 FROM trials WHERE scores != '[]' LIMIT 1"
+        return bool(self._db.execute(query).fetchone())
+
+    def trials(self) -> dict[str, Trial]:
+        try:
+            return {
+                name: Trial(name, dict(json.loads(options)), dict(json.loads(scores)), bool(broken))
+                for name, options, scores, broken in self._db.execute("SELECT * FROM trials")
+            }
+        except DECODE_ERRORS as error:
+            raise BadInput(f"The store's trials are damaged ({error!r}). Use a backup or a new folder.") from None
 
     def unpack(self, row: StoredGame) -> GameRecord:
         try:

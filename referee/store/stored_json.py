@@ -9,7 +9,27 @@ from typing import Any
 
 from elevators import ElevatorRules, Person, Ruleset
 from referee.model.faults import Fault
+from referee.model.programs import BotVersion
 from referee.model.settings import Anchor, GameSettings, Limits, SandboxKind, Settle
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """What a store holds in place of a tournament: one bot measured on paired deals."""
+
+    command: str  # duel, gauntlet or tune
+    bots: tuple[BotVersion, ...]  # the one that is measured, and then its opponents
+    terms: Mapping[str, str]  # whatever else must stay the same for it to carry on, by what the command calls it
+
+
+@dataclass
+class Trial:
+    """One set of options in a tuning, and how it has scored."""
+
+    name: str
+    options: dict[str, object]
+    scores: dict[int, float] = field(default_factory=dict)  # by deal
+    is_broken: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,6 +48,7 @@ class StoredSettings:
     anchor: Anchor | None = None
     bans: Mapping[str, str] = field(default_factory=dict)  # the organiser's reasons, by folded name
     public_names: tuple[str, ...] | None = None  # if it is anonymous, the only bots that are published by name
+    experiment: Experiment | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +82,7 @@ def settings_to_json(settings: StoredSettings) -> dict[str, Any]:
         "anchor": settings.anchor and {"bot": settings.anchor.bot, "elo": settings.anchor.elo},
         "bans": dict(settings.bans),
         "public_names": settings.public_names,
+        **({"experiment": _experiment_to_json(settings.experiment)} if settings.experiment else {}),
     }
 
 
@@ -83,7 +105,16 @@ def settings_from_json(data: Mapping[str, Any]) -> StoredSettings:
         anchor=Anchor(data["anchor"]["bot"], data["anchor"]["elo"]) if data.get("anchor") else None,
         bans=dict(data.get("bans", {})),
         public_names=None if data.get("public_names") is None else tuple(data["public_names"]),
+        experiment=_experiment_from_json(data["experiment"]) if "experiment" in data else None,
     )
+
+
+def _experiment_to_json(experiment: Experiment) -> dict[str, Any]:
+    return {"command": experiment.command, "bots": experiment.bots, "terms": dict(experiment.terms)}
+
+
+def _experiment_from_json(data: Mapping[str, Any]) -> Experiment:
+    return Experiment(data["command"], tuple(BotVersion(*bot) for bot in data["bots"]), dict(data["terms"]))
 
 
 def settle_to_json(settle: Settle) -> dict[str, float]:

@@ -4,16 +4,19 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from referee.model.faults import Reason
+from referee.model.games import GameRecord
 from referee.model.programs import BotVersion
-from referee.model.units import UnitResult
+from referee.model.units import BotStats, UnitResult
 from referee.schedule.tables import Owners, Table, table_key
 from referee.store import database, packing
+from referee.store.game_output import save_output
 from referee.store.reader import RatingPoint, Reader
 from referee.store.sqlite import transaction
-from referee.store.stored_json import Checkpoint, StoredSettings, checkpoint_to_json, settings_to_json
+from referee.store.stored_json import Checkpoint, StoredSettings, Trial, checkpoint_to_json, settings_to_json
 from referee.util.errors import HostError
 
 WRITE_ERRORS = (sqlite3.OperationalError,)  # a full disk or a lock, for a caller that tries again
@@ -149,6 +152,53 @@ class Writer:
         )
         if result.pace_ms is not None:
             db.execute("INSERT OR REPLACE INTO workers VALUES (?, ?)", (result.worker, result.pace_ms))
+
+    def save_paired_unit(
+        self, seated: Table, deals: Sequence[int], result: UnitResult, counted: bool
+    ) -> tuple[GameRecord, ...]:
+        """Add an experiment's games, one for each of `deals`, and return them under the ids that they now have."""
+        query = """INSERT INTO bots (name, content_hash, current) VALUES (?, ?, 1)
+                   ON CONFLICT (name, content_hash) DO UPDATE SET current = 1"""
+        self._db.executemany(query, seated)
+        query = "SELECT id FROM bots WHERE name = ? AND content_hash = ?"
+        ids = {bot: self._db.execute(query, bot).fetchone()[0] for bot in seated}
+        key, bots = table_key(seated), _bot_ids(seated, ids)
+        query = "INSERT OR IGNORE INTO tables (key, bots, position) SELECT ?, ?, count(*) FROM tables"
+        self._db.execute(query, (key, bots))
+        table_id, played = self._db.execute("SELECT id, played FROM tables WHERE bots = ?", (bots,)).fetchone()
+        numbers = range(played, played + len(deals))
+        games = tuple(replace(game, id=f"{key}-{number}") for number, game in zip(numbers, result.games, strict=True))
+        totals = {bot: BotStats() for bot in ids}  # a bot may have several seats
+        for bot, stats in zip(seated, result.stats, strict=True):
+            totals[bot].turns += stats.turns
+            totals[bot].cpu_seconds += stats.cpu_seconds
+            totals[bot].incidents += stats.incidents
+        by_name = {bot.name: bot_id for bot, bot_id in ids.items()}
+        save_output(self.folder, games, by_name)
+        self.save_unit(table_id, numbers, by_name, replace(result, games=games, stats=tuple(totals.values())))
+        rows = [(table_id, n, deal, game.seed, counted) for n, deal, game in zip(numbers, deals, games, strict=True)]
+        self._db.executemany("INSERT INTO paired_games VALUES (?, ?, ?, ?, ?)", rows)
+        return games
+
+    def drop_uncounted(self) -> None:
+        """Drop the games that an experiment kept only for their forfeits. They are the last of their tables."""
+        uncounted = "(SELECT table_id, number FROM paired_games WHERE NOT counted)"
+        self._db.execute(f"DELETE FROM usage WHERE (table_id, first) IN {uncounted}")
+        for table in ("games", "faults", "move_times", "paired_games"):
+            self._db.execute(f"DELETE FROM {table} WHERE (table_id, number) IN {uncounted}")
+        self._db.execute("UPDATE tables SET played = (SELECT count(*) FROM games WHERE table_id = id)")
+
+    def restart_experiment(self, settings: StoredSettings) -> None:
+        """Begin an experiment in a store that has no measurements."""
+        self.drop_uncounted()
+        for table in ("trials", "incidents", "tables"):
+            self._db.execute(f"DELETE FROM {table}")
+        self.save_settings(settings)
+        self.save_bots(dict.fromkeys(settings.experiment.bots if settings.experiment else ()))
+
+    def save_trial(self, trial: Trial) -> None:
+        row = (trial.name, json.dumps(trial.options), json.dumps(list(trial.scores.items())), trial.is_broken)
+        self._db.execute("INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?)", row)
 
     def reopen(self, games: Collection[tuple[int, int]]) -> None:
         """Mark these games, each a table's id and a number, to be played again, and drop their records."""

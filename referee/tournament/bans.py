@@ -42,7 +42,7 @@ def apply_bans(tournament: Tournament, folders: Iterable[Path], say: Callable[[s
     for folder in (folder for folder in folders if (folder / FILE_NAME).exists()):
         try:
             with write_results(folder) as results:
-                if results.is_empty():
+                if results.is_empty() or results.read().settings.experiment:
                     continue
                 with results.transaction():
                     results.save_bans(bans)

@@ -82,6 +82,8 @@ def notes_on_choices(store: Reader) -> Iterator[str]:
 
 def verify_standings(store: Reader, folder: Path) -> Iterator[str]:
     """A line for each disqualification without grounds and each standings file that the games do not bear out."""
+    if store.settings.experiment:
+        return
     limits = store.settings.game_settings.limits
     for bot in store.bots.values():
         faults, starts = store.fault_counts(bot.id)

@@ -11,7 +11,7 @@ from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-from referee.model.programs import SandboxSpec
+from referee.model.programs import Program, SandboxSpec
 from referee.model.units import Unit, UnitResult
 from referee.play.bot_pool import PoolLimits
 from referee.sandbox.orphans import remove_orphans_in
@@ -69,6 +69,12 @@ class LocalWorkerPool:
             if worker.ticket == ticket:
                 with suppress(OSError):
                     worker.pipe.send((ticket, None))
+
+    def retire(self, programs: list[Program]) -> None:
+        """Stop these programs, which no later unit seats. They would otherwise stay warm until memory ran short."""
+        for worker in self._workers:
+            with suppress(OSError):
+                worker.pipe.send((None, programs))
 
     def reports(self, timeout: float) -> list[Report]:
         ready = wait([worker.pipe for worker in self._workers], timeout)

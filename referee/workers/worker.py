@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 
-from referee.model.programs import SandboxSpec
+from referee.model.programs import Program, SandboxSpec
 from referee.model.units import Unit, UnitResult
 from referee.play.bot_pool import BotPool, PoolLimits
 from referee.play.play_unit import play_unit
@@ -53,10 +53,13 @@ class ProgressThrottle:
 
 
 class _Inbox:
-    """Reads the coordinator's messages: (ticket, unit) to play, (ticket, None) to cancel. If it hangs up, we stop."""
+    """Reads the coordinator's messages. If it hangs up, we stop.
+
+    They are (ticket, unit) to play, (ticket, None) to cancel, and (anything, a list of programs) to stop those.
+    """
 
     def __init__(self, pipe: Connection) -> None:
-        self.units: queue.SimpleQueue[tuple[int, Unit] | None] = queue.SimpleQueue()
+        self.units: queue.SimpleQueue[tuple[int, Unit | list[Program]] | None] = queue.SimpleQueue()
         self.current = -1
         self._cancelled = -2
         self._ended = False
@@ -98,6 +101,11 @@ def worker_main(pipe: Connection, sandbox: SandboxSpec, limits: PoolLimits, name
                 message = inbox.units.get()
             if message is None:
                 return
-            inbox.current, unit = message
+            ticket, unit = message
+            if isinstance(unit, list):
+                for program in unit:
+                    bot_pool.discard(program)
+                continue
+            inbox.current = ticket
             report = ProgressThrottle(lambda games: pipe.send((inbox.current, games)))
             pipe.send((inbox.current, try_unit(unit, bot_pool, name, report)))

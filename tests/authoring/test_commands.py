@@ -157,7 +157,7 @@ def test_no_process_in_a_duel_sees_a_deal_twice(players):
     )
     seen = [
         (program, game.seed)
-        for _, unit in contest.units()
+        for _, unit in contest.series.units()
         for program in unit.programs
         for game in unit.scheduled_games
     ]

@@ -1,0 +1,49 @@
+"""Choose the options to try next, with Optuna's tree-structured Parzen estimator."""
+
+import json
+import warnings
+from collections.abc import Mapping, Sequence
+
+from referee.authoring.option_ranges import Choices, Numbers, Ranges
+from referee.util.errors import BadInput
+
+try:
+    import optuna
+    from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+except ImportError as error:
+    raise BadInput(
+        f"`elevators tune` needs Optuna ({error}). Install the extra: pip install 'elevators-arena[tune]'"
+    ) from None
+
+
+def suggest(
+    ranges: Ranges, scored: Sequence[tuple[Mapping[str, object], float]], wanted: int, seed: int
+) -> list[dict[str, object]]:
+    """So many sets of options. They follow from the arguments alone, so a search that is resumed goes the same way."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    space = {name: _distribution(each) for name, each in ranges.items()}
+    with warnings.catch_warnings(action="ignore"):  # some releases call the sampler's switches experimental
+        sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True, constant_liar=True)
+        study = optuna.create_study(direction="maximize", sampler=sampler)
+        for options, score in scored:
+            params = {
+                name: json.dumps(options[name]) if isinstance(each, Choices) else options[name]
+                for name, each in ranges.items()
+            }
+            study.add_trial(optuna.trial.create_trial(params=params, distributions=space, value=score))
+        asked = [study.ask(space).params for _ in range(wanted)]
+    return [
+        {
+            name: json.loads(params[name]) if isinstance(each, Choices) else each.tidy(params[name])
+            for name, each in ranges.items()
+        }
+        for params in asked
+    ]
+
+
+def _distribution(values: Numbers | Choices) -> BaseDistribution:
+    if isinstance(values, Choices):
+        return CategoricalDistribution(values.values)
+    if values.is_whole:
+        return IntDistribution(int(values.low), int(values.high), log=values.is_log)
+    return FloatDistribution(values.low, values.high, log=values.is_log)

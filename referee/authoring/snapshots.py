@@ -1,0 +1,97 @@
+"""Keep named versions of a bot, in a hidden folder that is found from the current one upwards."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from referee.bots import snapshot_file
+from referee.bots.commands import add_left_out
+from referee.bots.hand_in import CODE
+from referee.bots.pinning import PinnedBot, after_builds, how_it_was_read, naming_bot
+from referee.bots.source import SNAPSHOTS_FOLDER, Source
+from referee.config import bot_file
+from referee.util import shipped
+from referee.util.errors import BadInput
+
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,39}", re.ASCII)
+
+
+def _shelves() -> Iterator[Path]:
+    """The folders of snapshots in sight, nearest first. Another user's, such as in /tmp, is not code to run."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if os.path.isdir(shelf := folder / SNAPSHOTS_FOLDER) and shelf.stat().st_uid == os.getuid():
+            yield shelf
+
+
+def snapshots() -> dict[str, Path]:
+    """Each snapshot's folder by its name. A nearer one hides another of the same name."""
+    found: dict[str, Path] = {}
+    for shelf in _shelves():
+        for folder in sorted(shelf.iterdir()):
+            if _NAME.fullmatch(folder.name) and os.path.isfile(folder / snapshot_file.FILE_NAME):
+                found.setdefault(folder.name, folder)
+    return found
+
+
+def take_snapshot(bot: PinnedBot, name: str, may_replace: bool, say: Callable[[str], None]) -> Path:
+    """Copy the bot as it is built now, whole or not at all, and return its folder."""
+    _require_usable_name(name)
+    folder = snapshots().get(name) or next(_shelves(), Path.cwd() / SNAPSHOTS_FOLDER) / name
+    if os.path.lexists(folder) and not may_replace:
+        raise BadInput(f"There is a snapshot {name} already, in {folder}. Choose another name, or add --replace.")
+    (bot,) = after_builds([bot], say)
+    if bot.source is None:
+        raise BadInput(f"{bot.spec.where} is an image. Keep it under another name with `docker tag`.")
+    for line in how_it_was_read(bot):
+        say(line)
+    try:
+        folder.parent.mkdir(exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=".new-", dir=folder.parent))
+    except (FileExistsError, PermissionError) as error:
+        raise BadInput(f"Cannot write in {folder.parent}: {error.strerror}. Run this from another folder.") from None
+    new, old = scratch / "new", scratch / "old"
+    try:
+        with naming_bot(bot.spec):
+            _copy_as_built(bot.source, new)
+        options = json.loads(bot.spec.options or "{}")
+        facts = snapshot_file.SnapshotFile(bot.spec.name, bot.version.content_hash, time.time(), options)
+        snapshot_file.write_snapshot_file(new, facts)
+        if may_replace and os.path.lexists(folder):
+            folder.rename(old)
+        new.rename(folder)
+    finally:
+        if os.path.lexists(old) and not os.path.lexists(folder):
+            old.rename(folder)
+        shutil.rmtree(scratch, ignore_errors=True)
+    return folder
+
+
+def _require_usable_name(name: str) -> None:
+    if not _NAME.fullmatch(name) or CODE.search(name):
+        raise BadInput(
+            f"{name!r} will not do as a snapshot's name. Use up to 40 letters, digits, dots, dashes and underscores, "
+            "starting with a letter or a digit and with no file ending, as in v1.2."
+        )
+    if name.lower() in shipped.SAMPLES or os.path.lexists(name):
+        taken = "a sample" if name.lower() in shipped.SAMPLES else "a file or a folder here"
+        raise BadInput(f"{name} is the name of {taken}, so a snapshot could not be told from it. Choose another.")
+
+
+def _copy_as_built(source: Source, copy: Path) -> None:
+    """Copy all that the bot needs to start, and drop its `build`, which could only make it another bot."""
+    source.copy_to(copy)
+    settings = source.settings
+    if settings.command:
+        add_left_out(source, copy)
+        for link in [entry for entry in copy.iterdir() if entry.is_symlink()]:
+            installed = link.resolve()
+            link.unlink()
+            shutil.copytree(installed, link, symlinks=True)
+    if settings.build:
+        command = f"command: {json.dumps(settings.command, ensure_ascii=False)}\n" if settings.command else ""
+        (copy / bot_file.FILE_NAME).write_text(f"protocol: {settings.protocol}\n{command}", encoding="utf-8")

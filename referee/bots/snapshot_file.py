@@ -1,0 +1,48 @@
+"""The file in a snapshot's folder that says where it came from, and holds its options."""
+
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from referee.config.bot_options import as_json
+from referee.model.settings import BotSpec
+from referee.util.errors import BadInput
+
+FILE_NAME = ".elevators-snapshot.json"
+_FORMAT = 1
+
+
+class SnapshotFile(NamedTuple):
+    origin: str  # the name of the bot that it was taken of
+    version: str  # that bot's, then
+    time: float
+    options: dict[str, object]
+
+
+def write_snapshot_file(folder: Path, facts: SnapshotFile) -> None:
+    data = {"origin": facts.origin, "version": facts.version, "time": facts.time, "options": facts.options}
+    (folder / FILE_NAME).write_text(json.dumps({"format": _FORMAT, **data}) + "\n", encoding="utf-8")
+
+
+def read_snapshot_file(folder: Path) -> SnapshotFile:
+    try:
+        data = json.loads((folder / FILE_NAME).read_bytes())
+        if data["format"] != _FORMAT:
+            raise BadInput(f"{folder} is a snapshot from a later release. Upgrade elevators-arena.")
+        as_json(options := dict(data["options"]))
+        return SnapshotFile(str(data["origin"]), str(data["version"]), float(data["time"]), options)
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise BadInput(f"{folder / FILE_NAME} is damaged ({error!r}). Take the snapshot again.") from None
+
+
+def with_kept_options(spec: BotSpec) -> BotSpec:
+    """The bot with its snapshot's options beneath those that it was given, if its path is a snapshot."""
+    if spec.kind != "path" or spec.submitted or not os.path.isfile(os.path.join(spec.where, FILE_NAME)):
+        return spec
+    try:
+        options = as_json(read_snapshot_file(Path(spec.where)).options | json.loads(spec.options or "{}"))
+    except ValueError as error:
+        raise BadInput(f"{error}.") from None
+    return replace(spec, options=options)

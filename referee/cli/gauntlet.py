@@ -1,0 +1,113 @@
+"""`elevators gauntlet`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from referee.cli.options import BOT_HELP, AsJson, AuthorSandbox, Seed, UnderTournament, Workers, game_settings_from
+
+if TYPE_CHECKING:
+    from referee.authoring.gauntlet import Gauntlet
+    from referee.ratings.sequential import Samples
+
+_GAMES = 1200
+
+
+def gauntlet(
+    bot: Annotated[str, typer.Argument(metavar="BOT", help=BOT_HELP)],
+    opponents: Annotated[
+        list[str], typer.Argument(metavar="OPPONENT...", help="Any number. If they are too few, copies fill the seats.")
+    ],
+    players: Annotated[
+        int | None, typer.Option(min=2, max=4, metavar="N", help="Seats at the table. [default: 4, or --tournament's]")
+    ] = None,
+    games: Annotated[int | None, typer.Option(min=1, metavar="N", help=f"In all. [default: {_GAMES}]")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the games here, and resume from them.")] = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    sandbox: AuthorSandbox = None,
+    tournament: UnderTournament = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rate one bot against a mixed field.
+
+    It plays paired deals with balanced seats, and gives the bot's lead over the field and over each opponent. It exits
+    with 1 if a bot is too broken to measure.
+
+    \b
+    Examples:
+      elevators gauntlet mybot greedy selfish collector
+      elevators gauntlet mybot v1 v2 search --players 2 --games 3000 --out field
+    """
+    from referee.authoring.gauntlet import Gauntlet
+    from referee.authoring.paired_deals import Series
+    from referee.cli.experiment import caption, set_up, whole_deals
+    from referee.cli.screen import live_line, say
+    from referee.config.tournament_file import load_tournament
+
+    players = players or (load_tournament(tournament).game_settings.players if tournament else 4)
+    game_settings, bots = game_settings_from(tournament, players), [bot, *opponents]
+    deals = whole_deals(games or _GAMES, players, len(opponents), called="--games" if games else "")
+    with set_up("gauntlet", bots, game_settings, {}, seed=seed, out=out, workers=workers, sandbox=sandbox) as setup:
+        (ours, *theirs), journal = setup.programs, setup.journal
+        contest = Gauntlet(Series(ours, tuple(theirs), game_settings, journal.seed, deals))
+        setup.so_far = lambda: _so_far(contest)
+        contest.resume(journal)
+        if contest.games:
+            say(f"{out} holds {contest.games:,} games already.")
+        with live_line(deals * players) as show:
+            contest.play(
+                setup.worker_pool,
+                journal,
+                lambda in_hand: show(contest.games + in_hand, caption(_so_far(contest), in_hand)),
+            )
+    (_print_json if as_json else _print_in_words)(contest, journal.forfeits)
+
+
+def _so_far(contest: "Gauntlet") -> str:
+    total = contest.series.deals * contest.series.game_settings.players
+    scores = ", ".join(f"{each.mean:.0%} against {name}" for name, each in sorted(contest.by_opponent.items())[:4])
+    return f"{contest.games:,} of {total:,} games, {scores}" if contest.games else ""
+
+
+def _print_in_words(contest: "Gauntlet", forfeits: Counter[str]) -> None:
+    from referee.cli.experiment import elo_in_words, interval
+    from referee.cli.screen import print_table
+    from referee.util.text import printable
+
+    series, players = contest.series, contest.series.game_settings.players
+    print(f"{series.bot.name}: {elo_in_words(contest.overall.elo())} against the field.")
+    print(
+        f"It scored {contest.overall.mean:.1%} and won {contest.firsts / contest.games:.1%} of {contest.games:,} games "
+        f"at {players} seats, where par is 50% and {1 / players:.0%}.\n"
+    )
+    rows = [
+        (name, f"{each.samples * players:,}", f"{each.mean:.1%}", f"{each.elo().elo:+.0f}", interval(each.elo()))
+        for name, each in sorted(contest.by_opponent.items(), key=lambda item: (item[1].mean, item[0]))
+    ]
+    print_table(("Against", "Games", "Score", "Elo", "95% interval"), rows, left=(0,))
+    if forfeits:
+        print(f"\nForfeits count as losses: {', '.join(f'{name} {n:,}' for name, n in sorted(forfeits.items()))}.")
+    print(printable(f"\nSeed {series.seed}."))
+
+
+def _print_json(contest: "Gauntlet", forfeits: Counter[str]) -> None:
+    import json
+
+    from referee.cli.experiment import elo_as_json
+
+    series, players = contest.series, contest.series.game_settings.players
+
+    def figures(name: str, samples: "Samples") -> dict[str, object]:
+        played = {"games": samples.samples * players, "score": round(samples.mean, 4), "forfeits": forfeits[name]}
+        return {**elo_as_json(samples.elo()), **played}
+
+    opponents = [{"name": each.name, **figures(each.name, contest.by_opponent[each.name])} for each in series.opponents]
+    head = {"format": 1, "bot": series.bot.name, **figures(series.bot.name, contest.overall)}
+    rest = {"win_rate": round(contest.firsts / contest.games, 4), "players": players, "seed": series.seed}
+    print(json.dumps(head | rest | {"opponents": opponents}))
+
+
+COMMANDS = (gauntlet,)

@@ -1,0 +1,67 @@
+"""`elevators snapshot`."""
+
+import os
+import shlex
+from typing import Annotated
+
+import typer
+
+from referee.cli.options import BOT_HELP
+from referee.util.errors import BadInput
+
+
+def snapshot(
+    bot: Annotated[str | None, typer.Argument(metavar="[BOT]", help=BOT_HELP)] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="What to call this version.")] = None,
+    may_replace: Annotated[bool, typer.Option("--replace", help="Overwrite a snapshot of that name.")] = False,
+) -> None:
+    """Keep a named version of a bot to play against later, or list those kept.
+
+    The copy has the bot's options, and whatever its build makes now. It goes in .elevators-snapshots, and its name
+    then stands for it in this folder and all below.
+
+    \b
+    Examples:
+      elevators snapshot mybot v1 && elevators duel mybot v1
+      elevators snapshot mybot:depth=3 deep
+      elevators snapshot
+    """
+    from referee.authoring.find_bots import find_bots
+    from referee.authoring.snapshots import take_snapshot
+    from referee.cli.screen import say
+    from referee.util.text import printable
+
+    if bot is None and not may_replace:
+        _print_list()
+        return
+    if bot is None or name is None:
+        raise BadInput(f"Name the bot and its snapshot, as in: elevators snapshot {shlex.quote(bot or 'mybot')} v1")
+    folder = take_snapshot(find_bots([bot])[0], name, may_replace, say)
+    print(printable(f"Kept {bot} as {name}, in {os.path.relpath(folder)}."))
+    print(printable(f"To play against it: elevators duel {shlex.quote(bot)} {name}"))
+
+
+def _print_list() -> None:
+    from referee.authoring.snapshots import snapshots
+    from referee.bots.snapshot_file import read_snapshot_file
+    from referee.cli.screen import print_table, say
+    from referee.config.bot_options import join_options
+    from referee.util.text import local_time
+
+    rows = []
+    for name, folder in snapshots().items():
+        try:
+            origin, version, time, options = read_snapshot_file(folder)
+        except BadInput as error:
+            say(f"Warning: {error}")
+            continue
+        spelled = join_options("", options).removeprefix(":")
+        rows.append((name, local_time(time)[:19], origin, spelled, version[:8], os.path.relpath(folder)))
+    if rows:
+        headings = ("Name", "Taken", "Of", "Options", "Version", "Path")
+        print_table(headings, sorted(rows, key=lambda row: row[1]), left=range(len(headings)))
+    else:
+        print("There are no snapshots in this folder or above it. Keep one with: elevators snapshot BOT NAME")
+
+
+COMMANDS = (snapshot,)

@@ -1,0 +1,140 @@
+"""`elevators tune`."""
+
+import os
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from referee.cli.options import BOT_HELP, AsJson, AuthorSandbox, Seed, UnderTournament, Workers, game_settings_from
+from referee.util.errors import BadInput
+
+if TYPE_CHECKING:
+    from referee.authoring.tune import Tuning
+
+_RANGE_HELP = "Whole as depth=1..5, real as weight=0.0..2.0, log as rate=0.001..1.0:log, or choices as style=bold,calm."
+
+
+def tune(
+    bot: Annotated[str, typer.Argument(metavar="BOT", help=BOT_HELP)],
+    ranges: Annotated[list[str], typer.Argument(metavar="RANGE...", help=_RANGE_HELP)],
+    against: Annotated[
+        list[str] | None, typer.Option(metavar="BOT", help="An opponent; repeat it for a field. [default: BOT itself]")
+    ] = None,
+    players: Annotated[int, typer.Option(min=2, max=4, metavar="N", help="Seats at the table.")] = 2,
+    trials: Annotated[int, typer.Option(min=1, metavar="N", help="Sets of options to try.")] = 40,
+    games: Annotated[int, typer.Option(min=1, metavar="N", help="For each trial.")] = 240,
+    confirm: Annotated[int, typer.Option(min=1, metavar="N", help="Fresh games to test the winner on.")] = 2400,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the trials here, and resume from them.")] = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    sandbox: AuthorSandbox = None,
+    tournament: UnderTournament = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search ranges of a bot's options for its best settings.
+
+    It claims a gain only if the winner then shows one on fresh deals. It exits with 0 whatever it finds, and with 1 if
+    a bot is too broken to measure. It needs the extra `tune`, which installs Optuna.
+
+    \b
+    Examples:
+      elevators tune mybot weight=0.0..2.0 depth=1..4 --out tuning
+      elevators tune mybot:depth=2 style=bold,calm --against greedy --against v1 --players 4
+    """
+    from referee.authoring.option_ranges import read_ranges
+    from referee.authoring.tune import Tuning, describe_ranges
+    from referee.cli.experiment import caption, set_up, whole_deals
+    from referee.cli.screen import live_line, say
+
+    space, bots = read_ranges(ranges), [bot, *(against or ())]
+    game_settings, field = game_settings_from(tournament, players), len(against or [bot])
+    trial_deals, confirming_deals = whole_deals(games, players, field), whole_deals(confirm, players, field)
+    terms = {
+        "the search": f"({describe_ranges(space)})",
+        "--games": str(trial_deals * players),
+        "--confirm": str(confirming_deals * players),
+    }
+    with set_up("tune", bots, game_settings, terms, seed=seed, out=out, workers=workers, sandbox=sandbox) as setup:
+        (ours, *theirs), journal, as_typed = setup.programs, setup.journal, setup.as_typed
+        if held := sum(name.startswith("trial ") for name in journal.trials):
+            if held > trials:
+                raise BadInput(
+                    f"{out} holds {held} trials. Give --trials {held} or more, or another folder with --out."
+                )
+            say(f"{out} holds {held} trials already.")
+        tuning = Tuning(ours, tuple(theirs), game_settings, space, journal, trials, trial_deals, confirming_deals)
+        setup.so_far = lambda: _so_far(tuning, bot)
+        setup.as_typed = lambda name: (
+            _with_options(bot, journal.trials[name].options) if name in journal.trials else as_typed(name)
+        )
+        say(f"Searching {describe_ranges(space)}. That takes up to {tuning.most_games:,} games.")
+        with live_line(tuning.most_games) as show:
+            tuning.play(
+                setup.worker_pool,
+                lambda in_hand: show(tuning.games + in_hand, caption(_so_far(tuning, bot), in_hand)),
+            )
+    (_print_json if as_json else _print_in_words)(tuning, bot)
+
+
+def _with_options(bot: str, options: Mapping[str, object]) -> str:
+    """The bot as it was typed, with these options over its own."""
+    from referee.config.bot_options import join_options, split_options
+
+    where, own = (bot, {}) if os.path.exists(os.path.expanduser(bot)) else split_options(bot)
+    return join_options(where, {**own, **options})
+
+
+def _so_far(tuning: "Tuning", bot: str) -> str:
+    from referee.authoring.tune import best_options
+
+    best = [tuning.winner] if tuning.winner else best_options(tuning.trials)
+    leader = f", best {_with_options(bot, best[0])} (unconfirmed)" if best else ""
+    return f"{tuning.stage}, {tuning.games:,} games{leader}" if tuning.games else ""
+
+
+def _print_in_words(tuning: "Tuning", bot: str) -> None:
+    from referee.cli.experiment import elo_in_words
+    from referee.util.text import count, printable
+
+    winner, players = _with_options(bot, tuning.winner), tuning.game_settings.players
+    field = f" against {', '.join(each.name for each in tuning.opponents)}" if tuning.opponents else ""
+    lines = [
+        f"better: {winner} is better than {bot}{field}."
+        if tuning.is_confirmed
+        else f"unconfirmed: {winner} won the search, but showed no gain on {bot}{field}.",
+        f"{elo_in_words(tuning.gain)} over {tuning.confirming_deals * players:,} fresh games at {players} seats.",
+        f"Tried {count(len(tuning.trials), 'set')} of options, in {tuning.games:,} games, seed {tuning.journal.seed}.",
+    ]
+    if broken := sum(trial.is_broken for trial in tuning.trials):
+        lines.append(f"{broken} of them broke the bot, and scored 0.")
+    if tuning.changed_nothing:
+        names = ", ".join(tuning.ranges)
+        lines.append(f"No option changed any result. Does the bot read {names} from `elevators.options()`?")
+    elif tuning.is_confirmed:
+        lines.append(f"To keep it: elevators snapshot {shlex.quote(winner)} NAME")
+    print(printable("\n".join(lines)))
+
+
+def _print_json(tuning: "Tuning", bot: str) -> None:
+    import json
+
+    from referee.authoring.tune import score
+    from referee.cli.experiment import elo_as_json
+
+    players = tuning.game_settings.players
+    trials = [{"options": t.options, "score": round(score(t), 4), "broken": t.is_broken} for t in tuning.trials]
+    print(
+        json.dumps(
+            {"format": 1, "verdict": "better" if tuning.is_confirmed else "unconfirmed", **elo_as_json(tuning.gain)}
+            | {"bot": tuning.bot.name, "winner": _with_options(bot, tuning.winner), "options": tuning.winner}
+            | {"opponents": [each.name for each in tuning.opponents], "players": players, "games": tuning.games}
+            | {"confirming_games": tuning.confirming_deals * players, "forfeits": tuning.journal.forfeits.total()}
+            | {"seed": tuning.journal.seed, "trials": trials}
+        )
+    )
+
+
+COMMANDS = (tune,)
