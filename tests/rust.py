@@ -20,8 +20,10 @@ def build_starter(folder):
     if not (built / "tests.txt").exists():
         run_in(folder / "bot", "make")
         shutil.copytree(folder / "bot/dist", built / "dist", dirs_exist_ok=True)
+        shutil.copy(folder / "bot/Cargo.lock", built)
         (built / "tests.txt").write_text(run_in(folder / "bot", "make", "test", check=False))
     shutil.copytree(built / "dist", folder / "bot/dist", dirs_exist_ok=True)
+    shutil.copy2(built / "Cargo.lock", folder / "bot")
     shutil.copy(built / "tests.txt", folder)
     # Named by content, so that checkouts which share an engine do not take each other's tag.
     content = (folder / "bot/dist/bot").read_bytes() + (folder / "bot/Dockerfile").read_bytes()

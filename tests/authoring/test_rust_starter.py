@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 
@@ -12,6 +13,8 @@ from referee.model.units import Unit
 from referee.play.bot_pool import BotPool
 from referee.play.play_unit import play_unit
 from referee.play.player import RandomPlayer
+from tests.helpers import NO_ENGINE, elevators
+from tests.rust import TARGET
 
 pytestmark = pytest.mark.docker
 
@@ -45,3 +48,13 @@ def test_the_starter_passes_its_own_unit_tests(rust_build):
     output = (rust_build / "tests.txt").read_text()
     assert output.endswith("exit 0"), output
     assert re.search(r"^test bot::tests::\w+ \.\.\. ok$", output, re.MULTILINE)
+
+
+def test_an_edit_is_built_and_played_with_no_docker(rust_build, tmp_path):
+    """The copy keeps its files' times and shares the build's folder, so cargo compiles only the edit."""
+    source = shutil.copytree(rust_build / "bot", tmp_path / "bot") / "src/bot.rs"
+    source.write_text(source.read_text().replace("projected scores", "edited scores"))
+    done = elevators("match", tmp_path / "bot", "random", env={**NO_ENGINE, "CARGO_TARGET_DIR": str(TARGET)})
+    assert "edited scores" in done.stdout
+    assert "projected scores" not in done.stdout
+    assert "older than" not in done.stdout + done.stderr

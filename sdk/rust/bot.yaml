@@ -1,0 +1,3 @@
+protocol: grpc
+command: build/bot
+build: make
