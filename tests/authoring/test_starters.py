@@ -1,0 +1,151 @@
+"""The starters that speak lines, and the examples of docs/protocol.md, as their users run them."""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import subprocess
+
+import pytest
+
+from elevators import Ruleset
+from referee.authoring.find_bots import built_bots, find_bots
+from referee.model.games import ScheduledGame
+from referee.model.programs import Program
+from referee.model.seeds import game_seed
+from referee.model.settings import GameSettings, Limits
+from referee.model.units import Unit
+from referee.play.bot_pool import BotPool
+from referee.play.play_unit import play_unit
+from referee.play.player import RandomPlayer
+from tests.helpers import NO_ENGINE, ROOT, elevators
+from tests.toolchains import TOOLS, base_image, output_of, require_toolchain
+
+GAMES = 40
+LEAST_SHARE = {2: 0.9, 4: 0.65}
+MANUAL = (ROOT / "docs/protocol.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def starter(shared):
+    """Gives a starter's folder, once the command that `new` suggests has been run."""
+
+    def folder(language):
+        def fill(parent):
+            said = elevators("new", "bot", "--lang", language, cwd=parent).stdout
+            elevators(*said.split("Next: elevators ")[1].split(), cwd=parent, env=NO_ENGINE)
+
+        require_toolchain(language)
+        return shared(f"starter-{language}", fill) / "bot"
+
+    return folder
+
+
+@pytest.fixture
+def tag(engine):
+    yield (tag := f"elevators-test-bot:{secrets.token_hex(8)}")
+    if engine.image_id(tag):
+        engine.api.remove_image(tag, force=True)
+
+
+def against_random(sandbox_spec, program, players, count=GAMES):
+    rivals = {seat: RandomPlayer() for seat in range(1, players)}
+    seatings = [tuple((seat + shift) % players for seat in range(players)) for shift in range(players)]
+    games = tuple(ScheduledGame(str(n), game_seed("starter", n), seatings[n % players]) for n in range(count))
+    unit = Unit(GameSettings(players), (program, *(Program(f"random {seat}", "") for seat in rivals)), games)
+    with BotPool(sandbox_spec) as bot_pool:
+        played = play_unit(unit, bot_pool, local_players=rivals).games
+    assert [game.faults for game in played] == [()] * count
+    return played
+
+
+def win_share(games, name):
+    return sum((game.ranks[game.seats.index(name)] == 1) / game.ranks.count(1) for game in games) / len(games)
+
+
+def assert_plays_its_best_move(game, name, spite):
+    """The starters carry a copy of the rules, which the referee's must bear out."""
+    for state, move in game.replay(Ruleset()):
+        if game.seats[state.seat] == name:
+            view, gains = state.view(), {}
+            for each in view.legal_moves:
+                after = view.preview(each)
+                changes = [new - old for new, old in zip(after.scores, view.projected_scores, strict=True)]
+                mine, rivals = changes[view.seat], sum(changes) - changes[view.seat]
+                # They count 1 for any set, and one of lost children gives 2.
+                took_a_set = len(after.queues[each.queue]) < len(view.queues[each.queue])
+                gains[each] = mine - spite * rivals - (took_a_set and "lost_child" in str(each.card))
+            assert gains[move] == max(gains.values()) == float(move.note.removeprefix("gain "))
+
+
+@pytest.mark.parametrize("language", TOOLS)
+def test_a_starter_beats_random_as_a_process_and_takes_its_option(starter, language):
+    folder = starter(language)
+    bots = find_bots([str(folder), f'{folder}:spite=2,other={{"a":[true,null,-1e3,"é\\"]"]}}'])
+    with built_bots(bots, "process", Limits(), print) as (sandbox_spec, (plain, spiteful)):
+        for players, least in LEAST_SHARE.items():
+            games = against_random(sandbox_spec, plain, players)
+            assert win_share(games, plain.name) > least
+            assert_plays_its_best_move(games[0], plain.name, 0.5)
+        assert_plays_its_best_move(against_random(sandbox_spec, spiteful, 3, 1)[0], spiteful.name, 2)
+
+
+@pytest.mark.parametrize("language", TOOLS)
+def test_building_a_starter_leaves_its_version_alone(starter, language, tmp_path):
+    elevators("new", tmp_path, "--lang", language)
+    built, fresh = find_bots([str(starter(language)), str(tmp_path)])
+    assert built.content_hash == fresh.content_hash
+
+
+def test_an_edited_starter_is_built_again_and_its_log_is_shown(starter, tmp_path):
+    source = shutil.copytree(starter("go"), tmp_path / "bot") / "bot.go"
+    source.write_text(source.read_text().replace("Spite: 0.5", "Spite: 0.25"))
+    assert "2 players, spite 0.25" in elevators("match", source.parent, "random").stdout
+
+
+@pytest.mark.docker
+@pytest.mark.slow
+@pytest.mark.parametrize("language", TOOLS)
+def test_a_starter_plays_in_a_container_from_its_dockerfile(builder, engine, tag, language, tmp_path):
+    require_toolchain(language)
+    elevators("new", tmp_path, "--lang", language)
+    output_of("docker", "build", "--build-arg", f"BASE={base_image(engine, language)}", "--tag", tag, str(tmp_path))
+    program = builder("docker").program(*find_bots([f"{tag}:spite=1"]))
+    games = against_random(builder("docker").sandbox_spec, program, 2, 10)
+    assert win_share(games, program.name) >= LEAST_SHARE[2]
+    assert_plays_its_best_move(games[0], program.name, 1)
+
+
+def example(language, holding):
+    (code,) = (code for code in re.findall(rf"(?ms)^```{language}\n(.*?)^```", MANUAL) if holding in code)
+    return code
+
+
+def test_the_manuals_bot_has_the_manuals_exchange(tmp_path):
+    (tmp_path / "bot.py").write_text(code := example("python", "sys.stdin"))
+    (tmp_path / "bot.yaml").write_text(settings := example("yaml", "bot.py"))
+    assert len(code.splitlines()) <= 10
+    assert "Result" in elevators("match", tmp_path, "random").stdout
+
+    (tmp_path / "bot.yaml").write_text(settings.replace("python3", f"tee {tmp_path}/heard | python3"))
+    elevators("match", "greedy", tmp_path, "--seed", "1")
+    heard = [json.loads(line) for line in (tmp_path / "heard").read_text().splitlines()]
+    exchange = re.sub(r"\n +", " ", example("text", "welcome"))
+    reads, writes = (re.findall(rf"(?m)^{arrow} (.*)", exchange) for arrow in "→←")
+    shown = list(map(json.loads, reads))
+    varies = {"game": "", "budget_ms": 0}
+    assert [each | varies for each in shown] == [each | varies for each in (*heard[:2], heard[-1])]
+    assert not [field for message in shown for field in message if f"`{field}`" not in MANUAL]
+    done = subprocess.run(["python3", tmp_path / "bot.py"], input="\n".join(reads), capture_output=True, text=True)
+    assert done.stdout.splitlines() == writes
+
+
+@pytest.mark.docker
+def test_the_manuals_recipe_puts_a_dynamically_linked_program_in_an_image(builder, starter, tag, tmp_path):
+    folder = starter("cpp")
+    assert "libstdc++" in output_of("ldd", folder / "build/bot")
+    recipe = example("sh", "ldd").replace("my-bot", tag)
+    subprocess.run(["sh", "-ec", recipe], cwd=folder, env={**os.environ, "TMPDIR": str(tmp_path)}, check=True)
+    program = builder("docker").program(*find_bots([tag]))
+    assert win_share(against_random(builder("docker").sandbox_spec, program, 2, 2), program.name) == 1
