@@ -87,17 +87,19 @@ def first_games(store: Reader, wanted: GameFilter, order: Order, limit: int) -> 
 
 def _sort_keys(matches: _Matches, order: Order) -> NDArray[np.int64]:
     """Random moves finish a forfeited seat's game, so its margin says little: it is the worst, and never close."""
-    forfeit = _FAR * (matches.result == _FORFEITED)
+    forfeit: NDArray[np.int64] = _FAR * (matches.result == _FORFEITED)
     if order == "worst":
         return matches.margin - forfeit
     if order == "schedule":
         return np.zeros_like(matches.margin)
     any_forfeit: NDArray[np.int64] = _FAR * matches.seats["fault"].any(axis=1) + forfeit // 2
-    return any_forfeit + (-matches.margin if order == "best" else abs(matches.margin))
+    return any_forfeit - matches.margin if order == "best" else any_forfeit + abs(matches.margin)
 
 
 def _matches(store: Reader, wanted: GameFilter) -> Iterator[_Matches]:
-    outcomes = store.outcomes_with({bot for bot in (wanted.bot, wanted.opponent) if bot is not None})
+    bots = {bot for bot in (wanted.bot, wanted.opponent) if bot is not None}
+    # The store passes over other bots' tables, but only where no bot has two seats, as one may in an experiment.
+    outcomes = store.outcomes_with(() if store.settings.experiment else bots)
     while chunk := list(islice(outcomes, _CHUNK)):
         ids, packed = zip(*chunk, strict=True)
         seats = np.frombuffer(b"".join(packed), SEAT_FIELDS).reshape(len(ids), -1)
@@ -115,6 +117,8 @@ def _matches(store: Reader, wanted: GameFilter) -> Iterator[_Matches]:
         margin = scores[games, seat] - (scores * rivals).max(axis=1)
 
         keep = np.full(len(ids), True)
+        for bot in bots:
+            keep &= (seats["bot"] == bot).any(axis=1)
         if wanted.result is not None:
             keep &= result == _RESULTS.index(wanted.result)
         if wanted.min_margin is not None:
