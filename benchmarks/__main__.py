@@ -13,6 +13,7 @@ from benchmarks import (
     error_rates,
     lines,
     live_contest,
+    reviewing,
     scale,
     settling,
     speed,
@@ -41,6 +42,10 @@ PARTS = {
     "tune": tuning.mis_set_weight,
     "strength": strength.search_against_greedy,
     "samples": strength.samples_in_order,
+    "review": reviewing.cost_by_bot,
+    "judge": reviewing.judge_against_search,
+    "blunders": reviewing.planted_blunders,
+    "games": reviewing.list_a_million,
 }
 
 if __name__ == "__main__":
