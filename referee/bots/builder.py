@@ -102,6 +102,10 @@ class BotBuilder:
             settings = "" if command == ["python3", "bot.py"] else f"CMD {json.dumps(command)}"
             settings += "".join(f"\nLABEL {label}={value}" for label, value in labels.items())
             return add_layer(engine, tag, self._base.id, folders, settings)
+        except BadInput as error:
+            if source.has_dockerfile and source.settings.command:
+                raise BadInput(f"{error}\nTo try it with no image, give `check` or `run` --sandbox process.") from None
+            raise
         finally:
             shutil.rmtree(folder)
 

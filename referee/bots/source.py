@@ -57,8 +57,9 @@ class Source:
     @property
     def own_entry_point(self) -> str:
         """The file that says how it starts, as its author calls it."""
-        name = "Dockerfile" if self.has_dockerfile else bot_file.FILE_NAME if self.settings.command else self.own_entry
-        return self.own_folder + name
+        if self.has_dockerfile:
+            return f"{self.own_folder}Dockerfile" + ", or bot.yaml for a process" * bool(self.settings.command)
+        return self.own_folder + (bot_file.FILE_NAME if self.settings.command else self.own_entry)
 
     @property
     def executables(self) -> list[str]:

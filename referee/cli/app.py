@@ -27,6 +27,7 @@ from referee.cli import (
     submit,
     tune,
 )
+from referee.cli.help_groups import SectionedGroup
 from referee.cli.streams import OutputClosed, protect_streams
 from referee.util.errors import BadInput, HostError
 from referee.util.signals import STOP_SIGNALS
@@ -34,6 +35,7 @@ from referee.util.signals import STOP_SIGNALS
 BAD_INPUT, HOST_FAILURE = 2, 3
 
 app = typer.Typer(
+    cls=SectionedGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -30,7 +30,9 @@ def serve(
     workers: Workers = None,
     memory_mb: MemoryBudget = None,
 ) -> None:
-    """Run a live contest: take submissions, keep the standings current, and show it all on a web site.
+    """Run a live contest, with its web site.
+
+    It takes submissions, plays their games, and keeps the standings current.
 
     \b
     Examples:

@@ -7,8 +7,10 @@ import sqlite3
 import subprocess
 
 import pytest
+import typer.main
 
 from elevators import Card, Move, State, __version__
+from referee.cli.app import app
 from referee.store.reader import open_results
 from tests.helpers import (
     COMMAND,
@@ -232,6 +234,11 @@ def test_a_store_from_another_release_or_program_is_refused(tmp_path):
     (results / "tournament.sqlite").write_text("not a database " * 100)
     assert "damaged" in elevators("standings", results, expect=2).stderr
     assert "holds no tournament" in elevators("export", tmp_path, expect=2).stderr
+
+
+def test_help_lists_each_command_once_under_who_uses_it():
+    shown = elevators("--help").stdout.partition("\nWrite a bot:\n")[2]
+    assert sorted(re.findall(r"(?m)^  (\w+)  +\S.*\.$", shown)) == sorted(typer.main.get_command(app).commands)
 
 
 def test_version_and_help_import_nothing_heavy():
