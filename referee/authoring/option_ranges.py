@@ -60,6 +60,10 @@ def read_ranges(texts: Sequence[str]) -> Ranges:
     return dict(sorted(ranges.items()))
 
 
+def describe_ranges(ranges: Ranges) -> str:
+    return "; ".join(f"{name}: {each}" for name, each in ranges.items())
+
+
 def _read_range(text: str) -> Numbers | Choices:
     if "=" in text:
         raise ValueError("several ranges are run together: put spaces between them")

@@ -6,7 +6,7 @@ The best of many noisy scores is too high, so only the last stage says what was 
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from statistics import fmean
@@ -153,7 +153,3 @@ def _gain(winner: Sequence[float], untuned: Sequence[float] | None = None) -> Es
     for each in winner:
         samples.add(each)
     return samples.elo()
-
-
-def describe_ranges(ranges: Mapping[str, object]) -> str:
-    return "; ".join(f"{name}: {each}" for name, each in ranges.items())

@@ -89,21 +89,24 @@ def _require_outside_bots(out: Path, bots: Sequence[PinnedBot]) -> None:
 
 
 def _tell_forfeits(setup: Setup) -> None:
-    forfeits = list(setup.journal.forfeits.items())
+    forfeits, previous = list(setup.journal.forfeits.items()), ""
     for name, games in forfeits[:_FORFEITS_SHOWN]:
-        _tell_forfeit(setup, name, f"forfeited {games:,} of its games. The first time")
+        previous = _tell_forfeit(setup, name, f"forfeited {games:,} of its games. The first time", previous)
     if others := forfeits[_FORFEITS_SHOWN:]:
         folder = shlex.quote(str(setup.journal.folder))
         say(f"{count(len(others), 'other')} forfeited too. To see them all: elevators faults {folder}")
 
 
-def _tell_forfeit(setup: Setup, name: str, what: str) -> None:
+def _tell_forfeit(setup: Setup, name: str, what: str, previous: str = "") -> str:
+    """Show a bot's first forfeit and how to debug it, and return its account, which is not given twice running."""
     game, fault = setup.journal.first_forfeits[name]
     program = next((program for program in setup.programs if program.name == name), setup.programs[0])
     say(f"{name} {what}: {fault.reason}")
-    say(describe(fault.detail, fault.log, program.own_paths))
+    account = describe(fault.detail, fault.log, program.own_paths)
+    say("    (as above)" if account == previous else account)
     words = [str(setup.journal.folder), game, "--bot", setup.as_typed(name), "--seat", str(fault.seat)]
     say(f"To see it again: elevators debug {shlex.join(words)}")
+    return account
 
 
 def _where_it_stands(setup: Setup, is_broken: bool) -> str:
@@ -146,4 +149,4 @@ def caption(so_far: str, in_hand: float) -> str:
     """A line of progress. Games are played side by side, so many are under way before any has a result."""
     if so_far:
         return so_far + f"; {int(in_hand):,} more under way" * (in_hand >= 1)
-    return f"{in_hand:,.1f} games' worth of moves played, no result yet" if in_hand else "starting the bots"
+    return f"{in_hand:,.1f} games' worth of moves played, no result yet" if in_hand >= 0.1 else "starting the bots"

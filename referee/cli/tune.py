@@ -44,8 +44,8 @@ def tune(
       elevators tune mybot weight=0.0..2.0 depth=1..4 --out tuning
       elevators tune mybot:depth=2 style=bold,calm --against greedy --against v1 --players 4
     """
-    from referee.authoring.option_ranges import read_ranges
-    from referee.authoring.tune import Tuning, describe_ranges
+    from referee.authoring.option_ranges import describe_ranges, read_ranges
+    from referee.authoring.tune import Tuning
     from referee.cli.experiment import caption, set_up, whole_deals
     from referee.cli.screen import live_line, say
 

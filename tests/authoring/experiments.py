@@ -1,0 +1,51 @@
+"""Run `duel`, `gauntlet` and `tune` with their bots inside the test's own process."""
+
+import json
+import os
+import signal
+from unittest import mock
+
+from referee.cli.app import Stopped
+from referee.play.play_unit import play_unit
+from tests.helpers import elevators
+from tests.local_players import LocalPlayer, OneLocalWorker
+
+
+class ForfeitingPlayer(LocalPlayer):
+    """Has its program's options as it starts, and forfeits a game in which an assertion fails."""
+
+    def __init__(self, program):
+        with mock.patch.dict(os.environ, ELEVATORS_OPTIONS=program.options):
+            super().__init__(program)
+
+    def move(self, games):
+        for game in games:
+            try:
+                super().move([game])
+            except AssertionError as error:
+                game.forfeit(game.state.seat, "error", repr(error))
+
+
+def measure(*arguments, stop_at_unit=None, **keys):
+    """Run the command. Ctrl-C comes as the unit of that number is given out, counting from 0."""
+    units = []
+
+    class Pool(OneLocalWorker):
+        def submit(self, ticket, unit):
+            if len(units) == stop_at_unit:
+                raise Stopped(signal.SIGINT)
+            units.append(unit)
+            players = dict(enumerate(map(ForfeitingPlayer, unit.programs)))
+            self.done = [(ticket, play_unit(unit, self.bot_pool, local_players=players))]
+
+        def retire(self, programs):
+            pass
+
+    with mock.patch("referee.cli.experiment.LocalWorkerPool", Pool):
+        done = elevators(*arguments, **{"expect": 0 if stop_at_unit is None else 130, **keys})
+    done.units = units
+    return done
+
+
+def result_of(*arguments, **keys):
+    return json.loads(measure(*arguments, "--json", **keys).stdout)

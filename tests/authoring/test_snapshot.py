@@ -1,0 +1,110 @@
+"""`elevators snapshot`."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from referee.authoring.find_bots import find_bots
+from referee.bots.pinning import pin_bot
+from referee.config.tournament_file import load_tournament
+from tests.authoring.experiments import measure
+from tests.helpers import elevators, export, write_bot, write_tournament
+
+BUILT = """protocol: lines
+command: sh target/bot.sh
+build: mkdir -p target && touch target/CACHEDIR.TAG && cp ../source.sh target/bot.sh
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_bot(tmp_path / "mine", "bot", "return view.legal_moves[PICK]", "PICK = options().get('pick', 0)")
+
+
+def test_a_snapshot_plays_as_the_bot_did_with_its_options():
+    def moves_of(bot):
+        measure("duel", bot, "random", "--games", 2, "--seed", 1, "--out", f"games of {bot}")
+        return [game["rounds"] for game in export(f"games of {bot}")]
+
+    before = moves_of("mine:pick=-1")
+    assert before != moves_of("mine")
+    elevators("snapshot", "mine:pick=-1", "v1")
+    shutil.rmtree("mine")
+    assert moves_of("v1") == before
+    assert re.search(r"v1 .* mine:pick=-1 +pick=-1 .*\.elevators-snapshots/v1", elevators("snapshot").stdout)
+
+
+def test_options_are_kept_by_path_too_and_can_be_overridden():
+    elevators("snapshot", "mine:pick=1,depth=2", "v1")
+    bots = [
+        {"name": "old", "path": ".elevators-snapshots/v1", "options": {"depth": 3}},
+        {"name": "r", "sample": "random"},
+    ]
+    listed = pin_bot(load_tournament(write_tournament(Path(), bots)).bots[0])
+    assert listed.spec.options == find_bots(["v1:depth=3"])[0].spec.options == '{"depth":3,"pick":1}'
+
+
+def test_snapshots_are_no_part_of_the_bot_and_are_found_from_below(monkeypatch):
+    monkeypatch.chdir("mine")
+    (before,) = find_bots(["."])
+    elevators("snapshot", ".", "v1")
+    assert Path(".elevators-snapshots/v1/bot.py").exists()
+    assert find_bots(["."])[0].version == before.version
+    os.mkdir("below")
+    monkeypatch.chdir("below")
+    assert find_bots(["v1"])[0].source.files["bot.py"].read_text() == Path("../bot.py").read_text()
+
+
+def test_only_replace_overwrites():
+    elevators("snapshot", "mine", "v1")
+    kept, first = Path(".elevators-snapshots/v1/bot.py"), Path("mine/bot.py").read_text()
+    write_bot(Path("mine"), "bot")
+    assert "--replace" in elevators("snapshot", "mine", "v1", expect=2).stderr
+    assert kept.read_text() == first
+    elevators("snapshot", "mine", "v1", "--replace")
+    assert (kept.read_text(), os.listdir(".elevators-snapshots")) == (Path("mine/bot.py").read_text(), ["v1"])
+
+
+def test_it_holds_what_the_present_source_builds_to_and_is_never_built_again():
+    Path("built/node_modules").mkdir(parents=True)
+    Path("built/node_modules/package.js").write_text("installed")
+    Path("built/bot.yaml").write_text(BUILT)
+    for name in ("v1", "v2"):
+        Path("source.sh").write_text(f"echo {name} speaks >&2; exit 1")
+        elevators("snapshot", "built", name)
+    os.remove("source.sh")
+    assert "exited with code" in elevators("snapshot", "built", "v2", "--replace", expect=2).stderr
+    shutil.rmtree("built")
+    shown = elevators("match", "v1", "v2").stdout
+    assert "v1 speaks" in shown and "v2 speaks" in shown
+    assert Path(".elevators-snapshots/v1/node_modules/package.js").read_text() == "installed"
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        (["mine"], "elevators snapshot mine v1"),
+        (["mine", "../v1"], "will not do"),
+        (["mine", "v1.py"], "will not do"),
+        (["mine", "Greedy"], "a sample"),
+        (["random", "mine"], "a file or a folder"),
+    ],
+)
+def test_a_bad_name_keeps_nothing(words, complaint):
+    assert complaint in elevators("snapshot", *words, expect=2).stderr
+    assert os.listdir() == ["mine"]
+
+
+def test_a_name_that_is_unknown_ambiguous_or_damaged_is_refused():
+    elevators("snapshot", "mine", "monday")
+    assert "Did you mean 'monday'" in elevators("match", "mondy", "random", expect=2).stderr
+    shutil.copytree("mine", "monday")
+    assert "names two bots" in elevators("match", "monday", "random", expect=2).stderr
+    shutil.rmtree("monday")
+    Path(".elevators-snapshots/monday/.elevators-snapshot.json").write_text("{")
+    assert "is damaged" in elevators("match", "monday", "random", expect=2).stderr
+    assert "is damaged" in elevators("snapshot").stderr
