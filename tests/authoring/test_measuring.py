@@ -138,7 +138,7 @@ def test_games_and_review_read_a_duel_with_copies_of_one_bot():
     measure("duel", "first.py", "random", "--players", 3, "--games", 3, "--out", "kept")
     ids = [game["id"] for game in export("kept")]
     listed = elevators("games", "kept", "--bot", "first").stdout
-    assert [listed.count(each) for each in ids] == [1, 1, 1]
+    assert sorted(re.findall(r"(?m)^[0-9a-f]{12}-\d+", listed)) == sorted(ids)
     assert "--seat" in elevators("review", "kept", ids[0], "--bot", "random", expect=2).stderr
 
 
