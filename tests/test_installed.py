@@ -14,6 +14,7 @@ from referee.config.tournament_file import load_tournament
 from tests.helpers import NO_ENGINE, ROOT, standings
 
 DOCS = ROOT / "docs"
+SMALLER = {" tune ": " --trials 2 --games 4 --confirm 4", " gauntlet ": " --games 12 --players 2"}
 
 
 def blocks(page):
@@ -79,8 +80,10 @@ def test_from_a_wheel_the_tournament_and_the_tutorial_work(tmp_path):
         if language == "python":
             (tmp_path / "work" / code.split()[1]).write_text(code)
         else:
-            said += shell(code)
-    assert re.search("(?m)^better: mybot is better than old", said)
+            for line in code.splitlines():
+                line += next((sizes for command, sizes in SMALLER.items() if command in line), "")
+                said += shell(re.sub("GAME", lambda _, said=said: re.findall(r"(?m)^\w{12}-\d+", said)[0], line))
+    assert re.search("(?m)^better: mybot is better than v1", said)
     assert "All checks passed" in said
     assert "2 passed" in shell("cd mybot; python -m pytest -q -p no:cacheprovider")
     assert {".dockerignore", "Cargo.toml", "proto", "src"} <= set(

@@ -109,7 +109,7 @@ def load_bot(bot: PinnedBot) -> LocalBot:
             exec(compile(file.read_bytes(), file, "exec"), module.__dict__)
         except Reached:
             return LocalBot(file if is_plain else named, is_plain, makers[0], own_paths, folders)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise BadInput(f"{own_file} does not start:\n{_traceback(error, own_paths)}") from None
     raise BadInput(f"{own_file} never calls run(). End it with: run(YourBot)")
 
@@ -165,7 +165,7 @@ def replay_seat(record: SeatRecord, bot: LocalBot, stop: SeatTurn | None, chosen
                 return _step_into(player, entry)
             if not _plays_legally(player, entry):
                 return False
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         shown = _traceback(error, bot.own_paths)
         print(f"\nIt fails here too:\n{shown}\nThe debugger stands where it was raised; q leaves.")
         pdb.post_mortem(error.__traceback__)
@@ -199,7 +199,7 @@ def _fresh(view: View) -> View:
     return View.from_text(str(view), view.ruleset)
 
 
-def _traceback(error: Exception, own_paths: dict[str, str]) -> str:
+def _traceback(error: BaseException, own_paths: dict[str, str]) -> str:
     frames = error.__traceback__
     while frames is not None and frames.tb_frame.f_code.co_filename == __file__:
         frames = frames.tb_next

@@ -12,7 +12,7 @@ try:
     from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 except ImportError as error:
     raise BadInput(
-        f"`elevators tune` needs Optuna ({error}). Install the extra: pip install 'elevators-arena[tune]'"
+        f"`elevators tune` needs Optuna ({error}). In the project's folder, run: pip install '.[tune]'"
     ) from None
 
 

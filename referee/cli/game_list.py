@@ -71,10 +71,10 @@ def games(
     if min_margin is not None and max_margin is not None and min_margin > max_margin:
         raise BadInput(f"No margin is at least {min_margin} and at most {max_margin}. Swap the two, or drop one.")
     with open_results(folder) as store:
-        wanted = GameFilter(
-            _bot_id(store, bot), _bot_id(store, opponent), result.value if result else None, min_margin, max_margin
-        )
-        if bot is not None and wanted.bot == wanted.opponent:
+        own, other = _bot_id(store, bot), _bot_id(store, opponent)
+        opponents = () if other is None else (other,)
+        wanted = GameFilter(own, opponents, result.value if result else None, min_margin, max_margin)
+        if bot is not None and own == other:
             raise BadInput("--bot and --opponent name the same bot. Name another opponent, or leave it out.")
         found, total = first_games(store, wanted, order.value, limit)
         played = store.progress()[0]

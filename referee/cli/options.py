@@ -17,7 +17,7 @@ class SandboxOption(StrEnum):
 
 
 Results = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `elevators run` wrote.")]
-GameId = Annotated[str, typer.Argument(metavar="GAME", help="A game's id, as `faults` and `export` show it.")]
+GameId = Annotated[str, typer.Argument(metavar="GAME", help="A game's id, as `games` and `faults` show it.")]
 Workers = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="Tables to play at once. [default: one a core]")
 ]

@@ -15,9 +15,9 @@ def snapshot(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="What to call this version.")] = None,
     may_replace: Annotated[bool, typer.Option("--replace", help="Overwrite a snapshot of that name.")] = False,
 ) -> None:
-    """Keep a named version of a bot to play against later, or list those kept.
+    """Keep a named version of a bot to play against later.
 
-    The copy has the bot's options, and whatever its build makes now. It goes in .elevators-snapshots, and its name
+    With no arguments, it lists those that are kept. The copy has the bot's options, and whatever its build makes now. It goes in .elevators-snapshots, and its name
     then stands for it in this folder and all below.
 
     \b

@@ -9,8 +9,9 @@ from referee.model.games import GameRecord
 from referee.model.settings import Tournament
 from referee.server.game_lists import list_games
 from referee.server.live_results import LiveResults
-from referee.server.records import GameList, GameResult
+from referee.server.records import GameList
 from referee.server.refusals import Refusal
+from referee.standings.game_search import GameResult
 from referee.store.game_output import with_output
 from referee.store.reader import Reader, open_results
 from referee.store.seat_record import SeatRecord, seat_record

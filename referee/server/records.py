@@ -6,9 +6,8 @@ from datetime import datetime
 from typing import Literal
 
 from referee.model.findings import Finding
+from referee.standings.game_search import GameResult
 from referee.submissions.registry import Attempt
-
-GameResult = Literal["won", "lost", "forfeited"]
 
 
 @dataclass(frozen=True)

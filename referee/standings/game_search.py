@@ -1,4 +1,4 @@
-"""Find current games by bot, opponent, result and margin. Only their outcomes are read, never their moves."""
+"""Find games by bot, opponent, result and margin. Only their outcomes are read, never their moves."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -23,10 +23,11 @@ class GameFilter(NamedTuple):
     """Which games are wanted. Bots are given by id, and the margins are sizes, so they hold for wins and losses."""
 
     bot: int | None = None
-    opponent: int | None = None
+    opponents: tuple[int, ...] = ()  # any of them, such as the versions of one
     result: GameResult | None = None
     min_margin: int | None = None
     max_margin: int | None = None
+    is_any: bool = False  # games that no longer count are wanted too
 
 
 class FoundGame(NamedTuple):
@@ -97,9 +98,8 @@ def _sort_keys(matches: _Matches, order: Order) -> NDArray[np.int64]:
 
 
 def _matches(store: Reader, wanted: GameFilter) -> Iterator[_Matches]:
-    bots = {bot for bot in (wanted.bot, wanted.opponent) if bot is not None}
-    # The store passes over other bots' tables, but only where no bot has two seats, as one may in an experiment.
-    outcomes = store.outcomes_with(() if store.settings.experiment else bots)
+    groups = [group for group in (() if wanted.bot is None else (wanted.bot,), wanted.opponents) if group]
+    outcomes = store.outcomes_with(groups, wanted.is_any)
     while chunk := list(islice(outcomes, _CHUNK)):
         ids, packed = zip(*chunk, strict=True)
         seats = np.frombuffer(b"".join(packed), SEAT_FIELDS).reshape(len(ids), -1)
@@ -117,8 +117,6 @@ def _matches(store: Reader, wanted: GameFilter) -> Iterator[_Matches]:
         margin = scores[games, seat] - (scores * rivals).max(axis=1)
 
         keep = np.full(len(ids), True)
-        for bot in bots:
-            keep &= (seats["bot"] == bot).any(axis=1)
         if wanted.result is not None:
             keep &= result == _RESULTS.index(wanted.result)
         if wanted.min_margin is not None:

@@ -7,7 +7,7 @@ import json
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -344,9 +344,7 @@ class Reader:
                 for _, row in self.rows(table, number, number + 1):
                     return self.unpack(row)
         example = next((f", such as {table.key}-0" for table in self.played_tables()), "")
-        raise BadInput(
-            f"There is no game {game_id!r}. `elevators export` and `elevators faults` show the ids{example}."
-        )
+        raise BadInput(f"There is no game {game_id!r}. `elevators games` and `elevators faults` show the ids{example}.")
 
     def owners_in(self, game_id: str) -> dict[str, str | None]:
         """The owner of each version that played a game, by its bot's name."""
@@ -362,16 +360,16 @@ class Reader:
         for key, number, bot, *fault in self._query(query, bot_id):
             yield FaultEntry(f"{key}-{number}", self._names[bot], Fault(*fault))
 
-    def outcomes_with(self, bot_id: int, opponents: Collection[int], is_any: bool) -> Iterator[tuple[str, bytes]]:
-        """The id and the outcome of a bot's games against one of these, if any are given, the last tables first.
+    def outcomes_with(self, groups: Sequence[Collection[int]], is_any: bool) -> Iterator[tuple[str, bytes]]:
+        """The id and the outcome of each game that has a bot from each group of ids, the last tables first.
 
         They are the games that count, or with `is_any` all that are stored.
         """
-        seated = "EXISTS (SELECT 1 FROM json_each(bots) WHERE value IN (SELECT value FROM json_each(?{})))"
-        where = f"played AND {seated.format(2)} AND {seated.format(3)} AND (?4 OR position IS NOT NULL)"
-        tables = self._tables(where, json.dumps([bot_id]), json.dumps(list(opponents or [bot_id])), is_any)
+        seated = " AND EXISTS (SELECT 1 FROM json_each(bots) WHERE value IN (SELECT value FROM json_each(?{})))"
+        where = "played AND (?2 OR position IS NOT NULL)" + "".join(map(seated.format, range(3, 3 + len(groups))))
+        tables = list(self._tables(where, is_any, *(json.dumps(list(group)) for group in groups)))
         query = "SELECT number, outcome FROM games WHERE table_id = ? AND number < ? ORDER BY number DESC"
-        for table in sorted(tables, key=lambda table: -table.id):
+        for table in reversed(tables):
             for number, outcome in self._db.execute(query, (table.id, table.played if is_any else table.games)):
                 yield f"{table.key}-{number}", outcome
 

@@ -107,7 +107,7 @@ def test_forfeits_and_a_bot_in_several_seats():
     store = SimpleNamespace(
         settings=SimpleNamespace(experiment=None),
         bots={1: SimpleNamespace(name="new"), 2: SimpleNamespace(name="old")},
-        outcomes_with=lambda _: ((name, b"".join(SEAT.pack(*s) for s in seats)) for name, seats in games.items()),
+        outcomes_with=lambda *_: ((name, b"".join(SEAT.pack(*s) for s in seats)) for name, seats in games.items()),
     )
     assert [(game.seat, game.result, game.margin) for game in matching_games(store, GameFilter(2))] == [
         (1, "won", 1),

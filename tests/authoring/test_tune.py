@@ -127,4 +127,4 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
     for module in ("tune", "option_search"):
         monkeypatch.delitem(sys.modules, f"referee.authoring.{module}", raising=False)
-    assert "elevators-arena[tune]" in elevators("tune", "random", "w=1..2", expect=2).stderr
+    assert "pip install '.[tune]'" in elevators("tune", "random", "w=1..2", expect=2).stderr

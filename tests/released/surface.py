@@ -127,6 +127,10 @@ def outputs():
             "faults": ("faults", results, "--json"),
             "bots": ("bots", "--json", "--tournament", folder / "contest"),
             "duel": ("duel", "random", "random", "--max-games", 4, "--workers", 1, "--json"),
+            "gauntlet": ("gauntlet", "random", "random", "--games", 2, "--players", 2, "--workers", 1, "--json"),
+            "tune": ("tune", "random", "x=1..2", "--trials", 1, "--games", 2, "--confirm", 2, "--workers", 1, "--json"),
+            "games": ("games", results, "--json"),
+            "review": ("review", results, "0cf363b0843b-1", "--seat", 1, "--json"),
         }.items():
             for line in command(*words).stdout.splitlines():
                 yield from json_fields(json.loads(line), name)

@@ -4,8 +4,9 @@ from tests.released.surface import current_surface, listed_surface
 
 
 @pytest.fixture(scope="module")
-def surface():
-    return current_surface()
+def surface(shared):
+    folder = shared("surface", lambda folder: (folder / "now.txt").write_text("\n".join(current_surface()), "utf-8"))
+    return set((folder / "now.txt").read_text("utf-8").splitlines())
 
 
 def test_nothing_that_was_released_has_gone(surface):

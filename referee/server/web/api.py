@@ -10,10 +10,11 @@ from pydantic import BaseModel
 from referee.server.live_results import LiveResults
 from referee.server.organiser import OrganiserService
 from referee.server.own_games import Played
-from referee.server.records import Contest, EntrantStatus, GameList, GameResult, OrganiserStatus, Submission
+from referee.server.records import Contest, EntrantStatus, GameList, OrganiserStatus, Submission
 from referee.server.service import Caller, SubmissionService
 from referee.server.web.guards import entrant_route, organiser_route
 from referee.server.web.upload_form import receive_submission
+from referee.standings.game_search import GameResult
 
 
 async def _caller(request: Request) -> Caller:

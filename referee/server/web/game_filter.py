@@ -8,8 +8,8 @@ from fastapi import Depends
 
 from referee.server.game_lists import PAGE
 from referee.server.own_games import Played
-from referee.server.records import GameResult
 from referee.server.web.api import Offset
+from referee.standings.game_search import GameResult
 
 
 @dataclass(frozen=True)
