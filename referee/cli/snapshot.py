@@ -17,8 +17,8 @@ def snapshot(
 ) -> None:
     """Keep a named version of a bot to play against later.
 
-    With no arguments, it lists those that are kept. The copy has the bot's options, and whatever its build makes now. It goes in .elevators-snapshots, and its name
-    then stands for it in this folder and all below.
+    With no arguments, it lists those that are kept. The copy has the bot's options, and whatever its build makes now.
+    It goes in .elevators-snapshots, and its name then stands for it in this folder and all below.
 
     \b
     Examples:
