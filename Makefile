@@ -9,7 +9,7 @@ demo: .venv/installed
 # Compiled first, as the tests start the command hundreds of times and Python may be told to keep no bytecode.
 test: .venv/dev-installed
 	$(BIN)/python -m compileall -q referee sdk/python
-	$(BIN)/pytest -n 3 --dist worksteal
+	$(BIN)/pytest -n 4 --dist worksteal
 
 # With no Docker, browser or cargo.
 quick: .venv/dev-installed

@@ -103,7 +103,8 @@ def builder():
 @pytest.fixture(scope="module")
 def browser():
     """Not for the whole run, since Playwright occupies the thread's event loop while it lasts."""
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first takes half the CPU time
+    if not (chromium := next(filter(None, map(shutil.which, names)), None)):
         if os.environ.get("CI", "").lower() == "true":
             pytest.fail("CI must run the browser tests. Install chromium.")
         pytest.skip("there is no chromium on the PATH")

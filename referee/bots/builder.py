@@ -10,7 +10,7 @@ from pathlib import Path
 from elevators.launch import SDK_MODULES
 from referee.bots.base_image import BOT_FOLDER, REQUIREMENTS_FOLDER, BaseImage, ensure_base_image
 from referee.bots.builds import add_layer, build_dockerfile
-from referee.bots.commands import add_left_out, on_the_python_image
+from referee.bots.commands import add_left_out, on_the_python_image, require_a_container_start
 from referee.bots.entry_point import start_folder
 from referee.bots.pinning import PinnedBot, naming_bot, runnable_image
 from referee.bots.requirements import read_requirements
@@ -83,11 +83,7 @@ class BotBuilder:
         tag = f"elevators-bot:{hashlib.sha256(recipe.encode()).hexdigest()[:24]}"
         if image := engine.image_id(tag):
             return image
-        if not can_play_in_a_container(source):
-            raise BadInput(
-                f"to play in a container, `{source.settings.command}` needs a Dockerfile beside its bot.yaml. "
-                "Add one, or use --sandbox process."
-            )
+        require_a_container_start(source)
         self._say(f"Building an image for {name}.")
         self.new_images.append(tag)
         folder = self._copy(source)
@@ -137,10 +133,6 @@ class BotBuilder:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def can_play_in_a_container(source: Source | None) -> bool:
-    return source is None or source.has_dockerfile or not source.settings.command or bool(on_the_python_image(source))
 
 
 def _speaks_lines(engine: Engine, image: str) -> bool:

@@ -1,5 +1,6 @@
 """Open a bot's source as it was handed in: a file, a notebook, a folder or an archive, however wrapped."""
 
+import itertools
 import posixpath
 import re
 import sys
@@ -41,7 +42,7 @@ def open_source(path: Path, leave_out: frozenset[Path] = frozenset()) -> Source:
         if real.is_dir():
             own_folder = f"{_as_typed(path)}/".removeprefix("./")
             source = _Opening().source(folder_files(real, leave_out), own_folder, str(path), real.name)
-            return replace(source, notes=(*source.notes, *stale_programs(source)))
+            return replace(source, notes=(*source.notes, *itertools.islice(stale_programs(source), 3)))
         if not real.is_file():
             raise BadInput(f"{path} is neither a file nor a folder.")
         if _SCRIPT.search(name) and not archives.is_archive(real):

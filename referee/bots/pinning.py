@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from referee.bots.commands import run_build, stale_programs
+from referee.bots.commands import require_a_start, run_build, stale_programs
 from referee.bots.hand_in import open_source
 from referee.bots.requirements import read_requirements
 from referee.bots.snapshot_file import with_kept_options
@@ -63,12 +63,10 @@ def pin_bot(spec: BotSpec, leave_out: frozenset[Path] = frozenset()) -> PinnedBo
             source = open_source(Path(spec.where), leave_out)
         if spec.submitted not in ("", source.content_hash):
             raise BadInput(f"its kept copy in {spec.where} was edited. Withdraw it, and submit it again.")
-        bot = PinnedBot(spec, source.content_hash, source)
-        if bot.needs_docker and not source.has_dockerfile:
-            raise BadInput("its bot.yaml must say how it starts, as in `command: node bot.js`.")
+        require_a_start(source)
         if not source.has_dockerfile:
             read_requirements(source)
-        return bot
+        return PinnedBot(spec, source.content_hash, source)
 
 
 def after_builds(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from referee.bots.source import Source
 from referee.config.bot_options import as_json
 from referee.model.settings import BotSpec
 from referee.util.errors import BadInput
@@ -46,3 +47,12 @@ def with_kept_options(spec: BotSpec) -> BotSpec:
     except ValueError as error:
         raise BadInput(f"{error}.") from None
     return replace(spec, options=options)
+
+
+def refuse_kept_options(source: Source) -> None:
+    """A submission has no options, so a snapshot that has some would be entered as another bot."""
+    if FILE_NAME in source.files and (options := read_snapshot_file(source.files[FILE_NAME].parent).options):
+        raise BadInput(
+            f"It is a snapshot with the options {as_json(options)}, and a submission takes none. "
+            "Write those values into the bot, and submit that."
+        )

@@ -55,7 +55,6 @@ def check(
       elevators check mybot --tournament league/tournament.yaml
     """
     from referee.authoring.find_bots import built_bots, find_bots
-    from referee.bots.builder import can_play_in_a_container
     from referee.cli.screen import print_checklist, say
     from referee.config.tournament_file import load_tournament
     from referee.model.settings import SandboxKind
@@ -63,9 +62,6 @@ def check(
     from referee.submissions.check import run_checks, source_findings
 
     game_settings, pinned_bots = game_settings_from(tournament, 4), find_bots([bot])
-    if sandbox is SandboxOption.auto and not can_play_in_a_container(pinned_bots[0].source):
-        say("Warning: it has no Dockerfile, so it is checked as a plain process. To be submitted, it needs one.")
-        sandbox = SandboxOption.process
     if sandbox is SandboxOption.auto and not pinned_bots[0].needs_docker:
         try:
             Engine().close()

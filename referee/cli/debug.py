@@ -59,6 +59,7 @@ def debug(
     record = load_seat(folder, game, bots[0].spec.name if bots else "", seat, turn)
     stop = stopping_turn(record, turn)
     limits = game_settings_from(tournament, 2).limits if tournament else limits_of(folder)
+    has_passed = True
     if save:
         save.write_text(as_input(record, limits, stop), encoding="utf-8")
         print(f"Wrote seat {record.seat}'s turns, a line each. Pipe them in: COMMAND < {shlex.quote(str(save))}")
@@ -68,14 +69,16 @@ def debug(
         write_test(test.resolve(), record, stop, load_bot(bots[0]))
         print(f"Wrote the position at turn {stop.turn}. Run it with: python -m pytest {shlex.quote(str(test))}")
     elif bots[0].uses_the_python_sdk and sandbox is None:
-        raise typer.Exit(0 if replay_seat(record, load_bot(bots[0]), stop, chosen=turn is not None) else 1)
+        has_passed = replay_seat(record, load_bot(bots[0]), stop, chosen=turn is not None)
     else:
         with built_bots(bots, sandbox.value if sandbox else None, limits, say) as (spec, (program,)):
             print_record(record)
             has_passed = feed_program(record, limits, stop, spec, program)
         if program.speaks_lines and not has_passed:
             print("\nTo feed it these turns under a debugger, add --save FILE.")
-        raise typer.Exit(0 if has_passed else 1)
+    if has_passed and record.fault and not (save or test or bots[0].spec.options):
+        print("If it played that game with options, give them here too, as in --bot mybot:depth=3.")
+    raise typer.Exit(0 if has_passed else 1)
 
 
 COMMANDS = (debug,)

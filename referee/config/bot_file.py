@@ -13,7 +13,8 @@ from referee.config.schema import Keyword, Section, validate
 from referee.util.errors import BadInput
 
 FILE_NAME = "bot.yaml"
-_OUR_KEYS = re.compile(r"""(?im)\bprotocol["' ]*:["' \t]*(line|grpc)|^(\{ *)?["']?command["' ]*:""")
+_OUR_PROTOCOL = re.compile(r"""(?i)\bprotocol["' ]*:["' \t]*(line|grpc)""")
+_TOP_KEY = re.compile(r"""(?m)^(?:\{ *)?["']?(\w+)["' ]*:""")
 
 
 def _as_text(value: object) -> object:
@@ -43,7 +44,10 @@ def is_bot_file(path: Path) -> bool:
     """Whether a bot.yaml is meant for the referee. A Python bot may keep settings of its own under that name."""
     with suppress(OSError), path.open("rb") as file:
         text = file.read(yaml_file.MAX_BYTES).replace(b"\0", b"").decode(errors="ignore")
-        return bool(_OUR_KEYS.search(text.lstrip("\ufeff").replace("\r", "\n")[:20_000]))
+        text = text.lstrip("\ufeff").replace("\r", "\n")[:20_000]
+        keys = {key.lower() for key in _TOP_KEY.findall(text)}
+        may_be_data = not keys <= BotFile.model_fields.keys() and path.with_name("bot.py").exists()
+        return bool(_OUR_PROTOCOL.search(text) or (keys & {"command", "build"} and not may_be_data))
     return False
 
 

@@ -9,7 +9,8 @@ ABSENT = "not asked to play: disqualified"
 # How the details of two kinds of incident begin.
 START_FAILED = "a start failed and was tried again"
 GAME_OVER_FAILED = "it failed on being told that its games had ended"
-# And those of two faults of a bot that speaks lines.
+# What the details of three faults of a bot that speaks lines say.
+NOT_READY = "before it wrote `ready`"
 NO_LINE = "its standard output still lacks"
 STRAY_LINE = "its standard output has"
 

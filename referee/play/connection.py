@@ -15,8 +15,13 @@ class Hangup(Exception):
 
 
 class Connection(Protocol):
+    speaks_lines: bool
     hung_up: bool
     may_be_in_game_over: bool  # it was told of ended games, owed no answer, and has not made a move since
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether the last message is known not to have left yet."""
 
     def send(self, message: pb.RefereeMessage) -> None:
         """Never waits for the bot."""

@@ -20,7 +20,7 @@ from referee.play.socket_limiter import SocketLimiter
 
 
 class GrpcConnection:
-    may_be_in_game_over = False
+    speaks_lines = is_writing = may_be_in_game_over = False
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

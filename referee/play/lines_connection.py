@@ -20,8 +20,11 @@ _SHOWN = 80
 class LinesConnection:
     """The sandbox calls `hear` with the bot's output, from a thread of its own."""
 
+    speaks_lines = True
+
     def __init__(self) -> None:
         self.hung_up = self.may_be_in_game_over = False
+        self._sent = self._written = 0  # messages
         self._encoder = LineEncoder()
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._changed = threading.Condition()
@@ -33,6 +36,10 @@ class LinesConnection:
         self._wanted = 1  # the lines that it lacks
         self._unasked: bytes | None = None
 
+    @property
+    def is_writing(self) -> bool:
+        return self._written < self._sent
+
     def start(self, write: Callable[[bytes], None]) -> None:
         """Write from a thread, as a bot may be slow to read, or never do."""
 
@@ -40,6 +47,7 @@ class LinesConnection:
             with suppress(OSError, ValueError):  # it has gone, or closed its input; reading tells which
                 for data in iter(self._outbox.get, None):
                     write(data)
+                    self._written += 1
 
         threading.Thread(target=keep_writing, daemon=True).start()
 
@@ -65,6 +73,7 @@ class LinesConnection:
                 self.may_be_in_game_over |= bool(message.request.ended)
                 self._reply, self._wanted = pb.BotMessage(reply=pb.Reply()), len(self._turns)
             self._room = self._room if self.hung_up else wire.MAX_MESSAGE_BYTES
+        self._sent += 1
         self._outbox.put(self._encoder.encode(message))
 
     def has_message(self) -> bool:

@@ -9,19 +9,21 @@ from dataclasses import replace
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
-from referee.model.faults import Reason
+from referee.model.faults import NOT_READY, Reason
 from referee.model.settings import GameSettings
-from referee.play.clock import TimeUsed
+from referee.play.clock import NO_TIME, TimeUsed
 from referee.play.connection import Connection, Hangup
 from referee.play.failures import Failure
 from referee.play.game import Game
 from referee.play.messages import Position, games_over, turn_request, welcome
-from referee.play.stopwatch import POLL_SECONDS, Stopwatch, is_reading_input
+from referee.play.stopwatch import POLL_SECONDS, Stopwatch, is_reading_input, scheduler_view, waits_only_for_input
 from referee.sandbox.interface import Exit, Sandbox
 
 _ALIVE_SECONDS = 0.25  # between asking the sandbox whether a silent bot still runs
 TimeCheck = Callable[[TimeUsed], None]  # raises Failure once a request has taken too long
 _CODE_BYTES = 32 << 20  # of a memory limit, about what a bot needs for the files that it runs from
+_GLANCE_SECONDS = 0.001
+_DELIVERY_SECONDS = 0.03  # after which a line is taken to have reached the bot, though it has not stirred
 _DYING_SECONDS = 2  # that a bot may spend idle between hanging up and exiting, and still count as a crash
 
 
@@ -59,20 +61,24 @@ class RunningBot:
 
     def wait_until_ready(self) -> TimeUsed:
         """Wait until the bot is ready, and return the time that it took."""
-        limits = self._game_settings.limits
+        limits, idle_on_its_own = self._game_settings.limits, 0.0
 
         def check_time(usage: TimeUsed) -> None:
+            nonlocal idle_on_its_own
             if usage.cpu + usage.idle > limits.startup_s and usage.wall > limits.startup_s:
                 raise Failure("timeout", f"not ready within startup_s ({limits.startup_s:g} s)")
             # It thinks that it has answered. Its author need not wait for startup_s, three times, to hear otherwise.
-            if usage.idle > limits.wall_s and any(map(is_reading_input, self.sandbox.meter.threads() or ())):
+            if not (usage.idle and waits_only_for_input(self.sandbox.meter.threads() or ())):
+                idle_on_its_own = usage.idle
+            if usage.idle - idle_on_its_own > limits.wall_s and not self._connection.has_message():
                 raise Failure("timeout", f"not ready after wall_s ({limits.wall_s:g} s), and waiting for more input")
 
         try:
             message, usage = self._exchange(welcome(self._game_settings), check_time)
         except Failure as failure:
             reason: Reason = "out_of_memory" if failure.reason == "out_of_memory" else "startup"
-            raise Failure(reason, failure.detail, failure.log) from None
+            early = f" {NOT_READY}" * (failure.reason == "crash" and self._connection.speaks_lines)
+            raise Failure(reason, failure.detail + early, failure.log) from None
         if message.ready.protocol != wire.PROTOCOL:
             raise self._failure("startup", f"its first message must be Ready with protocol {wire.PROTOCOL}")
         self._own_memory = self.sandbox.meter.memory()
@@ -96,11 +102,35 @@ class RunningBot:
         """Tell the bot that these games are over."""
         if not self.games_finished and len(self._live_games) == 1:
             self._own_memory = max(self._own_memory, self.sandbox.meter.memory())
-        reply = self._request(games_over(seats, allowed), 0, check_time)
+        reply, usage = self._request(games_over(seats, allowed), 0, check_time)
+        if self._connection.speaks_lines and not self.sandbox.meter.slow:
+            usage = self._wait_until_quiet(usage, check_time)
         self.most_games_finished_at_once = max(self.most_games_finished_at_once, len(self._live_games))
         self.games_finished += len(seats)
         self._live_games.difference_update([game.handle for game in seats])
-        return reply
+        return reply, usage
+
+    def _wait_until_quiet(self, earlier: TimeUsed, check_time: TimeCheck) -> TimeUsed:
+        """Wait out a message that has no answer, so that the bot gets to handle it and its games pay for that."""
+        self.stopwatch.start()
+        meter, usage, pause = self.sandbox.meter, NO_TIME, _GLANCE_SECONDS
+        while True:
+            self._raise_if_cancelled()
+            was_writing = self._connection.is_writing
+            time.sleep(pause)
+            if self.hung_up:
+                raise self._after_hangup()
+            before, usage, threads = usage, self.stopwatch.read(), meter.threads() or ()
+            try:
+                check_time(earlier.plus(usage))
+            except Failure as failure:
+                raise replace(failure, log=self.sandbox.log.tail()) from None
+            has_arrived = not was_writing and (usage.cpu > 0 or usage.wall > _DELIVERY_SECONDS)
+            is_asleep = usage.cpu <= before.cpu and not any(scheduler_view(thread)[1] for thread in threads)
+            if has_arrived and (is_asleep or any(map(is_reading_input, threads))):
+                self.stopwatch.mark_billed()
+                return earlier.plus(usage)
+            pause = min(2 * pause, POLL_SECONDS)
 
     def _request(self, request: pb.RefereeMessage, turns: int, check_time: TimeCheck) -> tuple[pb.Reply, TimeUsed]:
         message, usage = self._exchange(request, check_time, turns * self._game_settings.limits.move_ms / 1000)
@@ -121,7 +151,7 @@ class RunningBot:
             try:
                 reply = self._connection.receive(POLL_SECONDS)
             except Hangup:
-                raise self.after_hangup() from None
+                raise self._after_hangup() from None
             except Failure as garbled:
                 self.sandbox.log.wait_for_quiet()
                 raise self._failure(garbled.reason, garbled.detail) from None
@@ -155,8 +185,7 @@ class RunningBot:
             if held > limit - margin:
                 raise Failure("out_of_memory", f"it held {held >> 20} MiB, near the limit of {limit >> 20} MiB")
 
-    def after_hangup(self) -> Failure:
-        """Why its stream has ended."""
+    def _after_hangup(self) -> Failure:
         self.stopwatch.reset()
         while (ended := self.sandbox.exit()) is None:
             usage = self.stopwatch.read()

@@ -1,7 +1,7 @@
 """Measure what a bot spends on a request, and tell a sleeping bot from one that the host is starving."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,9 +30,20 @@ def scheduler_view(thread: int) -> tuple[float, bool]:
 def is_reading_input(thread: int) -> bool:
     """Whether a thread is known to be blocked in a read of its standard input, which is a pipe."""
     with suppress(OSError, IndexError):
-        task = Path(f"/proc/{thread}/task/{thread}")
-        return "pipe_read" in (task / "wchan").read_text() and (task / "syscall").read_text().split()[1] == "0x0"
+        return "pipe_read" in _task_file(thread, "wchan") and _task_file(thread, "syscall").split()[1] == "0x0"
     return False
+
+
+def waits_only_for_input(threads: Sequence[int]) -> bool:
+    """Whether nothing but more input can wake the bot. A shell that waits for it makes no difference."""
+    with suppress(OSError):
+        others = [thread for thread in threads if not is_reading_input(thread)]
+        return len(others) < len(threads) and all(_task_file(thread, "wchan") == "do_wait" for thread in others)
+    return False
+
+
+def _task_file(thread: int, name: str) -> str:
+    return Path(f"/proc/{thread}/task/{thread}/{name}").read_text()
 
 
 class Stopwatch:

@@ -103,11 +103,7 @@ class Supervisor:
         self._bot_pool.discard_successor(self.program)
         if bot := self._bot_pool.running(self.program):
             bot.sandbox.log.wait_for_quiet()
-            if bot.may_be_in_game_over and bot.hung_up:
-                self.note(bot.after_hangup(), GAME_OVER_FAILED)
-                self.stop()
-            else:
-                self._collect(bot)
+            self._collect(bot)
 
     def note(self, failure: Failure, event: str) -> None:
         """Record a failure that forfeits no game by itself."""

@@ -10,7 +10,7 @@ import psutil
 from elevators.wire import ADDRESS_VARIABLE
 from referee.model.programs import SandboxSpec
 from referee.sandbox.engine import Engine, engine_errors
-from referee.sandbox.run_directory import HOST_LABEL, RUN_DIRECTORY_LABEL, is_abandoned, parent_folder
+from referee.sandbox.run_directory import FOLDER_VARIABLE, HOST_LABEL, RUN_DIRECTORY_LABEL, is_abandoned, parent_folder
 from referee.util.errors import HostError
 
 
@@ -31,10 +31,11 @@ def remove_orphans(engine: Engine | None) -> None:
         with suppress(HostError):
             _remove_from_engine(engine)
     abandoned = [run_dir for run_dir in parent_folder().glob("elevators-yard-*") if is_abandoned(run_dir)]
-    if prefixes := tuple(f"unix:{run_dir}/" for run_dir in abandoned):
+    if prefixes := tuple(f"{run_dir}/" for run_dir in abandoned):
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if process.environ().get(ADDRESS_VARIABLE, "").startswith(prefixes):
+                marks = map(process.environ().get, (ADDRESS_VARIABLE, FOLDER_VARIABLE))
+                if any(mark.removeprefix("unix:").startswith(prefixes) for mark in marks if mark):
                     process.kill()
     for run_dir in abandoned:
         shutil.rmtree(run_dir, ignore_errors=True)

@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
 
 ROUTE_VARIABLE = "ELEVATORS_DOCKER_ROUTE"
+_TRUST_SECONDS = 600
+_passed: dict[object, tuple[float, SandboxSpec]] = {}  # when, by all that the check depends on
 
 
 class Probe:
@@ -115,6 +118,15 @@ def limit_findings(seen: dict[str, Any], warnings: list[str], memory_mb: int) ->
 
 
 def check_engine(engine: Engine, run_dir: RunDirectory, base_image: str, limits: Limits) -> SandboxSpec:
+    """A pass holds for a while, or a server or an import would start one more container for each submission."""
+    route = os.environ.get("DOCKER_HOST"), os.environ.get(ROUTE_VARIABLE), run_dir.path.parent
+    key = (engine.about.get("ID"), route, base_image, limits.memory_mb)
+    if key not in _passed or time.monotonic() - _passed[key][0] > _TRUST_SECONDS:
+        _passed[key] = time.monotonic(), _check(engine, run_dir, base_image, limits)
+    return _passed[key][1]
+
+
+def _check(engine: Engine, run_dir: RunDirectory, base_image: str, limits: Limits) -> SandboxSpec:
     findings, relay = Probe(engine, run_dir, base_image, limits.memory_mb).read_limits()
     if dropped := [f"{finding.subject} ({finding.seen})" for finding in findings if not finding.holds]:
         raise HostError(

@@ -18,6 +18,7 @@ from elevators.wire import ADDRESS_VARIABLE
 from referee.model.programs import Program
 from referee.sandbox.interface import ENVIRONMENT, Exit, Route
 from referee.sandbox.log import Log
+from referee.sandbox.run_directory import FOLDER_VARIABLE
 
 _RESCAN_SECONDS = 0.25
 
@@ -81,10 +82,10 @@ class TreeMeter:
 class ProcessSandbox:
     def __init__(self, program: Program, route: Route, memory_mb: int) -> None:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("ELEVATORS_")}
-        environment |= {**ENVIRONMENT, OPTIONS_VARIABLE: program.options or "{}"}
+        environment |= {**ENVIRONMENT, OPTIONS_VARIABLE: program.options or "{}", FOLDER_VARIABLE: str(program.folder)}
         if dials := isinstance(route, Path):
             environment[ADDRESS_VARIABLE] = f"unix:{route}"
-        if program.command:  # where `python3` is to mean the one that has the SDK
+        if program.command.startswith("python"):  # which is to mean the one that has the SDK
             environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
         if program.wheels:
             paths = (str(program.wheels), environment.get("PYTHONPATH"))

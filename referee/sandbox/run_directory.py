@@ -21,6 +21,7 @@ import psutil
 # Runs of every release clear up after each other by these labels and this name, so none of them may change.
 RUN_DIRECTORY_LABEL = "elevators.yard"
 HOST_LABEL = "elevators.host"
+FOLDER_VARIABLE = "_ELEVATORS_FOLDER"  # of a bot that is a plain process, as one that speaks lines has no socket
 _NAME = re.compile(r"elevators-yard-(\d+)-\w+")
 
 

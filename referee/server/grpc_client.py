@@ -12,8 +12,10 @@ import grpc
 
 from referee.bots.archives import write_zip
 from referee.bots.builder import BotBuilder
+from referee.bots.commands import require_a_container_start
 from referee.bots.pinning import PinnedBot
 from referee.bots.requirements import read_requirements
+from referee.bots.snapshot_file import refuse_kept_options
 from referee.bots.source import Source
 from referee.config.yaml_file import decode
 from referee.model.settings import BotSpec, Limits
@@ -51,6 +53,12 @@ def pack(upload: Upload, name: str, scratch: Path, say: Callable[[str], None]) -
     """Make the file to send. A Python bot travels as source. A Dockerfile is built here, and travels as an image."""
     if isinstance(upload, Tarball):
         return upload.path, pb.Header.IMAGE_TAR
+    if isinstance(upload, Source):
+        refuse_kept_options(upload)
+        require_a_container_start(upload)
+        say(f"The entry point is {upload.own_entry_point}.")
+        for note in upload.notes:
+            say(f"Warning: {note}")
     if not isinstance(upload, Source):
         image = upload.name
     elif upload.has_dockerfile:
@@ -58,9 +66,6 @@ def pack(upload: Upload, name: str, scratch: Path, say: Callable[[str], None]) -
             image = builder.program(PinnedBot(BotSpec(name, "path", ""), upload.content_hash, upload)).image
     else:
         read_requirements(upload)
-        say(f"The entry point is {upload.own_entry_point}.")
-        for note in upload.notes:
-            say(f"Warning: {note}")
         write_zip(upload, scratch / "bot.zip")
         return scratch / "bot.zip", pb.Header.SOURCE_ZIP
     with Engine(timeout=600) as engine, gzip.open(scratch / "image.tar.gz", "wb", compresslevel=1) as file:

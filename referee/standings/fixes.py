@@ -2,7 +2,7 @@
 
 import re
 
-from referee.model.faults import NO_LINE, STRAY_LINE, Reason
+from referee.model.faults import NO_LINE, NOT_READY, STRAY_LINE, Reason
 from referee.model.programs import OwnPaths
 
 _SANDBOX_PATH = re.compile(r'File "(?:/bot|[^"\n]*/elevators-yard-[^/"\n]+/\d+)/([^"\n]+)"')
@@ -12,6 +12,8 @@ _FIXES = {
     STRAY_LINE: (
         "Print debug text to standard error, as standard output is only for `ready` and a legal move for each turn."
     ),
+    f"exited with code 0 {NOT_READY}": "Read standard input in a loop, and answer `welcome` with `ready`.",
+    r"(?is)(exited with code 126\b|exec: ).*permission denied": "Mark the bot's program with chmod +x.",
     r"(?s)exited with code 127\b.*(not found|No such file)": (
         "Install that program or add a `build` that makes it, or correct `command` in bot.yaml."
     ),
@@ -38,11 +40,11 @@ _FIXES = {
 _PROGRAM_NOT_MARKED = "If that is a program, mark it with chmod +x; to write files, use /tmp."
 # For a fault that is no common mistake.
 ADVICE: dict[Reason, str] = {
-    "startup": "Run `elevators check` on it, and move slow set-up out of the way of run().",
+    "startup": "Run `elevators check` on it, and move slow set-up out of the way of run() or `ready`.",
     "error": "Mend the exception at the last line of the traceback; `elevators debug` stops there.",
-    "illegal_move": "Return one of view.legal_moves.",
-    "protocol": "Leave the connection to the SDK, and never close it.",
-    "timeout": "Stop searching once view.cpu_budget is spent, and never sleep or wait.",
+    "illegal_move": "Answer with one of the turn's legal_moves.",
+    "protocol": "Leave the connection to the SDK, or with lines write only moves to standard output, and keep it open.",
+    "timeout": "Stop searching once view.cpu_budget (with lines, budget_ms) is spent, and never sleep or wait.",
     "crash": "Remove whatever ends the process, such as exit() or very deep recursion.",
     "out_of_memory": "Keep less: bound any cache, and put each game's state on self.",
     "disqualified": "Ask the organiser.",

@@ -60,8 +60,11 @@ class Item(NamedTuple):
     @property
     def is_code(self) -> bool:
         if self.path.is_dir():
-            return any(CODE.search(path.name) or path.name == "Dockerfile" for path in self.path.rglob("*"))
+            return any(CODE.search(path.name) or path.name in _STARTS for path in self.path.rglob("*"))
         return bool(CODE.search(self.path.name))
+
+
+_STARTS = ("Dockerfile", "bot.yaml")
 
 
 @dataclass(frozen=True)
@@ -129,7 +132,8 @@ def _is_one_hand_in(items: Sequence[Item]) -> bool:
         return False
     scripts = [item for item in items if item.path.suffix == ".py" and item.path.is_file()]
     has_helpers = sum(item.is_a_bot for item in items) == 1 < len(scripts)
-    return has_helpers or any(item.who in ("bot", "main") for item in scripts)
+    says_how_to_start = any(item.path.name in _STARTS for item in items)
+    return has_helpers or says_how_to_start or any(item.who in ("bot", "main") for item in scripts)
 
 
 def _item(path: Path) -> Item:

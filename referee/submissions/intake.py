@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 from referee.bots.builder import BotBuilder
 from referee.bots.pinning import PinnedBot, pin_bot
+from referee.bots.snapshot_file import refuse_kept_options
 from referee.bots.source import Source, read_source
 from referee.model.findings import Finding
 from referee.model.settings import BotSpec, Tournament
@@ -94,6 +95,8 @@ class Intake:
                 "It has a Dockerfile, whose steps would run outside the sandbox. If you trust them, add --allow-build. "
                 "Otherwise have its author send the image, or, for a Python bot, leave the Dockerfile out."
             )
+        if isinstance(upload, Source):
+            refuse_kept_options(upload)
         new_images: list[str] = []
         result = None
         with Engine(timeout=600) as engine, ExitStack() as held:

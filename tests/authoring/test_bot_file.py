@@ -2,19 +2,35 @@
 
 import json
 import os
+import re
 import shutil
+import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from referee.authoring.find_bots import find_bot
 from referee.bots.hand_in import open_source
 from referee.config.bot_options import join_options, split_options
 from referee.config.tournament_file import load_tournament
+from referee.sandbox.orphans import remove_orphans
 from referee.util.errors import BadInput
-from tests.helpers import elevators, export, log_of, play, samples, standings, write_bot, write_tournament
+from tests.helpers import (
+    elevators,
+    export,
+    log_of,
+    play,
+    samples,
+    standings,
+    start,
+    wait_until,
+    write_bot,
+    write_tournament,
+)
 from tests.lines_bots import write_lines_bot
+from tests.submissions.hand_ins import bot, write_files
 
 BUILT = "command: python3 -S out/main.py\nbuild: mkdir -p out && touch out/CACHEDIR.TAG && cp main.py out"
 
@@ -70,17 +86,48 @@ def test_a_file_from_windows_is_read_and_a_python_bots_own_is_left_alone(tmp_pat
     write_bot(tmp_path, "bot")
     (tmp_path / "bot.yaml").write_text("Protocol: Lines\r\ncommand: [node, my bot.js]\r\n", encoding)
     assert dict(open_source(tmp_path).settings) == {"protocol": "lines", "command": "node 'my bot.js'", "build": None}
-    (tmp_path / "bot.yaml").write_text("depth: 3\r\nsearch:\r\n  command: deep\r\n", encoding)
+    (tmp_path / "bot.yaml").write_text("depth: 3\r\ncommand: deep\r\n", encoding)
     assert dict(open_source(tmp_path).settings) == {"protocol": "grpc", "command": None, "build": None}
 
 
-def test_an_image_of_an_old_binary_draws_a_warning(tmp_path):
-    for name, content in {"Dockerfile": "FROM scratch\nCOPY dist/bot /bot", "dist/bot": "\x7fELF", "a.rs": ""}.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(content)
+@pytest.mark.parametrize(
+    ("name", "text", "is_stale"),
+    [
+        ("Dockerfile", "FROM scratch\nCOPY ./dist/bot /bot", True),
+        ("Dockerfile", "FROM scratch\nCOPY . /", True),
+        ("Dockerfile", "FROM rust\nCOPY . /\nRUN make", False),
+        ("bot.yaml", "command: ./dist/bot --fast", True),
+    ],
+)
+def test_an_old_binary_draws_a_warning(tmp_path, name, text, is_stale):
+    write_files(tmp_path, {name: text, "dist/bot": "\x7fELF", "a.rs": ""})
     assert open_source(tmp_path).notes == ()
     os.utime(tmp_path / "dist/bot", (0, 0))
-    assert "dist/bot is older than a.rs" in open_source(tmp_path).notes[0]
+    assert ["dist/bot is older than a.rs" in note for note in open_source(tmp_path).notes] == [True] * is_stale
+
+
+@pytest.mark.parametrize("command", ["sh run.sh", "env PYTHONPATH=lib:out python3 -S -m made"])
+def test_a_command_finds_what_was_built(tmp_path, command):
+    build = "mkdir -p out && touch out/CACHEDIR.TAG && cp main.py out/made.py"
+    write_lines_bot(tmp_path, "mine", bot_file=f"command: {command}\nbuild: {build}")
+    (tmp_path / "mine/run.sh").write_text("exec python3 -S out/made.py")
+    assert "forfeit" not in elevators("match", tmp_path / "mine", "random").stdout
+
+
+@pytest.mark.docker
+def test_a_hand_in_cannot_choose_to_be_checked_on_the_host(tmp_path):
+    write_lines_bot(tmp_path, "mine", bot_file=f"command: node bot.js\nbuild: touch {tmp_path}/built")
+    assert "needs an image to play in a container" in elevators("check", tmp_path / "mine", expect=2).stderr
+    assert not (tmp_path / "built").exists()
+
+
+def test_a_class_may_hand_in_other_languages_but_nobody_a_snapshot_with_options(tmp_path):
+    write_files(tmp_path, {"all/bob/bot.yaml": "command: ./bot", "all/bob/bot": "", "all/ann/bot.py": bot()})
+    write_tournament(tmp_path, [], sandbox="auto")
+    assert re.search("bob +would be checked +bot.yaml", elevators("import", "all", "--dry-run", cwd=tmp_path).stdout)
+    elevators("snapshot", "all/ann:depth=3", "v1", cwd=tmp_path)
+    said = elevators("submit", ".elevators-snapshots/v1", "--name", "ann", cwd=tmp_path, expect=2).stderr
+    assert "Write those values into the bot" in said
 
 
 def test_debug_feeds_any_bot_and_saves_its_input(tmp_path):
@@ -129,3 +176,14 @@ def test_options_mean_the_same_in_the_file_and_on_the_command_line(tmp_path):
     (tmp_path / "tournament.yaml").write_text("bots:\n- {name: a, sample: greedy, options: {depth:3}}\n")
     with pytest.raises(BadInput, match=r"line 2: .*a space after the colon"):
         load_tournament(tmp_path)
+
+
+def test_a_lines_process_that_a_killed_run_left_is_removed(tmp_path):
+    turn = f"open({str(tmp_path / 'pid')!r}, 'w').write(str(os.getpid())); time.sleep(600)"
+    bots = [write_lines_bot(tmp_path, "stuck", turn), *samples("random")]
+    run = start("run", write_tournament(tmp_path, bots, limits={"wall_s": 600}))
+    left = psutil.Process(int(wait_until(lambda: (file := tmp_path / "pid").exists() and file.read_text(), "the bot")))
+    os.killpg(run.pid, signal.SIGKILL)
+    run.communicate()
+    remove_orphans(None)
+    wait_until(lambda: not left.is_running() or left.status() == psutil.STATUS_ZOMBIE, "the bot to go")

@@ -58,7 +58,10 @@ class MadeUpProcess(RunningBot):
         log = SimpleNamespace(take=str, tail=str, wait_for_quiet=str)
         sandbox = SimpleNamespace(meter=meter, log=log, close=str, pause=str, resume=str)
         super().__init__(
-            sandbox, SimpleNamespace(hung_up=False, may_be_in_game_over=False, close=str), game_settings, str
+            sandbox,
+            SimpleNamespace(hung_up=False, may_be_in_game_over=False, speaks_lines=False, close=str),
+            game_settings,
+            str,
         )
         self.pool, self.habits, self.games, self.held, self.is_warm = pool, habits, {}, 0, False
         self.met = set()

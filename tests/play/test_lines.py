@@ -105,6 +105,8 @@ FAULTS = {
     "illegal": ({"turn": "move = 'red-girl to 7'"}, "illegal_move", "not in the hand|no queue 7"),
     "busy": ({"turn": "while True: pass"}, "timeout", r"out of CPU time[^\n]*idle$"),
     "crash": ({"turn": "raise KeyError('oops')"}, "crash", "exited with code 1.*KeyError: 'oops'"),
+    "no loop": ({"top": "sys.exit()"}, "startup", "Fix: Read standard input in a loop"),
+    "not a program": ({"bot_file": "command: ./main.py"}, "startup", "Fix: Mark the bot's program"),
     "no program": ({"bot_file": "command: ./nothing"}, "startup", "code 127.*Fix: Install that program"),
 }
 IN_CONTAINERS = ("unflushed start", "debug text", "flood", "crash")
@@ -138,3 +140,22 @@ def test_failing_on_game_over_costs_no_game(against, tmp_path, deed):
     result = against(bot, kind="process", games=3)
     assert [game.faults for game in result.games] == [()] * 3
     assert sum(each.detail.startswith(GAME_OVER_FAILED) for each in result.stats[0].incidents) >= 2
+
+
+@pytest.mark.parametrize(
+    "top", ["", "import threading; threading.Thread(target=os.read, args=(os.pipe()[0], 1)).start()"]
+)
+def test_a_slow_start_has_all_of_startup_s(against, tmp_path, top):
+    bot = write_lines_bot(tmp_path, "bot", top=f"{top}\ntime.sleep(1.5)")
+    assert against(bot, kind="process", wall_s=1, failed_starts=1).games[0].faults == ()
+
+
+def test_game_over_is_waited_for_and_paid_for_by_its_own_games(against, sandbox, tmp_path):
+    top = """
+        def burn():
+            until = time.process_time() + 0.1
+            while time.process_time() < until: pass
+            print('done', file=sys.stderr)
+    """
+    result = against(write_lines_bot(tmp_path, "bot", top=top, game_over="burn()"), kind=sandbox, games=2)
+    assert (result.stats[0].cpu_seconds > 0.19, result.stats[0].incidents) == (True, [])

@@ -110,10 +110,10 @@ def test_redealing_the_hidden_cards_leaves_the_bytes_sent_unchanged(players, see
     game = Game(ScheduledGame("id", rng.randbytes(32), tuple(range(players))), GameSettings(players))
     changed = 0
     while game.mover is not None:
-        real, sent = game.state, turn_request([game], [1], 1, 1)
+        real, sent = game.state, turn_request([game], [1], 1, 1).SerializeToString()
         game.state = redealt(real, rng)
         changed += game.state.hands != real.hands
-        assert turn_request([game], [1], 1, 1) == sent
+        assert turn_request([game], [1], 1, 1).SerializeToString() == sent
         assert game.scheduled.seed[:8] not in sent
         game.state = real
         (turn,) = pb.RefereeMessage.FromString(sent).request.turns

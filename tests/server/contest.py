@@ -39,7 +39,7 @@ def play_contest(folder):
             assert server.verdict(tokens[entrant], tokens[f"upload of {entrant}"])["state"] == "accepted"
         server.verdict(tokens["bob"], server.get("/api/me", tokens["bob"]).json()["submissions"][-1]["id"])
         server.settled()
-    elevators("run", "--final", cwd=folder)
+    elevators("run", "--final", "--workers", 1, cwd=folder)
     (folder / "tokens.json").write_text(json.dumps(tokens))
 
 

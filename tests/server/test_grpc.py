@@ -182,7 +182,7 @@ def test_work_for_a_superseded_version_is_dropped_in_mid_unit(tmp_path):
         with open_results(tmp_path / "results") as store:
             return store.progress()
 
-    with serving(tmp_path, "--workers", "1") as server:
+    with serving(tmp_path) as server:
         token = server.token("ann")
         server.call(token, "submit", write_waiting_bot(tmp_path)["path"], "--name", "ann")
         wait_until(lambda: progress() == (24, 48, 0), "the first version's first unit")
@@ -195,7 +195,7 @@ def test_a_league_settles_its_top_when_idle_and_goes_on_without_its_anchor(tmp_p
     twins = [{"name": name, "sample": "random"} for name in ("a", "b")]
     keys = {"settle": {"top": 1, "within_elo": 0, "max_games": 60}, "anchor": {"bot": "ann"}}
     write_tournament(tmp_path, twins, sandbox="auto", games=2, **keys)
-    with serving(tmp_path, "--workers", "1") as server:
+    with serving(tmp_path) as server:
         wait_until(lambda: "up to date" in server.log.read_text(), "settling")
         assert re.search(
             "(?s)Warning: .*the anchor 'ann' is not in the field.*Settling the top", server.log.read_text()

@@ -185,7 +185,7 @@ def test_the_projector_from_the_league_to_the_podium(tmp_path, open_page):
         expect(page.frame_locator("#game").locator("#board")).to_be_in_viewport()
         assert after_a_while(page.locator("#game").is_hidden)
 
-        elevators("run", "--final", cwd=tmp_path)
+        elevators("run", "--final", "--workers", 1, cwd=tmp_path)
         final = json.loads((tmp_path / "final/standings.json").read_text())
         assert final["seed_hash"] == published
         expect(page.locator(".podium b.name")).to_have_text([bot["name"] for bot in final["bots"][:3]])

@@ -49,7 +49,7 @@ def test_twenty_at_once_all_queue_and_outlast_a_sigkill(tmp_path):
             (part,) = wait_until(lambda: list(tmp_path.glob("*.submissions/*/*.part")), "the upload to begin")
             server.kill()
 
-    write_tournament(tmp_path, [], limits={"startup_s": 8}, **keys)
+    write_tournament(tmp_path, [], limits={"startup_s": 8, "failed_starts": 1}, **keys)
     with serving(tmp_path) as server:
         ended = [server.verdict(token, id) for id, token in zip(ids, tokens, strict=True)]
         assert [each["state"] for each in ended] == ["failed"] * 2 + ["accepted"] + ["failed"] * 19
