@@ -26,7 +26,9 @@ def find_bot(text: str) -> BotSpec:
     try:
         where, options = (text, {}) if os.path.exists(os.path.expanduser(text)) else split_options(text)
         spec = _find_plain_bot(where)
-        return replace(spec, name=one_line(join_options(spec.name, options))[:64], options=as_json(options))
+        name = one_line(join_options(spec.name, options))
+        name = f"{name[:63]}…" if options and len(name) > 64 else name  # so that it cannot pass for other options
+        return replace(spec, name=name, options=as_json(options))
     except ValueError as error:
         raise BadInput(f"In {text}, {error}. Write options as in mybot:depth=3,style=bold.") from None
 

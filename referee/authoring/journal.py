@@ -132,6 +132,12 @@ class Journal(ExitStack):
                             append_log(log_path(results.folder, *bot), stats.log)
         self._note_forfeits(saved)
 
+    def save_trials(self, trials: Iterable[Trial]) -> None:
+        if self._results and self.can_resume:
+            with self._results.transaction():
+                for trial in trials:
+                    self._results.save_trial(trial)
+
     def _note_forfeits(self, games: Iterable[GameRecord]) -> None:
         for game in games:
             for fault in game.faults:
@@ -148,7 +154,7 @@ def _changes(old: StoredSettings, new: StoredSettings) -> Iterator[str]:
     hashes = dict(old.experiment.bots)
     for name, content_hash in new.experiment.bots:
         if hashes.get(name, content_hash) != content_hash:
-            yield f"the bot {name} has changed"
+            yield f"the bot {name} has changed, which any new or edited file in its folder does"
     if old.game_settings.ruleset != new.game_settings.ruleset:
         yield "the ruleset differs"
 

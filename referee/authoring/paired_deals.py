@@ -3,6 +3,7 @@
 Each deal is played once with the bot in each seat and the same opponents after it, so everybody holds every hand.
 """
 
+from collections import Counter
 from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -110,7 +111,7 @@ def play_blocks(
 
     A series ends at a broken block. `progress` hears how many games' worth are played but not yet yielded.
     """
-    ended, in_hand = set[Series](), 0
+    ended, in_hand, streaks = set[Series](), 0, Counter[str]()
 
     def units() -> Iterator[tuple[Block, Unit]]:
         for each in series:
@@ -125,7 +126,7 @@ def play_blocks(
     with closing(results_in_order(worker_pool, units(), amend, lambda games: progress(in_hand + games))) as results:
         for block, result in results:
             block.results.append(result)
-            block.broken = _broken_bot(result, block.series.game_settings)
+            block.broken = _broken_bot(result, block.series.game_settings, streaks)
             in_hand += len(result.games)
             if block.broken:
                 ended.add(block.series)
@@ -134,9 +135,11 @@ def play_blocks(
                 yield block
 
 
-def _broken_bot(result: UnitResult, game_settings: GameSettings) -> str | None:
+def _broken_bot(result: UnitResult, game_settings: GameSettings, streaks: Counter[str]) -> str | None:
+    """`streaks` counts each bot's forfeits since it last finished a game, as a unit may be too small to tell."""
     for seat, name in enumerate(result.games[0].seats):
         forfeits = sum(fault.seat == seat for game in result.games for fault in game.faults)
-        if result.stats[seat].never_started or forfeits >= game_settings.limits.forfeits:
+        streaks[name] = streaks[name] + forfeits if forfeits == len(result.games) else 0
+        if result.stats[seat].never_started or max(forfeits, streaks[name]) >= game_settings.limits.forfeits:
             return name
     return None

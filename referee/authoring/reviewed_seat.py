@@ -30,6 +30,8 @@ def choose_seat(folder: Path, game_id: str, bot: str | None, seat: int | None) -
         with open_results(folder) as store:
             game, public = store.game(game_id), store.public().game(game_id)
             ruleset = store.settings.game_settings.ruleset
+            if bot and store.settings.experiment:
+                bot = store.settings.experiment.name_of(bot)
         with replaying(game):
             chosen = ChosenSeat(seat_record(game, ruleset, _seat_in(game, bot, seat)), public)
     record = chosen.record

@@ -14,7 +14,6 @@ from referee.bots.commands import add_left_out
 from referee.bots.hand_in import CODE
 from referee.bots.pinning import PinnedBot, after_builds, how_it_was_read, naming_bot
 from referee.bots.source import SNAPSHOTS_FOLDER, Source
-from referee.config import bot_file
 from referee.util import shipped
 from referee.util.errors import BadInput
 
@@ -77,21 +76,17 @@ def _require_usable_name(name: str) -> None:
             f"{name!r} will not do as a snapshot's name. Use up to 40 letters, digits, dots, dashes and underscores, "
             "starting with a letter or a digit and with no file ending, as in v1.2."
         )
-    if name.lower() in shipped.SAMPLES or os.path.lexists(name):
+    if name.lower() in shipped.SAMPLES or (os.path.lexists(name) and name not in snapshots()):
         taken = "a sample" if name.lower() in shipped.SAMPLES else "a file or a folder here"
         raise BadInput(f"{name} is the name of {taken}, so a snapshot could not be told from it. Choose another.")
 
 
 def _copy_as_built(source: Source, copy: Path) -> None:
-    """Copy all that the bot needs to start, and drop its `build`, which could only make it another bot."""
+    """Copy all that the bot needs to start."""
     source.copy_to(copy)
-    settings = source.settings
-    if settings.command:
+    if source.settings.command:
         add_left_out(source, copy)
         for link in [entry for entry in copy.iterdir() if entry.is_symlink()]:
             installed = link.resolve()
             link.unlink()
             shutil.copytree(installed, link, symlinks=True)
-    if settings.build:
-        command = f"command: {json.dumps(settings.command, ensure_ascii=False)}\n" if settings.command else ""
-        (copy / bot_file.FILE_NAME).write_text(f"protocol: {settings.protocol}\n{command}", encoding="utf-8")

@@ -74,7 +74,7 @@ class Tuning:
             measure([(trial, trial.name) for trial in batch], self.trial_deals)
             self.trials += batch
             if len(self.trials) >= min(_GIVE_UP_AFTER, self.trial_count) and not best_options(self.trials):
-                raise TooManyFaults(self.trials[0].name)
+                raise self._give_up(self.trials)
 
         # These stages are named after the number of trials, so a search that is extended gets new deals for them.
         self.stage, after = "play-off", f"after {self.trial_count}"
@@ -83,7 +83,7 @@ class Tuning:
         if len(finalists) > 1:
             measure([(trial, f"play-off {after}") for trial in finalists], _PLAY_OFF * self.trial_deals)
         if not (best := best_options([*finalists, *(trial for trial in self.trials if trial.options in best)])):
-            raise TooManyFaults(finalists[0].name)
+            raise self._give_up(finalists)
 
         self.stage, self.winner = "confirming", best[0]
         pair = [self._trial(f"winner {after}", self.winner)]
@@ -91,6 +91,12 @@ class Tuning:
             pair.append(self._trial(f"untuned {after}", {}))
         measure([(trial, f"confirmation {after}") for trial in pair], self.confirming_deals, may_break=False)
         self.gain = _gain(*([trial.scores[deal] for deal in range(self.confirming_deals)] for trial in pair))
+
+    def _give_up(self, trials: Sequence[Trial]) -> TooManyFaults:
+        """When no options work, the cause is unlikely to be in them, so these trials are played again on resuming."""
+        broken = [trial for trial in trials if trial.is_broken]
+        self.journal.save_trials([replace(trial, is_broken=False) for trial in broken])
+        return TooManyFaults(broken[0].name)
 
     def _next_trials(self) -> list[Trial]:
         done = len(self.trials)
@@ -137,11 +143,11 @@ class Tuning:
 
 
 def best_options(trials: Iterable[Trial]) -> list[dict[str, object]]:
-    """The sets of options that never broke the bot, best first, each by its score over all its deals."""
+    """The sets of options that worked in most of their trials, best first, each by its score over all its deals."""
     alike = defaultdict[str, list[Trial]](list)
     for trial in trials:
         alike[as_json(trial.options)].append(trial)
-    sound = [same for same in alike.values() if not any(trial.is_broken for trial in same)]
+    sound = [same for same in alike.values() if 2 * sum(trial.is_broken for trial in same) < len(same)]
     sound.sort(key=lambda same: -fmean([each for trial in same for each in trial.scores.values()] or [0]))
     return [same[0].options for same in sound]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from referee.bots.commands import require_a_start, run_build, stale_programs
 from referee.bots.hand_in import open_source
 from referee.bots.requirements import read_requirements
-from referee.bots.snapshot_file import with_kept_options
+from referee.bots.snapshot_file import is_a_snapshot, with_kept_options
 from referee.bots.source import Source, folder_files, hash_files, read_source, reading_files
 from referee.model.programs import BotVersion
 from referee.model.settings import BotSpec
@@ -77,6 +77,8 @@ def after_builds(
 
     def after_build(bot: PinnedBot) -> PinnedBot:
         if (source := bot.source) is None or bot.spec.submitted or not source.settings.build:
+            return bot
+        if is_a_snapshot(source.folder):  # a build could only make it another bot
             return bot
         if source.folder not in built:
             say(f"Building {bot.spec.name}: {source.settings.build}")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from referee.bots.source import Source
+from referee.bots.source import SNAPSHOTS_FOLDER, Source
 from referee.config.bot_options import as_json
 from referee.model.settings import BotSpec
 from referee.util.errors import BadInput
@@ -38,9 +38,14 @@ def read_snapshot_file(folder: Path) -> SnapshotFile:
         raise BadInput(f"{folder / FILE_NAME} is damaged ({error!r}). Take the snapshot again.") from None
 
 
+def is_a_snapshot(folder: Path) -> bool:
+    """A copy of one that is taken elsewhere is a bot like any other again, to be edited and built."""
+    return folder.parent.name == SNAPSHOTS_FOLDER and os.path.isfile(folder / FILE_NAME)
+
+
 def with_kept_options(spec: BotSpec) -> BotSpec:
     """The bot with its snapshot's options beneath those that it was given, if its path is a snapshot."""
-    if spec.kind != "path" or spec.submitted or not os.path.isfile(os.path.join(spec.where, FILE_NAME)):
+    if spec.kind != "path" or spec.submitted or not is_a_snapshot(Path(spec.where)):
         return spec
     try:
         options = as_json(read_snapshot_file(Path(spec.where)).options | json.loads(spec.options or "{}"))
@@ -51,7 +56,8 @@ def with_kept_options(spec: BotSpec) -> BotSpec:
 
 def refuse_kept_options(source: Source) -> None:
     """A submission has no options, so a snapshot that has some would be entered as another bot."""
-    if FILE_NAME in source.files and (options := read_snapshot_file(source.files[FILE_NAME].parent).options):
+    file = source.files.get(FILE_NAME)
+    if file and is_a_snapshot(file.parent) and (options := read_snapshot_file(file.parent).options):
         raise BadInput(
             f"It is a snapshot with the options {as_json(options)}, and a submission takes none. "
             "Write those values into the bot, and submit that."

@@ -55,11 +55,12 @@ def set_up(
     if out:
         _require_outside_bots(out, pinned)
     with built_bots(pinned, sandbox.value if sandbox else None, game_settings.limits, say) as (spec, programs):
-        experiment = Experiment(command, tuple(BotVersion(each.name, each.content_hash) for each in programs), terms)
+        typed = {program.name: text for program, text in zip(programs, bots, strict=True)}
+        versions = tuple(BotVersion(each.name, each.content_hash) for each in programs)
+        experiment = Experiment(command, versions, terms, typed)
         budget_mb = memory_budget(None, spec)
         workers = fit_workers(workers or cores(), game_settings, budget_mb)
         worker_pool = LocalWorkerPool(spec, workers, pool_limits(workers, budget_mb))
-        typed = {program.name: text for program, text in zip(programs, bots, strict=True)}
         with Journal(experiment, game_settings, spec.kind, seed) as journal:
             if out:
                 journal.keep_in(out)

@@ -55,6 +55,7 @@ def games(
     """
     import json
 
+    from referee.cli.screen import say
     from referee.standings.game_search import GameFilter, first_games
     from referee.store.reader import open_results
     from referee.util.text import count
@@ -77,7 +78,9 @@ def games(
         if bot is not None and own == other:
             raise BadInput("--bot and --opponent name the same bot. Name another opponent, or leave it out.")
         found, total = first_games(store, wanted, order.value, limit)
-        played = store.progress()[0]
+        played, experiment = store.progress()[0], store.settings.experiment
+    if experiment and experiment.command == "tune":
+        say("A tuning keeps only the games with a forfeit.")
     if as_json:
         print(json.dumps({"format": 1, "matching": total, "games": [game._asdict() for game in found]}))
     elif not found:
@@ -97,6 +100,7 @@ def _bot_id(store: "Reader", name: str | None) -> int | None:
 
     if name is None:
         return None
+    name = experiment.name_of(name) if (experiment := store.settings.experiment) else name
     for bot in store.current_bots():
         if fold(bot.name) == fold(name):
             return bot.id

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from referee.cli.options import BOT_HELP, AsJson, AuthorSandbox, Seed, UnderTournament, Workers, game_settings_from
+from referee.cli.options import (
+    BOT_HELP,
+    AsJson,
+    AuthorSandbox,
+    Seed,
+    UnderTournament,
+    Workers,
+    game_settings_from,
+    seats_in,
+)
 
 if TYPE_CHECKING:
     from referee.authoring.gauntlet import Gauntlet
@@ -45,9 +54,8 @@ def gauntlet(
     from referee.authoring.paired_deals import Series
     from referee.cli.experiment import caption, set_up, whole_deals
     from referee.cli.screen import live_line, say
-    from referee.config.tournament_file import load_tournament
 
-    players = players or (load_tournament(tournament).game_settings.players if tournament else 4)
+    players = players or seats_in(tournament, 4)
     game_settings, bots = game_settings_from(tournament, players), [bot, *opponents]
     deals = whole_deals(games or _GAMES, players, len(opponents), called="--games" if games else "")
     with set_up("gauntlet", bots, game_settings, {}, seed=seed, out=out, workers=workers, sandbox=sandbox) as setup:
@@ -68,7 +76,8 @@ def gauntlet(
 
 def _so_far(contest: "Gauntlet") -> str:
     total = contest.series.deals * contest.series.game_settings.players
-    scores = ", ".join(f"{each.mean:.0%} against {name}" for name, each in sorted(contest.by_opponent.items())[:4])
+    hardest = sorted(contest.by_opponent.items(), key=lambda pair: (pair[1].mean, pair[0]))[:4]
+    scores = ", ".join(f"{each.mean:.0%} against {name}" for name, each in hardest)
     return f"{contest.games:,} of {total:,} games, {scores}" if contest.games else ""
 
 

@@ -16,7 +16,7 @@ class SandboxOption(StrEnum):
     process = "process"
 
 
-Results = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `elevators run` wrote.")]
+Results = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `elevators run` wrote, or a duel's --out.")]
 GameId = Annotated[str, typer.Argument(metavar="GAME", help="A game's id, as `games` and `faults` show it.")]
 Workers = Annotated[
     int | None, typer.Option(min=1, max=1024, metavar="N", help="Tables to play at once. [default: one a core]")
@@ -30,7 +30,9 @@ MemoryBudget = Annotated[
 Which = Annotated[Path | None, typer.Option("--tournament", metavar="FILE", help="[default: tournament.yaml]")]
 AllowBuild = Annotated[bool, typer.Option("--allow-build", help="Run a Dockerfile's steps, outside the sandbox.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-BOT_HELP = "A sample's name, a .py file, notebook, folder, archive or image. Add options as in mybot:depth=3."
+BOT_HELP = (
+    "A sample's or snapshot's name, a .py file, notebook, folder, archive or image. Add options as in mybot:depth=3."
+)
 AuthorSandbox = Annotated[
     SandboxOption | None, typer.Option(case_sensitive=False, help="[default: process, unless a bot needs Docker]")
 ]
@@ -50,6 +52,12 @@ def game_settings_from(file: Path | None, players: int) -> "GameSettings":
     from referee.config.tournament_file import load_tournament
 
     return replace(load_tournament(file).game_settings, players=players)
+
+
+def seats_in(file: Path | None, default: int) -> int:
+    from referee.config.tournament_file import load_tournament
+
+    return load_tournament(file).game_settings.players if file else default
 
 
 def load_contest(file: Path | None) -> "Tournament":

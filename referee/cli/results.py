@@ -122,6 +122,8 @@ def verify(folder: Results) -> None:
     if problems:
         print(f"Not verified: {count(len(problems), 'problem')}.")
         raise typer.Exit(1)
+    if store.settings.experiment and store.settings.experiment.command == "tune":
+        print("A tuning keeps only the games with a forfeit, so its trials' scores are not checked.")
     agree = "scores" if store.settings.experiment else "standings"
     print(f"Verified {count(total, 'game')}: deals follow from the seed, moves are legal, and the {agree} agree.")
     for note in notes:

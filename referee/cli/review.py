@@ -121,6 +121,7 @@ def _print_review(record: "SeatRecord", found: "Review", confirmed: int) -> None
 
 
 def _print_next_step(folder: Path, record: "SeatRecord", turn: int, is_fetched: bool, has_page: bool) -> None:
+    from referee.store.reader import open_results
     from referee.util.shipped import SAMPLES
     from referee.util.text import one_line
 
@@ -128,9 +129,11 @@ def _print_next_step(folder: Path, record: "SeatRecord", turn: int, is_fetched: 
         print(f"{_NO_PAGE}. --json gives each position.")
     elif not has_page:
         print("To see them in the replay, add --html FILE.")
-    # A record keeps a bot's name and not its place on the disk, but the two are often the same.
-    name = record.bot.partition(":")[0]
-    bot = record.bot if name in SAMPLES or os.path.exists(name) else "BOT"
+    # A tournament keeps a bot's name and not its place on the disk, but the two are often the same.
+    bot = record.bot if record.bot in SAMPLES or os.path.exists(record.bot) else "BOT"
+    if not is_fetched:
+        with open_results(folder) as store:
+            bot = store.settings.experiment.typed.get(record.bot, bot) if store.settings.experiment else bot
     command = ["elevators", "debug", str(folder), record.game, "--bot", bot, "--turn", str(turn)]
     print(one_line(f"Next: {shlex.join(command)}"))
 

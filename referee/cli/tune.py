@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from referee.cli.options import BOT_HELP, AsJson, AuthorSandbox, Seed, UnderTournament, Workers, game_settings_from
+from referee.cli.options import (
+    BOT_HELP,
+    AsJson,
+    AuthorSandbox,
+    Seed,
+    UnderTournament,
+    Workers,
+    game_settings_from,
+    seats_in,
+)
 from referee.util.errors import BadInput
 
 if TYPE_CHECKING:
@@ -23,7 +32,10 @@ def tune(
     against: Annotated[
         list[str] | None, typer.Option(metavar="BOT", help="An opponent; repeat it for a field. [default: BOT itself]")
     ] = None,
-    players: Annotated[int, typer.Option(min=2, max=4, metavar="N", help="Seats at the table.")] = 2,
+    players: Annotated[
+        int | None,
+        typer.Option(min=2, max=4, metavar="N", help="Seats at the table. [default: 2, or as in --tournament]"),
+    ] = None,
     trials: Annotated[int, typer.Option(min=1, metavar="N", help="Sets of options to try.")] = 40,
     games: Annotated[int, typer.Option(min=1, metavar="N", help="For each trial.")] = 240,
     confirm: Annotated[int, typer.Option(min=1, metavar="N", help="Fresh games to test the winner on.")] = 2400,
@@ -49,6 +61,7 @@ def tune(
     from referee.cli.experiment import caption, set_up, whole_deals
     from referee.cli.screen import live_line, say
 
+    players = players or seats_in(tournament, 2)
     space, bots = read_ranges(ranges), [bot, *(against or ())]
     game_settings, field = game_settings_from(tournament, players), len(against or [bot])
     trial_deals, confirming_deals = whole_deals(games, players, field), whole_deals(confirm, players, field)
@@ -70,7 +83,7 @@ def tune(
         setup.as_typed = lambda name: (
             _with_options(bot, journal.trials[name].options) if name in journal.trials else as_typed(name)
         )
-        say(f"Searching {describe_ranges(space)}. That takes up to {tuning.most_games:,} games.")
+        say(f"Searching {describe_ranges(space)} at {players} seats. That takes up to {tuning.most_games:,} games.")
         with live_line(tuning.most_games) as show:
             tuning.play(
                 setup.worker_pool,
@@ -110,11 +123,14 @@ def _print_in_words(tuning: "Tuning", bot: str) -> None:
     ]
     if broken := sum(trial.is_broken for trial in tuning.trials):
         lines.append(f"{broken} of them broke the bot, and scored 0.")
-    if tuning.changed_nothing:
+    if tuning.changed_nothing and not tuning.journal.forfeits:
         names = ", ".join(tuning.ranges)
-        lines.append(f"No option changed any result. Does the bot read {names} from `elevators.options()`?")
+        lines.append(
+            f"No option changed any result. Does the bot read {names} from `elevators.options()` or ELEVATORS_OPTIONS?"
+        )
     elif tuning.is_confirmed:
         lines.append(f"To keep it: elevators snapshot {shlex.quote(winner)} NAME")
+        lines.append("To submit it, write those values into the bot, as a submission takes no options.")
     print(printable("\n".join(lines)))
 
 

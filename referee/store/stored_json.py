@@ -20,6 +20,12 @@ class Experiment:
     command: str  # duel, gauntlet or tune
     bots: tuple[BotVersion, ...]  # the one that is measured, and then its opponents
     terms: Mapping[str, str]  # whatever else must stay the same for it to carry on, by what the command calls it
+    typed: Mapping[str, str] = field(default_factory=dict)  # how each bot was given on the command line, by its name
+
+    def name_of(self, text: str) -> str:
+        """The name in games of a bot that was given so, or else the text itself."""
+        is_a_name = any(bot.name == text for bot in self.bots)
+        return next((name for name, typed in self.typed.items() if typed == text and not is_a_name), text)
 
 
 @dataclass
@@ -110,11 +116,18 @@ def settings_from_json(data: Mapping[str, Any]) -> StoredSettings:
 
 
 def _experiment_to_json(experiment: Experiment) -> dict[str, Any]:
-    return {"command": experiment.command, "bots": experiment.bots, "terms": dict(experiment.terms)}
+    return {
+        "command": experiment.command,
+        "bots": experiment.bots,
+        "terms": dict(experiment.terms),
+        "typed": dict(experiment.typed),
+    }
 
 
 def _experiment_from_json(data: Mapping[str, Any]) -> Experiment:
-    return Experiment(data["command"], tuple(BotVersion(*bot) for bot in data["bots"]), dict(data["terms"]))
+    return Experiment(
+        data["command"], tuple(BotVersion(*bot) for bot in data["bots"]), dict(data["terms"]), dict(data["typed"])
+    )
 
 
 def settle_to_json(settle: Settle) -> dict[str, float]:

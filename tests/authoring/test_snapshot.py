@@ -82,6 +82,9 @@ def test_it_holds_what_the_present_source_builds_to_and_is_never_built_again():
     shown = elevators("match", "v1", "v2").stdout
     assert "v1 speaks" in shown and "v2 speaks" in shown
     assert Path(".elevators-snapshots/v1/node_modules/package.js").read_text() == "installed"
+    shutil.copytree(".elevators-snapshots/v1", "back")
+    Path("source.sh").write_text("echo an edit speaks >&2; exit 1")
+    assert "an edit speaks" in elevators("match", "back", "v2").stdout
 
 
 @pytest.mark.parametrize(

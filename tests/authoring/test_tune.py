@@ -128,3 +128,26 @@ def test_a_missing_extra_is_named(monkeypatch):
     for module in ("tune", "option_search"):
         monkeypatch.delitem(sys.modules, f"referee.authoring.{module}", raising=False)
     assert "pip install '.[tune]'" in elevators("tune", "random", "w=1..2", expect=2).stderr
+
+
+def test_a_passing_failure_stops_the_search_and_is_played_again_on_resuming():
+    count = "with open('starts', 'a') as f: f.write('x'); IS_DOWN = f.tell() > 2 and not os.path.exists('mended')"
+    write_bot(Path(), "flaky", "assert not IS_DOWN", count)
+    sizes = ("--trials", 12, "--games", 20, "--confirm", 2, "--seed", 1, "--out", "kept")
+    tune = ("tune", "flaky.py", "style=a,b", "--against", "random", *sizes)
+    assert "trial 2 faults too much" in measure(*tune, expect=1).stderr
+    Path("mended").touch()
+    assert [trial["broken"] for trial in result_of(*tune)["trials"]] == [False] * 12
+
+
+def test_a_bot_that_forfeits_every_game_of_small_blocks_is_not_measured():
+    write_bot(Path(), "hopeless", "assert False")
+    said = measure("gauntlet", "random", "random", "hopeless.py", "--games", 24, "--players", 2, expect=1).stderr
+    assert "hopeless faults too much" in said
+
+
+def test_a_bot_with_long_options_is_found_as_it_was_typed():
+    typed = "salted.py:" + ",".join(f"option_{number}=0.123456" for number in range(5))
+    measure("duel", typed, "random", "--games", 4, "--players", 4, "--seed", 1, "--out", "kept")
+    game = re.search(r"review kept (\S+)", elevators("games", "kept", "--bot", typed).stdout)[1]
+    assert f"--bot {typed} --turn" in elevators("review", "kept", game, "--bot", typed).stdout

@@ -1,5 +1,6 @@
 """The queue of uploads: side by side, in order, under one set of limits, and through a crash."""
 
+import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.helpers import elevators, wait_until, write_bot, write_tournament
+from tests.lines_bots import write_lines_bot
 from tests.server.serving import serving
 
 pytestmark = pytest.mark.docker
@@ -21,13 +23,16 @@ def test_twenty_at_once_all_queue_and_outlast_a_sigkill(tmp_path):
     """Two bots that never start hold both checks, so the rest must wait. The next start has less patience."""
     keys = {"sandbox": "auto", "players": 4, "submissions": {"uploads_at_once": 2}}
     write_tournament(tmp_path, [], limits={"startup_s": 600}, **keys)
-    stuck, good = source(tmp_path, "stuck", top="time.sleep(600)"), source(tmp_path, "good")
+    stuck, lines_bot = source(tmp_path, "stuck", top="time.sleep(600)"), write_lines_bot(tmp_path, "good")["path"]
+    good = Path(shutil.make_archive(tmp_path / "good", "zip", lines_bot)).read_bytes()
     with serving(tmp_path) as server:
         tokens = [server.token(f"entrant {number}") for number in range(22)]
         ids = [server.upload(tokens[number], f"bot {number}", stuck + b"#" * number) for number in range(2)]
 
         def submit(number):
-            return server.upload(tokens[number], f"bot {number}", *((good,) if number == 2 else (b"text", "notes.txt")))
+            return server.upload(
+                tokens[number], f"bot {number}", *((good, "bot.zip") if number == 2 else (b"text", "notes.txt"))
+            )
 
         def states():
             return [server.get(f"/api/submissions/{id}", token).json() for id, token in zip(ids, tokens, strict=True)]

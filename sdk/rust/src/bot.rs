@@ -1,6 +1,11 @@
 //! The strategy: take the move after which the lead is largest.
 
+use std::sync::LazyLock;
+
 use elevators::{Bot, Move, Rng, View};
+
+/// What the rivals' mean score costs, where our own is worth 1. Try `elevators duel .:spite=0.5 .`
+static SPITE: LazyLock<f64> = LazyLock::new(|| number_option("spite").unwrap_or(1.0));
 
 /// One is made for each game, so fields added here last from turn to turn.
 #[derive(Default)]
@@ -16,15 +21,23 @@ impl Bot for MyBot {
                 let scores = view.preview(&candidate).scores;
                 (candidate, scores)
             })
-            .max_by_key(|(_, scores)| lead(view.seat, scores))
+            .max_by(|(_, a), (_, b)| lead(view.seat, a).total_cmp(&lead(view.seat, b)))
             .expect("there is always a legal move");
         best.with_note(format!("projected scores {scores:?}"))
     }
 }
 
 /// Counting the rivals' points too makes it worth pushing them out of an elevator.
-fn lead(seat: usize, scores: &[i32]) -> i32 {
-    scores.iter().map(|score| scores[seat] - score).sum()
+fn lead(seat: usize, scores: &[i32]) -> f64 {
+    let rivals = scores.iter().sum::<i32>() - scores[seat];
+    f64::from(scores[seat]) * (scores.len() - 1) as f64 - *SPITE * f64::from(rivals)
+}
+
+/// The options are a JSON object with no spaces. For more than numbers, use a JSON crate.
+fn number_option(name: &str) -> Option<f64> {
+    let options = std::env::var("ELEVATORS_OPTIONS").ok()?;
+    let (_, rest) = options.split_once(&format!("\"{name}\":"))?;
+    rest.split([',', '}']).next()?.parse().ok()
 }
 
 #[cfg(test)]
