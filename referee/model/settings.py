@@ -56,7 +56,7 @@ class SubmissionRules:
     upload_mb: int = 512
     per_hour: int = 10
     bots_per_entrant: int = 1
-    uploads_at_once: int = 4
+    uploads_at_once: int | None = None  # None goes by the machine's cores
     wheels_mb: int = 1024
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from referee.bots.archives import is_archive
 from referee.bots.hand_in import open_files, open_source
 from referee.model.findings import Finding
-from referee.model.settings import Tournament
+from referee.model.settings import SubmissionRules, Tournament
 from referee.sandbox.run_directory import scratch_folder
 from referee.server.admission import check_name
 from referee.server.refusals import Refusal
@@ -24,6 +24,7 @@ from referee.submissions.tarballs import is_saved_image
 from referee.submissions.uploads import Tarball, Upload
 from referee.util.errors import BadInput, HostError
 from referee.util.text import fold
+from referee.workers.local import cores
 
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 5, 300
 _STOP_SECONDS = 10
@@ -40,6 +41,11 @@ class Trouble:
 
 class _Stopping(BaseException):
     pass
+
+
+def checks_at_once(rules: SubmissionRules, core_count: int) -> int:
+    """More checks than cores slow the site's pages, and with only one a bot that hangs holds up everyone."""
+    return rules.uploads_at_once or min(max(core_count, 2), 4)
 
 
 class CheckQueue:
@@ -67,7 +73,7 @@ class CheckQueue:
                 self._waiting = registry.uploads.waiting()
             for path in set(self.folder.iterdir()) - {self.folder / upload.id for upload in self._waiting}:
                 path.unlink()  # it broke off, or has been checked
-            at_once = self._tournament.submissions.uploads_at_once
+            at_once = checks_at_once(self._tournament.submissions, cores())
             threads = [threading.Thread(target=self._work, daemon=True) for _ in range(at_once)]
             for thread in threads:
                 thread.start()

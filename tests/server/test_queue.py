@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from referee.model.settings import SubmissionRules
+from referee.server.check_queue import checks_at_once
 from tests.helpers import elevators, wait_until, write_bot, write_tournament
 from tests.lines_bots import write_lines_bot
 from tests.server.serving import serving
@@ -17,6 +19,11 @@ pytestmark = pytest.mark.docker
 
 def source(folder, name, **parts):
     return Path(write_bot(folder / "laptops", name, **parts)["path"]).read_bytes()
+
+
+def test_checks_go_by_the_cores_unless_the_file_says():
+    assert [checks_at_once(SubmissionRules(), cores) for cores in (1, 2, 3, 64)] == [2, 2, 3, 4]
+    assert [checks_at_once(SubmissionRules(uploads_at_once=number), 2) for number in (1, 9)] == [1, 9]
 
 
 def test_twenty_at_once_all_queue_and_outlast_a_sigkill(tmp_path):
