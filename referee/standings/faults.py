@@ -4,6 +4,7 @@ import json
 import textwrap
 from collections.abc import Iterator
 
+from referee.model.findings import LOG_HEADING
 from referee.model.programs import OwnPaths
 from referee.standings.fixes import fix_for, with_own_paths
 from referee.store.reader import Reader, StoredBot
@@ -51,7 +52,7 @@ def describe(detail: str, log: str, own_paths: OwnPaths = OwnPaths()) -> str:  #
     detail, log = with_own_paths(detail, own_paths), with_own_paths(log, own_paths)
     text = textwrap.indent(printable(detail), "    ", lambda line: True)
     if log.strip():
-        text += "\n    the end of its log:\n" + textwrap.indent(printable(log.rstrip()), "    | ", lambda line: True)
+        text += f"\n    {LOG_HEADING}\n" + textwrap.indent(printable(log.rstrip()), "    | ", lambda line: True)
     fix = fix_for(f"{detail}\n{log}")
     return f"{text}\n  Fix: {fix}" if fix else text
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import secrets
 import shlex
 import sqlite3
@@ -60,15 +59,8 @@ class Attempt(NamedTuple):
 
     @property
     def problem(self) -> str:
-        """The first thing that failed, in one line: its fix, if one is known."""
-        for check in (check for check in self.checks if not check.holds):
-            lines = check.seen.splitlines() or [""]
-            fixes = [line.strip() for line in lines if line.startswith("  Fix: ")]
-            if "Traceback (most recent call last)" in check.seen:
-                raised = [line for line in lines if re.match(r"[\s|]*[\w.]*(Error|Exception|Exit)\b", line)]
-                lines = [f"{lines[0]}:", (raised or lines)[-1].strip(" |")]
-            return fixes[0] if fixes else f"{check.subject}: {' '.join(line.strip() for line in lines[:3])}"
-        return ""
+        """The first thing that failed, in one line."""
+        return next((check.summary() for check in self.checks if not check.holds), "")
 
 
 class Registry:
