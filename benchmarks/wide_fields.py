@@ -2,9 +2,11 @@
 
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from benchmarks.harness import copies, run, warm_up
 from referee.model.settings import Limits
@@ -14,6 +16,7 @@ from referee.sandbox.meters import container_meter
 from referee.util.errors import HostError
 
 _BUDGET_MB = 8192
+_PROCESSES_BUDGET_MB = 6144
 
 
 def _forty_against_four(scratch: Path, games: int, trials: int) -> Iterator[str]:
@@ -58,14 +61,39 @@ class _ContainerWatch:
         self.used_mb, self.possible_mb = max(self.used_mb, used), max(self.possible_mb, possible)
 
 
+class _ProcessWatch:
+    """Samples the memory of the command, its workers and their bots together."""
+
+    def __init__(self) -> None:
+        self._looked, self.alive, self.used_mb = 0.0, 0, 0
+
+    def __call__(self) -> None:
+        if time.monotonic() - self._looked < 3:
+            return
+        self._looked, used, processes = time.monotonic(), 0, psutil.Process().children(recursive=True)
+        for process in processes:
+            with suppress(psutil.Error):  # it has just gone
+                used += process.memory_info().rss
+        self.alive, self.used_mb = max(self.alive, len(processes)), max(self.used_mb, used >> 20)
+
+
+def _play_two_hundred(scratch: Path, sandbox: str, budget_mb: int, watch: Callable[[], None]) -> Iterator[str]:
+    keys = {"sandbox": sandbox, "games": 24, "tables_per_bot": 9}
+    done = run(scratch / "timed", copies("greedy", 200), "--memory-mb", str(budget_mb), watch=watch, **keys)
+    bots = done.bots().values()
+    games, forfeits = sum(bot["games"] for bot in bots) // 4, sum(sum(bot["forfeits"].values()) for bot in bots)
+    yield f"200 bots, {games:,} games, {forfeits} forfeits, in {done.seconds:.0f} s with --memory-mb {budget_mb}"
+    yield f"peak of the command and its workers: {done.peak_bytes >> 20} MiB"
+
+
 def two_hundred_bots(scratch: Path) -> Iterator[str]:
     warm_up(scratch, copies("greedy", 4))
     with Engine() as engine:
-        watch, options = _ContainerWatch(engine), ("--memory-mb", str(_BUDGET_MB))
-        done = run(scratch / "timed", copies("greedy", 200), *options, watch=watch, games=24, tables_per_bot=9)
-    bots = done.bots().values()
-    games, forfeits = sum(bot["games"] for bot in bots) // 4, sum(sum(bot["forfeits"].values()) for bot in bots)
-    yield f"200 bots, {games:,} games, {forfeits} forfeits, in {done.seconds:.0f} s with --memory-mb {_BUDGET_MB}"
+        yield from _play_two_hundred(scratch, "docker", _BUDGET_MB, watch := _ContainerWatch(engine))
     yield f"at most {watch.alive} containers alive, of at least {len(watch.meters):,} started"
     yield f"peak: {watch.used_mb:,} MiB used, or {watch.possible_mb:,} with the running ones at their limits"
-    yield f"peak of the command and its workers: {done.peak_bytes >> 20} MiB"
+
+
+def two_hundred_processes(scratch: Path) -> Iterator[str]:
+    yield from _play_two_hundred(scratch, "process", _PROCESSES_BUDGET_MB, watch := _ProcessWatch())
+    yield f"peak with the bots: {watch.used_mb:,} MiB resident, in at most {watch.alive} processes"
