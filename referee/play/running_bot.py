@@ -113,11 +113,11 @@ class RunningBot:
     def _wait_until_quiet(self, earlier: TimeUsed, check_time: TimeCheck) -> TimeUsed:
         """Wait out a message that has no answer, so that the bot gets to handle it and its games pay for that."""
         self.stopwatch.start()
-        meter, usage, pause = self.sandbox.meter, NO_TIME, _GLANCE_SECONDS
+        meter, usage, pause, is_quiet = self.sandbox.meter, NO_TIME, _GLANCE_SECONDS, False
         while True:
             self._raise_if_cancelled()
             was_writing = self._connection.is_writing
-            time.sleep(pause)
+            time.sleep(0 if is_quiet else pause)
             if self.hung_up:
                 raise self._after_hangup()
             before, usage, threads = usage, self.stopwatch.read(), meter.threads() or ()
@@ -125,11 +125,12 @@ class RunningBot:
                 check_time(earlier.plus(usage))
             except Failure as failure:
                 raise replace(failure, log=self.sandbox.log.tail()) from None
-            has_arrived = not was_writing and (usage.cpu > 0 or usage.wall > _DELIVERY_SECONDS)
-            is_asleep = usage.cpu <= before.cpu and not any(scheduler_view(thread)[1] for thread in threads)
-            if has_arrived and (is_asleep or any(map(is_reading_input, threads))):
+            if is_quiet:  # the reading comes after that was seen, or it could miss the last of the bot's work
                 self.stopwatch.mark_billed()
                 return earlier.plus(usage)
+            has_arrived = not was_writing and (usage.cpu > 0 or usage.wall > _DELIVERY_SECONDS)
+            is_asleep = usage.cpu <= before.cpu and not any(scheduler_view(thread)[1] for thread in threads)
+            is_quiet = has_arrived and (is_asleep or any(map(is_reading_input, threads)))
             pause = min(2 * pause, POLL_SECONDS)
 
     def _request(self, request: pb.RefereeMessage, turns: int, check_time: TimeCheck) -> tuple[pb.Reply, TimeUsed]:
@@ -166,6 +167,8 @@ class RunningBot:
                 if reply is None and _has_gone_quiet(failure) and (silence := self._connection.describe_silence()):
                     failure.detail += f": {silence}"
                 raise replace(failure, log=self.sandbox.log.tail()) from None
+            if self.sandbox.has_exceeded_memory() and (ended := self.sandbox.exit()):
+                raise self._death(ended)
             if reply is not None:
                 self.stopwatch.mark_billed()
                 return reply, usage

@@ -92,6 +92,9 @@ class DockerSandbox:
     def write(self, data: bytes) -> None:
         self._container.socket.sendall(data)
 
+    def has_exceeded_memory(self) -> bool:
+        return False  # the kernel kills it first
+
     def exit(self) -> Exit | None:
         state = self._container.state()
         if self._relay:

@@ -63,6 +63,9 @@ class Sandbox(Protocol):
     @property
     def meter(self) -> Meter: ...
 
+    def has_exceeded_memory(self) -> bool:
+        """Whether the bot got past its limit, where no kernel stops that. `exit` then ends it. It is quick to ask."""
+
     def exit(self) -> Exit | None:
         """How the bot ended, or None while it runs."""
 

@@ -32,18 +32,17 @@ class TreeMeter:
         self._session = pid
         self._members: dict[int, psutil.Process] = {}
         self._scanned = float("-inf")
-        self._seconds, self._held, self._peak = 0.0, 0, 0
+        self._seconds, self._peak = 0.0, 0
 
     def members(self, fresh: bool = False) -> list[psutil.Process]:
         if fresh or time.monotonic() - self._scanned > _RESCAN_SECONDS:
             self._scanned = time.monotonic()
-            members, memory = {}, 0
+            members = {}
             for pid in psutil.pids():
                 with suppress(OSError, psutil.Error):
                     if pid and os.getsid(pid) == self._session:
                         members[pid] = self._members.get(pid) or psutil.Process(pid)
-                        memory += members[pid].memory_info().rss
-            self._members, self._held, self._peak = members, memory, max(self._peak, memory)
+            self._members = members
         return list(self._members.values())
 
     def cpu_seconds(self) -> float:
@@ -69,8 +68,12 @@ class TreeMeter:
         return threads
 
     def memory(self) -> int:
-        self.members()
-        return self._held
+        held = 0
+        for process in self.members():
+            with suppress(OSError, psutil.Error):
+                held += process.memory_info().rss
+        self._peak = max(self._peak, held)
+        return held
 
     def paused_memory(self) -> int | None:
         return self.memory() or None
@@ -107,9 +110,12 @@ class ProcessSandbox:
         self._memory = memory_mb << 20
         self._paused = False
 
+    def has_exceeded_memory(self) -> bool:
+        self.meter.memory()
+        return self.meter.peak_memory() > self._memory
+
     def exit(self) -> Exit | None:
-        self.meter.members()
-        if self.meter.peak_memory() > self._memory:
+        if self.has_exceeded_memory():
             self._signal(signal.SIGKILL)
             return Exit(-signal.SIGKILL, out_of_memory=True)
         code = self._process.poll()

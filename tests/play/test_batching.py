@@ -19,6 +19,7 @@ from referee.play.bot_pool import BotPool
 from referee.play.play_unit import play_unit
 from referee.play.player import RandomPlayer
 from tests.helpers import elevators, write_bot, write_tournament
+from tests.lines_bots import write_lines_bot
 
 pytestmark = pytest.mark.docker
 
@@ -50,6 +51,12 @@ def test_a_bot_whose_games_do_not_fit_together_forfeits_none(against, tmp_path, 
     assert faults(result) == []
     assert {incident.reason for incident in result.stats[0].incidents} == {"out_of_memory"}
     assert result.stats[0].games_at_once == 12
+
+
+def test_a_process_over_its_memory_is_caught_however_quickly_it_answers(against, tmp_path):
+    turn = "if view['round'] == 2 and not kept: kept = b'x' * (24 << 20)"
+    result = against(write_lines_bot(tmp_path, "bot", turn, top="kept = b''"), kind="process", games=1, memory_mb=32)
+    assert [reason for _, _, reason in faults(result)] == ["out_of_memory"]
 
 
 def test_a_bot_that_keeps_finished_games_is_restarted_and_forfeits_none(against, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 
@@ -9,9 +10,11 @@ from referee.model.faults import GAME_OVER_FAILED
 from referee.model.games import ScheduledGame
 from referee.model.seeds import game_handle, game_seed
 from referee.model.settings import GameSettings
+from referee.play import running_bot
 from referee.play.game import Game
 from referee.play.lines_codec import LineEncoder
 from referee.play.messages import games_over, turn_request, welcome
+from referee.play.stopwatch import is_reading_input
 from referee.standings.faults import describe
 from tests.lines_bots import write_lines_bot
 
@@ -159,3 +162,12 @@ def test_game_over_is_waited_for_and_paid_for_by_its_own_games(against, sandbox,
     """
     result = against(write_lines_bot(tmp_path, "bot", top=top, game_over="burn()"), kind=sandbox, games=2)
     assert (result.stats[0].cpu_seconds > 0.19, result.stats[0].incidents) == (True, [])
+
+
+def test_game_over_is_paid_for_in_full_when_the_referee_is_held_up(against, tmp_path, monkeypatch):
+    """As on a busy host, the bot finishes between the reading of its clock and the look at its threads."""
+    monkeypatch.setattr(running_bot, "scheduler_view", lambda thread: (0.0, True))
+    monkeypatch.setattr(running_bot, "is_reading_input", lambda thread: time.sleep(0.5) or is_reading_input(thread))
+    top = "def burn():\n    until = time.process_time() + 0.2\n    while time.process_time() < until: pass"
+    result = against(write_lines_bot(tmp_path, "bot", top=top, game_over="burn()"), kind="process", games=1)
+    assert result.stats[0].cpu_seconds > 0.15
