@@ -149,8 +149,8 @@ def _upload_and_wait(server: _Server, number: int, token: str) -> tuple[float, s
         session.headers["authorization"] = f"Bearer {token}"
         answer = session.post(f"{address}/api/submissions", {"name": f"new {number}"}, files={"file": ("b.py", source)})
         acknowledged = time.monotonic() - started
-        while re.search("state (queued|checking)", session.get(f"{address}/panels/me").text):
-            time.sleep(1)
+        while state := re.search("state (queued|checking)", session.get(f"{address}/panels/me").text):
+            time.sleep(1 if state[1] == "checking" else _POLL_SECONDS)
         return acknowledged, session.get(f"{address}/api/submissions/{answer.json()['id']}").json()["state"]
 
 
@@ -180,8 +180,11 @@ def crowd(scratch: Path) -> Iterator[str]:
             checked = time.monotonic() - started
         accepted, slowest = sum(state == "accepted" for _, state in uploads), max(took for took, _ in uploads)
         yield f"{_UPLOADS} uploads too: acknowledged within {slowest:.1f} s, {accepted} accepted within {checked:.0f} s"
-        yield f"  meanwhile {rate / usual:.2f}x the games, and the server takes {cores:.2f} cores; {pages.report()}"
         _wait_for(lambda: server.are_all_rated(60 + accepted))
+        after = statistics.mean(_pace(server)[0] for _ in range(_TRIALS))
+        yield f"  {rate:.1f} games a second, against {usual:.1f} before and {after:.1f} after with nobody watching"
+        slowed = rate / statistics.mean([usual, after])
+        yield f"  {slowed:.2f}x the games, and the server takes {cores:.2f} cores; {pages.report()}"
         forfeits = sum(sum(bot["forfeits"].values()) for bot in server.bots().values())
         yield f"{len(server.bots())} bots rated, {server.games():,} games, {forfeits} forfeits"
 

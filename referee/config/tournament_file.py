@@ -90,6 +90,7 @@ class _Submissions(Section):
     per_hour: Whole = Field(default=SubmissionRules.per_hour, ge=1, le=10_000)
     bots_per_entrant: Whole = Field(default=SubmissionRules.bots_per_entrant, ge=1, le=MAX_BOTS)
     uploads_at_once: Whole | None = Field(default=SubmissionRules.uploads_at_once, ge=1, le=64)
+    checks_per_minute: Whole | None = Field(default=SubmissionRules.checks_per_minute, ge=1, le=10_000)
     wheels_mb: Whole = Field(default=SubmissionRules.wheels_mb, ge=1, le=1 << 16)
 
 

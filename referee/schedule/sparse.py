@@ -9,12 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from referee.schedule.tables import Owners, Table, export_order, teams
 
 _MAX_STEPS = 400_000
+_HURRIED_STEPS = 30_000  # a tenth of a second
 
 
-def tables_to_add(owners: Owners, players: int, tables_per_bot: int, standing: Sequence[Table]) -> list[Table]:
+def tables_to_add(
+    owners: Owners, players: int, tables_per_bot: int, standing: Sequence[Table], hurry: bool = False
+) -> list[Table]:
     """The tables to add to those `standing`, so that each bot has its share or every table open to it.
 
-    All bots are linked by a chain of tables, even where that takes more than their share.
+    All bots are linked by a chain of tables, even where that takes more than their share. `hurry` is for a newcomer to
+    a live league, where every worker waits for the search.
     """
     bots = sorted(owners)
     number = {bot: index for index, bot in enumerate(bots)}
@@ -23,7 +27,7 @@ def tables_to_add(owners: Owners, players: int, tables_per_bot: int, standing: S
     for table in standing:
         design.enter(tuple(number[bot] for bot in table), +1)
     added = design.fill()
-    design.improve(added)
+    design.improve(added, _HURRIED_STEPS if hurry and standing else _MAX_STEPS)
     added += design.connect()
     return export_order([tuple(bots[index] for index in table) for table in added])
 
@@ -106,9 +110,9 @@ class _Design:
                     reached += [other for other, times in enumerate(self._met[bot]) if times and group[other] < 0]
         return group
 
-    def improve(self, tables: list[tuple[int, ...]]) -> None:
+    def improve(self, tables: list[tuple[int, ...]], most_steps: int) -> None:
         """Swap bots between tables to lower the sum of squared meetings. Early on, a few swaps may raise it."""
-        steps = min(_MAX_STEPS, 10_000 * len(tables))
+        steps = min(most_steps, 10_000 * len(tables))
         for step in range(steps):
             if step % len(self._bots) ** 2 == 0 and self._is_even():
                 break

@@ -16,10 +16,11 @@ from referee.model.findings import Finding
 from referee.model.settings import SubmissionRules, Tournament
 from referee.sandbox.run_directory import scratch_folder
 from referee.server.admission import check_name
+from referee.server.check_rate import CheckRate
 from referee.server.refusals import Refusal
 from referee.submissions.intake import HandIn, Intake
 from referee.submissions.registry import Registry, open_registry
-from referee.submissions.registry_contest import QueuedUpload
+from referee.submissions.registry_contest import QueuedUpload, has_passed
 from referee.submissions.tarballs import is_saved_image
 from referee.submissions.uploads import Tarball, Upload
 from referee.util.errors import BadInput, HostError
@@ -48,11 +49,19 @@ def checks_at_once(rules: SubmissionRules, core_count: int) -> int:
     return rules.uploads_at_once or min(max(core_count, 2), 4)
 
 
+def checks_per_minute(rules: SubmissionRules, core_count: int) -> int:
+    """Checking and entering a quick bot takes about a tenth of a core's minute."""
+    return rules.checks_per_minute or max(core_count, 2)
+
+
 class CheckQueue:
     """Each entrant's uploads are checked one at a time and in order, so the last that passes is in play."""
 
-    def __init__(self, tournament: Tournament, say: Callable[[str], None]) -> None:
+    def __init__(self, tournament: Tournament, say: Callable[[str], None], is_playing: Callable[[], bool]) -> None:
+        """`is_playing` says whether the league has games to play on this machine."""
         self._tournament, self._say = tournament, say
+        per_minute = checks_per_minute(tournament.submissions, cores())
+        self._rate = CheckRate(per_minute, lambda: is_playing() and not self._have_entries_closed())
         self._changed, self._is_stopping = threading.Condition(), False
         self._waiting: list[QueuedUpload] = []
         self._findings: dict[str, list[Finding]] = {}  # so far, of those that are being checked
@@ -119,13 +128,15 @@ class CheckQueue:
     def _work(self) -> None:
         with suppress(_Stopping):
             while True:
-                upload, trouble = self._next(), None
+                upload, trouble, has_played = self._next(), None, False
                 try:
-                    self._check(upload)
+                    has_played = self._check(upload)
                 except Exception as error:
                     trouble = self._trouble(upload, error)
                 with self._changed:
                     del self._findings[upload.id]
+                    if not has_played:
+                        self._rate.forget(upload.id)
                     if trouble:
                         self._troubles[upload.id] = trouble
                     else:
@@ -137,15 +148,27 @@ class CheckQueue:
         with self._changed:
             while True:
                 self._raise_if_stopping()
-                seen = set[str]()
-                for upload in self._waiting:
-                    trouble = self._troubles.get(upload.id)
-                    is_due = not trouble or time.monotonic() > trouble.retry_at
-                    if is_due and fold(upload.entrant) not in seen and upload.id not in self._findings:
-                        self._findings[upload.id] = []
-                        return upload
-                    seen.add(fold(upload.entrant))
-                self._changed.wait(1 if self._troubles else None)
+                if (upload := self._first_due()) and self._rate.may_begin():
+                    self._findings[upload.id] = []
+                    self._rate.begin(upload.id)
+                    return upload
+                self._changed.wait(1 if self._waiting else None)
+
+    def _first_due(self) -> QueuedUpload | None:
+        seen = set[str]()
+        for upload in self._waiting:
+            trouble = self._troubles.get(upload.id)
+            is_due = not trouble or time.monotonic() > trouble.retry_at
+            if is_due and fold(upload.entrant) not in seen and upload.id not in self._findings:
+                return upload
+            seen.add(fold(upload.entrant))
+        return None
+
+    def _have_entries_closed(self) -> bool:
+        """Then the final waits for the queue, which matters more than the league."""
+        with suppress(BadInput, HostError, OSError), open_registry(self._tournament) as registry:
+            return has_passed(registry.deadlines.general())
+        return False
 
     def _raise_if_stopping(self) -> None:
         if self._is_stopping:
@@ -165,7 +188,9 @@ class CheckQueue:
         is_stuck = trouble is not None and trouble.pause == _LAST_RETRY_SECONDS
         return is_stuck and any(fold(each.entrant) == fold(upload.entrant) for each in later)
 
-    def _check(self, upload: QueuedUpload) -> None:
+    def _check(self, upload: QueuedUpload) -> bool:
+        """Check and enter an upload, and return whether it got as far as playing."""
+
         def may_enter(registry: Registry) -> None:
             if not any(valid and fold(name) == fold(upload.entrant) for name, valid, _ in registry.entrants()):
                 raise BadInput("Its entrant's token was revoked before it was entered.")
@@ -194,10 +219,12 @@ class CheckQueue:
             )
             try:
                 outcome = intake.take(HandIn(upload.file, open_it, upload=upload.id, received=upload.received)).outcome
+                has_played = outcome != "unchanged"
             except BadInput:  # which is recorded
-                outcome = "failed"
+                outcome, has_played = "failed", False
         (self.folder / upload.id).unlink(missing_ok=True)
         self._say(f"{upload.entrant} submitted {upload.name}: {outcome}.")
+        return has_played
 
 
 def _open_received(upload: QueuedUpload, path: Path, scratch: Path) -> Upload:

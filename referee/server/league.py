@@ -32,6 +32,7 @@ class LeagueState:
     def __init__(self) -> None:
         self.stopped: str | None = None  # why, if it has failed
         self.workers = 0
+        self.is_playing = False
         self._played: deque[tuple[float, float]] = deque(maxlen=10_000)  # times, and the games since the one before
 
     def add_games(self, games: float) -> None:
@@ -61,16 +62,17 @@ class League:
     def keep_up(self) -> NoReturn:
         while True:
             try:
+                self.state.is_playing = True
                 with self._run:
                     self._catch_up()
-                self.state.stopped, self.state.workers = None, 0
+                self.state.stopped, self.state.workers, self.state.is_playing = None, 0, False
                 while self._is_unchanged():
                     self._results.raise_if_deleted()
                     time.sleep(_LOOK_SECONDS)
             except ResultsDeleted:
                 raise
             except (HostError, BadInput, OSError, *WRITE_ERRORS) as error:
-                self.state.stopped, self.state.workers = str(error), 0
+                self.state.stopped, self.state.workers, self.state.is_playing = str(error), 0, False
                 self._say(f"Play has stopped, and will be tried again in {_RETRY_SECONDS} s: {error}")
                 time.sleep(_RETRY_SECONDS)
 

@@ -48,7 +48,8 @@ def serve_contest(
         # An unfit engine shows now, and not at the first upload.
         BotBuilder("docker", tournament.game_settings.limits, say).close()
         league = League(tournament, stack.enter_context(write_results(out)), machines, say)
-        stack.enter_context((queue := CheckQueue(tournament, say)).running())
+        queue = CheckQueue(tournament, say, lambda: league.state.is_playing and not machines.cluster)
+        stack.enter_context(queue.running())
         final = stack.enter_context(following_the_final(tournament, say))
         service = SubmissionService(tournament, out, queue, final, say)
         organiser, contest = OrganiserService(service, league.state, say), service.contest()

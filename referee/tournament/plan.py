@@ -63,7 +63,7 @@ def sync_schedule(
         if tournament.anonymous
         else None,
     )
-    tables = _schedule(settings, owners, before)
+    tables = _schedule(settings, owners, before, hurry=stage == "live")
     results.save_settings(settings)
     results.save_schedule(tables, results.save_bots(owners))
     store = results.read()
@@ -86,7 +86,7 @@ def replay_after_chmod(results: Writer, pinned: Mapping[str, PinnedBot], say: Ca
                 results.reopen(games)
 
 
-def _schedule(settings: StoredSettings, owners: Owners, before: Reader | None) -> Iterable[Table]:
+def _schedule(settings: StoredSettings, owners: Owners, before: Reader | None, hurry: bool) -> Iterable[Table]:
     players, share = settings.game_settings.players, settings.tables_per_bot
     if share is None or share * len(owners) >= count_tables(owners, players) * players:
         return every_table(owners, players)
@@ -94,7 +94,7 @@ def _schedule(settings: StoredSettings, owners: Owners, before: Reader | None) -
     if before:
         kept = before.all_tables() if before.settings.tables_per_bot == share else before.played_tables()
         standing = [table.bots for table in _still_possible(kept, owners, players) if table.is_ordinary]
-    return standing + tables_to_add(owners, players, share, standing)
+    return standing + tables_to_add(owners, players, share, standing, hurry)
 
 
 def _keep_settling_tables(results: Writer, store: Reader, owners: Owners) -> None:

@@ -117,9 +117,10 @@ def test_a_sparse_schedule_keeps_owners_apart():
 
 
 @pytest.mark.parametrize(("late", "players"), [(2, 4), (5, 4), (3, 3)])
-def test_late_entries_meet_the_field_and_not_just_each_other(late, players):
+@pytest.mark.parametrize("hurry", [False, True])
+def test_late_entries_meet_the_field_and_not_just_each_other(late, players, hurry):
     standing = tables_to_add(field(15), players, 12, [])
-    tables = standing + tables_to_add(owners := field(15 + late), players, 12, standing)
+    tables = standing + tables_to_add(owners := field(15 + late), players, 12, standing, hurry)
     newcomers, met = sorted(owners)[15:], meetings(tables)
     assert max(met[pair] for pair in itertools.combinations(newcomers, 2)) <= 3
     for bot in newcomers:

@@ -2,15 +2,20 @@
 
 import shutil
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
+from referee.config.tournament_file import load_tournament
 from referee.model.settings import SubmissionRules
-from referee.server.check_queue import checks_at_once
-from tests.helpers import elevators, wait_until, write_bot, write_tournament
+from referee.server.check_queue import checks_at_once, checks_per_minute
+from referee.server.check_rate import CheckRate
+from referee.submissions.registry import open_registry
+from tests.helpers import elevators, samples, wait_until, write_bot, write_tournament
 from tests.lines_bots import write_lines_bot
 from tests.server.serving import serving
 
@@ -24,6 +29,37 @@ def source(folder, name, **parts):
 def test_checks_go_by_the_cores_unless_the_file_says():
     assert [checks_at_once(SubmissionRules(), cores) for cores in (1, 2, 3, 64)] == [2, 2, 3, 4]
     assert [checks_at_once(SubmissionRules(uploads_at_once=number), 2) for number in (1, 9)] == [1, 9]
+    assert [checks_per_minute(SubmissionRules(), cores) for cores in (1, 2, 64)] == [2, 2, 64]
+
+
+def test_so_many_checks_begin_in_any_minute_of_play():
+    now, is_busy, begun = 0, True, []
+    rate = CheckRate(2, lambda: is_busy, lambda: now)
+    for now in [0, *range(10, 150)]:
+        if rate.may_begin():
+            rate.begin(str(now))
+            begun.append(now)
+    assert begun == [0, 10, 60, 70, 120, 130]
+    is_busy = False
+    assert rate.may_begin()
+
+
+def test_a_rush_gives_way_to_the_league_until_entries_close(tmp_path):
+    """A listed bot that never moves keeps the league playing."""
+    bots = [write_bot(tmp_path, "sleeper", "time.sleep(600)"), *samples("random")]
+    limits = {"wall_s": 600, "failed_starts": 1}
+    write_tournament(tmp_path, bots, sandbox="auto", limits=limits, submissions={"checks_per_minute": 1})
+    with serving(tmp_path) as server:
+        token, quitter = server.token("ann"), source(tmp_path, "quitter", top="raise SystemExit")
+        ids = [
+            server.upload(token, "ann", *sent) for sent in [(b"text", "notes.txt"), (quitter,), (b"text", "more.txt")]
+        ]
+        assert [server.verdict(token, id)["state"] for id in ids[:2]] == ["failed"] * 2  # the first did not count
+        time.sleep(1.5)
+        assert server.get(f"/api/submissions/{ids[2]}", token).json()["state"] == "queued"
+        with open_registry(load_tournament(tmp_path)) as registry:
+            registry.deadlines.set(datetime.now(UTC))
+        wait_until(lambda: "more.txt is not" in server.get("/api/me", token).text, "the last check", seconds=30)
 
 
 def test_twenty_at_once_all_queue_and_outlast_a_sigkill(tmp_path):

@@ -160,5 +160,5 @@ async function look() {
 if (token()) attempt(refresh);
 else signOut();
 if (PANEL === "me" || PANEL === "organiser") {
-  poll(look, () => (document.querySelector(".state.queued, .state.checking") ? BUSY_MS : CALM_MS));
+  poll(look, () => (document.querySelector(".state.checking") ? BUSY_MS : CALM_MS));
 }
