@@ -13,7 +13,7 @@ from referee.model.settings import Limits
 from referee.sandbox.engine import Engine
 from referee.util.errors import HostError
 from tests.local_players import local_players
-from tests.rust import build_starter
+from tests.rust import build_starter, require_cargo
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -82,10 +82,7 @@ def shared(tmp_path_factory, worker_id):
 @pytest.fixture(scope="session")
 def rust_build(shared):
     """The Rust starter as `elevators new` writes it, built."""
-    if not shutil.which("cargo"):
-        if os.environ.get("CI", "").lower() == "true":
-            pytest.fail("CI must build the Rust starter, and cargo is not installed.")
-        pytest.skip("cargo is not installed")
+    require_cargo()
     return shared("rust", build_starter)
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.parent
-SAMPLES = ("random", "collector", "selfish", "greedy", "search")
+FIRST_SAMPLES = ("random", "collector", "selfish", "greedy", "search")
+SAMPLES = (*FIRST_SAMPLES, "learned")  # a later one never takes its name from a user's own bot
 _BUILT = ("build/", "target/", "dist/", "Cargo.lock")  # what building a starter in a checkout leaves
 
 
@@ -15,11 +16,14 @@ def sample_folder(name: str) -> Path:
 def starter_files(language: str) -> dict[str, str]:
     """The text of each file of a bot to start from, by its name."""
     if language == "python":
-        files = {path.stem: path for path in (_PACKAGE / "authoring" / "templates").iterdir()}
-    else:
-        folder = ROOT / ("sdk" if language == "rust" else "starters") / language
-        files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
-        files = {name: path for name, path in files.items() if not name.startswith(_BUILT)}
-    if language == "rust":
-        files["proto/arena.proto"] = ROOT / "proto" / "arena.proto"
-    return {name: path.read_text("utf-8") for name, path in files.items()}
+        return {path.stem: path.read_text("utf-8") for path in (_PACKAGE / "authoring" / "templates").iterdir()}
+    files = _source_files(ROOT / "starters" / language)
+    if language == "rust":  # its library is in no registry, so a bot carries a copy
+        files |= {f"sdk/{name}": text for name, text in _source_files(ROOT / "sdk" / "rust").items()}
+        files["Cargo.toml"] = files["Cargo.toml"].replace('path = "../../sdk/rust"', 'path = "sdk"')
+    return files
+
+
+def _source_files(folder: Path) -> dict[str, str]:
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    return {name: path.read_text("utf-8") for name, path in paths.items() if not name.startswith(_BUILT)}

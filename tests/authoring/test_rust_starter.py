@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -48,6 +49,20 @@ def test_the_starter_passes_its_own_unit_tests(rust_build):
     output = (rust_build / "tests.txt").read_text()
     assert output.endswith("exit 0"), output
     assert re.search(r"^test bot::tests::\w+ \.\.\. ok$", output, re.MULTILINE)
+
+
+def test_the_library_passes_its_unit_tests(rust_build):
+    output = (rust_build / "library-tests.txt").read_text()
+    assert output.endswith("exit 0"), output
+    passed = set(re.findall(r"(?m)^test (\w+)::tests::\w+ \.\.\. ok$", output))
+    assert passed >= {"client", "deal", "queues", "sampling", "state", "view"}
+
+
+def test_the_search_example_beats_greedy(rust_build):
+    done = elevators("duel", rust_build / "search", "greedy", "--games", 16, "--seed", 1, "--workers", 1, "--json")
+    result = json.loads(done.stdout)
+    assert result["forfeits"] == {"new": 0, "old": 0}
+    assert result["score"] >= 0.75
 
 
 def test_an_edit_is_built_and_played_with_no_docker(rust_build, tmp_path):

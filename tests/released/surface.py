@@ -58,7 +58,9 @@ def sdk():
 
 
 def rust_sdk():
-    for path in (ROOT / "sdk/rust/src").glob("*.rs"):
+    for path in [*(ROOT / "sdk/rust/src").glob("*.rs"), *(ROOT / "starters/rust/src").glob("*.rs")]:
+        if path.stem == "pb":  # generated from the protocol, whose fields are listed themselves
+            continue
         source = path.read_text().split("#[cfg(test)]\nmod tests")[0]
         names = re.findall(r"(?m)^ *pub (?:(?:const )?fn |struct |enum |trait |const |type )?(\w+)[:(< ]", source)
         yield from (f"rust {path.stem}::{name}" for name in names if name not in ("use", "mod"))

@@ -63,16 +63,9 @@ impl Person {
         Self::ALL.get(usize::from(number.checked_sub(1)?)).copied()
     }
 
+    /// Each cuts in before the next of `ALL`, a grandpa before a girl, and a lost child never.
     pub fn cuts_in_before(self) -> Option<Self> {
-        match self {
-            Self::Girl => Some(Self::Boy),
-            Self::Boy => Some(Self::Mother),
-            Self::Mother => Some(Self::Father),
-            Self::Father => Some(Self::Grandma),
-            Self::Grandma => Some(Self::Grandpa),
-            Self::Grandpa => Some(Self::Girl),
-            Self::LostChild => None,
-        }
+        (self != Self::LostChild).then_some(Self::ALL[(self as usize + 1) % 6])
     }
 
     pub fn name(self) -> &'static str {

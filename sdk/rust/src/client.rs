@@ -10,12 +10,13 @@ use std::time::Duration;
 
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::{Endpoint, Uri};
+use tonic_prost::ProstCodec;
 
-use crate::pb::referee_client::RefereeClient;
 use crate::pb::{self, bot_message, referee_message};
 use crate::{Move, Rng, Setup, View, output};
 
 const PROTOCOL: u32 = 1;
+const PLAY: &str = "/elevators.v1.Referee/Play";
 /// Of a turn's share of the clock, the part offered to the bot. The rest covers gRPC and overshoot.
 const BUDGET_SHARE: f64 = 0.85;
 /// The referee keeps no more than these, and a whole batch's reply must fit in one message.
@@ -63,8 +64,12 @@ async fn converse(address: &str, make_bot: MakeBot) -> Result<(), Box<dyn Error>
         .await?;
     let (outbox, outgoing) = tokio::sync::mpsc::unbounded_channel();
     let send = |kind| outbox.send(pb::BotMessage { kind: Some(kind) }).is_ok();
-    let mut inbox = RefereeClient::new(channel)
-        .play(UnboundedReceiverStream::new(outgoing))
+    let mut client = tonic::client::Grpc::new(channel);
+    client.ready().await?;
+    let request = tonic::Request::new(UnboundedReceiverStream::new(outgoing));
+    let codec = ProstCodec::<pb::BotMessage, pb::RefereeMessage>::default();
+    let mut inbox = client
+        .streaming(request, PLAY.parse()?, codec)
         .await?
         .into_inner();
 

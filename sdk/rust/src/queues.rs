@@ -1,21 +1,49 @@
 //! What a played card does to a queue: it cuts in or drags, and then three of a kind leave.
 
-use crate::Card;
+use crate::{Card, Person};
 
 /// Changes `queue`, and returns the set that left it, if any.
 pub fn play_card(queue: &mut Vec<Card>, card: Card, drag: Option<Card>) -> Option<[Card; 3]> {
-    let target = card.person.cuts_in_before();
-    let place = queue.iter().position(|other| Some(other.person) == target);
-    queue.insert(place.unwrap_or(queue.len()), card);
-    if let Some(dragged) = drag {
-        queue.retain(|&other| other != dragged);
-        queue.push(dragged);
-    }
-
-    let mut alike = queue.iter().filter(|other| other.person == card.person);
-    let set = [*alike.next()?, *alike.next()?, *alike.next()?];
-    queue.retain(|other| other.person != card.person);
+    queue.push(card);
+    let set = place_last(queue, drag)?;
+    queue.truncate(queue.len() - set.len());
     Some(set)
+}
+
+/// Play the card that has just joined the back of `queue`. After a set, the last three places are spare.
+#[inline]
+pub(crate) fn place_last(queue: &mut [Card], drag: Option<Card>) -> Option<[Card; 3]> {
+    let card = queue[queue.len() - 1];
+    let target = card.person.cuts_in_before();
+
+    // From where the card cuts in, everybody steps back a place.
+    let (mut displaced, mut has_cut_in, mut alike) = (card, false, 0);
+    for waiting in queue.iter_mut() {
+        alike += usize::from(waiting.person == card.person);
+        has_cut_in |= Some(waiting.person) == target;
+        if has_cut_in {
+            std::mem::swap(waiting, &mut displaced);
+        }
+    }
+    if drag.is_some()
+        && let Some(place) = queue.iter().position(|&other| Some(other) == drag)
+    {
+        queue[place..].rotate_left(1);
+    }
+    (alike >= 3).then(|| take_set(queue, card.person))
+}
+
+fn take_set(queue: &mut [Card], person: Person) -> [Card; 3] {
+    let (mut set, mut taken) = ([queue[0]; 3], 0);
+    for place in 0..queue.len() {
+        if queue[place].person == person && taken < set.len() {
+            set[taken] = queue[place];
+            taken += 1;
+        } else {
+            queue[place - taken] = queue[place];
+        }
+    }
+    set
 }
 
 #[cfg(test)]

@@ -1,6 +1,11 @@
-//! What holds for every game on a stream: who owns which family, and what scores.
+//! What the number of players and the ruleset fix: who owns which family, the deck, and what scores.
 
-use crate::{Card, CardSet, Family, Person, pb};
+use std::ops::Deref;
+
+use crate::{Card, CardSet, ElevatorRules, Family, Person, Ruleset};
+
+pub(crate) const ROUNDS: usize = 3;
+pub(crate) const MAX_SEATS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Elevator {
@@ -16,65 +21,58 @@ pub struct Setup {
     pub elevators: [Vec<Elevator>; 3],
     pub family_set_points: i32,
     pub lost_child_set_points: i32,
+    pub lost_child_may_start_queue: bool,
     owners: [Option<usize>; 5],
 }
 
 impl Setup {
-    pub(crate) fn read(welcome: pb::Welcome) -> Self {
-        let ruleset = welcome.ruleset.expect("a Welcome has a ruleset");
-        let read_elevator = |elevator: &pb::Elevator, round: usize| {
-            let rounds = match welcome.players {
-                3 => &elevator.three,
-                _ => &elevator.two_or_four,
+    /// Panics unless there are 2, 3 or 4 players.
+    pub fn new(players: usize, ruleset: &Ruleset) -> Self {
+        let owners = match players {
+            2 => [Some(0), Some(0), Some(1), Some(1), None],
+            3 => [Some(0), Some(1), Some(2), None, None],
+            4 => [Some(0), Some(1), Some(2), Some(3), None],
+            _ => panic!("the game is for 2, 3 or 4 players, not {players}"),
+        };
+        let in_round = |round: usize| {
+            let elevator = |rules: &ElevatorRules| Elevator {
+                points: match players {
+                    3 => rules.three[round].clone(),
+                    _ => rules.two_or_four[round].clone(),
+                },
+                doubles: rules.doubles.clone(),
             };
-            Elevator {
-                points: rounds[round].places.iter().map(|&n| n as i32).collect(),
-                doubles: elevator
-                    .doubles
-                    .iter()
-                    .copied()
-                    .filter_map(Person::from_number)
-                    .collect(),
-            }
+            ruleset.elevators.iter().map(elevator).collect()
         };
         Self {
-            players: welcome.players as usize,
-            elevators: [0, 1, 2].map(|round| {
-                ruleset
-                    .elevators
-                    .iter()
-                    .map(|elevator| read_elevator(elevator, round))
-                    .collect()
-            }),
-            family_set_points: ruleset.family_set_points as i32,
-            lost_child_set_points: ruleset.lost_child_set_points as i32,
-            owners: Family::ALL.map(|family| welcome.owners[family as usize].try_into().ok()),
+            players,
+            elevators: [0, 1, 2].map(in_round),
+            family_set_points: ruleset.family_set_points,
+            lost_child_set_points: ruleset.lost_child_set_points,
+            lost_child_may_start_queue: ruleset.lost_child_may_start_queue,
+            owners,
         }
     }
 
     /// Two players, with the first round's elevators throughout. Real games use what the referee sends.
     pub(crate) fn example() -> Self {
-        let elevator = |points: &[i32], doubles: [Person; 2]| Elevator {
-            points: points.into(),
-            doubles: doubles.into(),
-        };
-        let elevators = vec![
-            elevator(&[2, 2, 3, 4], [Person::Girl, Person::Boy]),
-            elevator(&[2, 2, 4], [Person::Mother, Person::Grandma]),
-            elevator(&[2, 2, 3, 4], [Person::Father, Person::Grandpa]),
-        ];
-        Self {
-            players: 2,
-            elevators: [elevators.clone(), elevators.clone(), elevators],
-            family_set_points: 1,
-            lost_child_set_points: 2,
-            owners: [Some(0), Some(0), Some(1), Some(1), None],
-        }
+        let mut setup = Self::new(2, &Ruleset::default());
+        let first = setup.elevators[0].clone();
+        setup.elevators.fill(first);
+        setup
     }
 
     /// The seat that a family scores for, or `None` if it is nobody's.
     pub fn owner(&self, family: Family) -> Option<usize> {
         self.owners[family as usize]
+    }
+
+    /// What a set is worth to the seat that took it.
+    pub fn set_points(&self, set: &CardSet) -> i32 {
+        match set.cards[0].person {
+            Person::LostChild => self.lost_child_set_points,
+            _ => self.family_set_points,
+        }
     }
 
     /// Each seat's points if the round ended with these queues and sets.
@@ -84,7 +82,17 @@ impl Setup {
         queues: &[Vec<Card>],
         sets: impl IntoIterator<Item = CardSet>,
     ) -> Vec<i32> {
-        let mut scores = vec![0; self.players];
+        self.score(round, queues, sets)[..self.players].into()
+    }
+
+    /// The same with no allocation. Seats that are not in the game have 0.
+    pub(crate) fn score(
+        &self,
+        round: usize,
+        queues: &[impl Deref<Target = [Card]>],
+        sets: impl IntoIterator<Item = CardSet>,
+    ) -> [i32; MAX_SEATS] {
+        let mut scores = [0; MAX_SEATS];
         for (queue, elevator) in queues.iter().zip(&self.elevators[round]) {
             for (card, points) in queue.iter().zip(&elevator.points) {
                 if card.person != Person::LostChild
@@ -96,11 +104,39 @@ impl Setup {
             }
         }
         for set in sets {
-            scores[set.seat] += match set.cards[0].person {
-                Person::LostChild => self.lost_child_set_points,
-                _ => self.family_set_points,
-            };
+            scores[set.seat] += self.set_points(&set);
         }
         scores
+    }
+
+    /// The families of the two cards that a seat is dealt.
+    pub(crate) fn dealt_families(&self, seat: usize) -> [Family; 2] {
+        match self.players {
+            2 => [Family::ALL[2 * seat], Family::ALL[2 * seat + 1]],
+            _ => [Family::ALL[seat]; 2],
+        }
+    }
+
+    /// The cards in the game, with the one that is boxed.
+    pub(crate) fn deck(&self) -> impl Iterator<Item = Card> + use<> {
+        Card::all().take(if self.players == 3 { 28 } else { 35 })
+    }
+
+    /// The family of which one card stays in the box, if any does.
+    pub(crate) fn boxed_family(&self) -> Option<Family> {
+        (self.players == 3).then_some(Family::Green)
+    }
+
+    pub(crate) fn pile_sizes(&self) -> [usize; 3] {
+        match self.players {
+            2 => [10, 9, 9],
+            3 => [6; 3],
+            _ => [8; 3],
+        }
+    }
+
+    /// In a round: one for each card to draw, and one more for each seat.
+    pub(crate) fn turns(&self) -> usize {
+        self.pile_sizes().iter().sum::<usize>() + self.players
     }
 }

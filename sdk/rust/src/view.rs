@@ -3,7 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Card, Elevator, Family, Move, Setup, cards, pb, play_card};
+use crate::{Card, Elevator, Family, Move, Setup, cards, play_card};
+
+/// Of a view that no referee sent.
+pub(crate) const DEFAULT_CPU_BUDGET: Duration = Duration::from_millis(45);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pile {
@@ -28,7 +31,8 @@ pub struct Preview {
     pub scores: Vec<i32>,
 }
 
-/// Seats, rounds, queues and piles count from 0.
+/// One seat's knowledge when it is to move. Seats, rounds, queues and piles count from 0.
+// Bots may build this and the structs above with literals, so a new field would break them.
 #[derive(Clone, Debug)]
 pub struct View {
     pub setup: Arc<Setup>,
@@ -48,47 +52,13 @@ pub struct View {
     pub scores: Vec<i32>,
     /// The card left in your hand at the end of each finished round.
     pub kept: Vec<Card>,
-    /// Every move of each round so far, packed as `Turn.history` in `proto/arena.proto` describes.
+    /// Every move of each round so far, packed as the protocol's `Turn.history`. `history()` decodes it.
     pub history: Vec<Vec<u8>>,
     /// This turn's fair share of CPU time.
     pub cpu_budget: Duration,
 }
 
 impl View {
-    pub(crate) fn read(setup: Arc<Setup>, turn: pb::Turn, cpu_budget: Duration) -> Self {
-        let card = |number| Card::from_number(number).expect("a card's number is from 1 to 35");
-        let row = |numbers: &[u8]| numbers.iter().copied().map(card).collect();
-        let families = |numbers: &Vec<u8>| {
-            numbers
-                .iter()
-                .copied()
-                .filter_map(Family::from_number)
-                .collect()
-        };
-        let set = |bytes: &[u8]| CardSet {
-            seat: bytes[0].into(),
-            cards: [bytes[1], bytes[2], bytes[3]].map(card),
-        };
-        Self {
-            setup,
-            seat: turn.seat as usize,
-            round: turn.round as usize,
-            turns_left: turn.turns_left as usize,
-            hand: row(&turn.hand),
-            hand_backs: turn.hand_backs.iter().map(families).collect(),
-            queues: [0, 1, 2].map(|queue| row(&turn.queues[queue])),
-            piles: [0, 1, 2].map(|pile| Pile {
-                size: turn.pile_sizes[pile].into(),
-                back: Family::from_number(turn.pile_backs[pile]),
-            }),
-            sets: turn.sets.chunks(4).map(set).collect(),
-            scores: turn.scores.iter().map(|&score| score as i32).collect(),
-            kept: row(&turn.kept),
-            history: turn.history,
-            cpu_budget,
-        }
-    }
-
     /// A position for tests: your last turn of the first round, as red and blue against yellow and
     /// green, with the piles empty. Set its fields for any other.
     pub fn from_text(hand: &str, queues: [&str; 3]) -> Self {
@@ -110,7 +80,7 @@ impl View {
             scores: vec![0, 0],
             kept: Vec::new(),
             history: Vec::new(),
-            cpu_budget: Duration::from_millis(45),
+            cpu_budget: DEFAULT_CPU_BUDGET,
         }
     }
 
@@ -121,12 +91,17 @@ impl View {
 
     /// The cards that you have not seen in this round: in piles, in other hands, or boxed.
     pub fn unseen(&self) -> Vec<Card> {
-        Card::all()
-            .filter(|card| self.setup.players != 3 || card.family != Family::Brown)
+        self.setup
+            .deck()
             .filter(|card| !self.hand.contains(card))
             .filter(|card| !self.queues.iter().any(|queue| queue.contains(card)))
             .filter(|card| !self.sets.iter().any(|set| set.cards.contains(card)))
             .collect()
+    }
+
+    /// Each seat's total if the elevators left now.
+    pub fn projected_scores(&self) -> Vec<i32> {
+        self.project(&self.queues, None)
     }
 
     /// What one of `legal_moves` would do to the queues and the score.
@@ -139,16 +114,20 @@ impl View {
                     cards,
                 }
             });
+        Preview {
+            scores: self.project(&queues, took),
+            queues,
+            took,
+        }
+    }
+
+    fn project(&self, queues: &[Vec<Card>], took: Option<CardSet>) -> Vec<i32> {
         let sets = self.sets.iter().copied().chain(took);
-        let mut scores = self.setup.round_scores(self.round, &queues, sets);
+        let mut scores = self.setup.round_scores(self.round, queues, sets);
         for (score, earlier) in scores.iter_mut().zip(&self.scores) {
             *score += earlier;
         }
-        Preview {
-            queues,
-            took,
-            scores,
-        }
+        scores
     }
 }
 

@@ -1,0 +1,5 @@
+mod bot;
+
+fn main() -> std::process::ExitCode {
+    elevators::run(|| Box::new(bot::MyBot::default()))
+}
