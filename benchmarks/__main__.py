@@ -14,6 +14,7 @@ from benchmarks import (
     lines,
     live_contest,
     reviewing,
+    rust_playouts,
     scale,
     settling,
     speed,
@@ -25,6 +26,7 @@ from benchmarks import (
 PARTS = {
     "speed": speed.against_peers,
     "lines": lines.against_the_python_sample,
+    "rust": rust_playouts.against_python,
     "workers": speed.two_workers,
     "help": speed.help_time,
     "growth": scale.ten_times_the_games,
