@@ -1,6 +1,7 @@
 """Runs in the peers' environment, and prints one peer's decisions a second, in its own process with no sandbox."""
 
 import importlib
+import random
 import sys
 import time
 from collections.abc import Callable
@@ -28,8 +29,30 @@ def kaggle() -> Callable[[], int]:
     return lambda: len(environment.run(["random", "random"])) - 1
 
 
+def pettingzoo(module: str) -> Callable[[], int]:
+    environment, rng = importlib.import_module(f"pettingzoo.classic.{module}").env(), random.Random(0)
+
+    def play() -> int:
+        environment.reset()
+        decisions = 0
+        for _ in environment.agent_iter():
+            seen, _, has_ended, _, _ = environment.last()
+            environment.step(None if has_ended else int(rng.choice(seen["action_mask"].nonzero()[0])))
+            decisions += not has_ended
+        return decisions
+
+    return play
+
+
+PEERS: dict[str, Callable[[], Callable[[], int]]] = {
+    "open_spiel": open_spiel,
+    "kaggle": kaggle,
+    "connect_four": lambda: pettingzoo("connect_four_v3"),
+    "texas_holdem": lambda: pettingzoo("texas_holdem_v4"),
+}
+
 if __name__ == "__main__":
-    play = {"open_spiel": open_spiel, "kaggle": kaggle}[sys.argv[1]]()
+    play = PEERS[sys.argv[1]]()
     play()
     started, decisions = time.monotonic(), 0
     while time.monotonic() - started < SECONDS:

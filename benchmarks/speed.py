@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 from benchmarks.harness import ELEVATORS, copies, run, warm_up
 from elevators import State
@@ -18,7 +18,7 @@ _HERE = Path(__file__).parent
 _EMPTY_APP = "import typer\napp = typer.Typer()\n@app.command()\ndef main() -> None: pass\napp()\n"
 
 
-def _peer(name: str) -> float:
+def peer(name: str) -> float:
     python = _HERE.parent / ".venv-bench/bin/python"
     done = subprocess.run([python, "-P", _HERE / "peers.py", name], capture_output=True, text=True, check=True)
     return float(done.stdout.split()[-1])
@@ -40,17 +40,20 @@ def against_peers(scratch: Path) -> Iterator[str]:
     # Shared cores change pace from one minute to the next, so the sides take turns, for about as long each.
     trials = [
         (
-            _peer("open_spiel"),
-            _peer("kaggle"),
+            peer("open_spiel"),
+            peer("kaggle"),
             GAMES * DECISIONS_A_GAME / run(scratch / str(n), bots, games=GAMES).seconds,
             _playouts(),
         )
         for n in range(TRIALS)
     ]
-    spiel, kaggle, ours, playouts = map(fmean, zip(*trials, strict=True))
+    spiel, kaggle, ours, playouts = map(median, zip(*trials, strict=True))
+    ratios = [sorted(trial[one] / trial[other] for trial in trials) for one, other in ((2, 0), (2, 1), (3, 0))]
+    to_spiel, to_kaggle, playouts_to_spiel = map(median, ratios)
     yield f"OpenSpiel, hearts: {spiel:,.0f} decisions/s; kaggle-environments, connectx: {kaggle:,.0f}"
-    yield f"in containers: {ours:,.0f} decisions/s, {ours / spiel:.2f}x OpenSpiel, {ours / kaggle:.0f}x kaggle"
-    yield f"random playouts: {playouts:,.0f} moves/s, {playouts / spiel:.1f}x OpenSpiel"
+    yield f"in containers: {ours:,.0f} decisions/s, {to_spiel:.2f}x OpenSpiel, {to_kaggle:.0f}x kaggle"
+    yield f"  against OpenSpiel, the trials gave {', '.join(f'{ratio:.2f}' for ratio in ratios[0])}"
+    yield f"random playouts: {playouts:,.0f} moves/s, {playouts_to_spiel:.1f}x OpenSpiel"
 
 
 def two_workers(scratch: Path) -> Iterator[str]:

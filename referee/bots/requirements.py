@@ -92,8 +92,8 @@ def read_requirements(source: Source) -> Requirements:
 
 
 def _select(lines: list[_Line], imports: set[str], firm: set[str], guesses_numpy: bool = True) -> Requirements:
-    if guesses_numpy and imports & {"pickle", "joblib"}:
-        imports, firm = imports | {"numpy"}, firm | {"numpy"}  # which their files often hold
+    if "elevators_learning" in imports or (guesses_numpy and imports & {"pickle", "joblib"}):
+        imports, firm = imports | {"numpy"}, firm | {"numpy"}  # which the one imports, and the others' files often hold
     imports, firm = imports - sys.stdlib_module_names, firm - sys.stdlib_module_names
     frozen = {line.file for line in lines if line.is_sdk}
     wanted, warnings, first_file = set(), [], dict[str, str]()

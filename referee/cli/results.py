@@ -1,6 +1,7 @@
 """Commands that read a results folder."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -58,21 +59,36 @@ def export(
     times: Annotated[
         bool, typer.Option("--times", help="Add the CPU time that each bot reported for each move.")
     ] = False,
+    arrays: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write what each seat saw and did as numpy arrays instead.")
+    ] = None,
+    bot: Annotated[str | None, typer.Option(metavar="NAME", help="With --arrays, only this bot's moves.")] = None,
 ) -> None:
     """Print every game as one line of JSON.
 
     \b
-    Example:
+    Examples:
       elevators export results > games.jsonl
+      elevators export results --arrays moves.npz --bot search
     """
     import json
 
     from referee.store.export import game_json
     from referee.store.reader import open_results
+    from referee.util.errors import BadInput
+    from referee.util.text import count
 
+    if (bot is not None and arrays is None) or (times and arrays):
+        raise BadInput("--bot goes only with --arrays, and --times only without it.")
     with open_results(folder) as store:
+        if arrays:
+            from referee.store.export_arrays import write_arrays
+
+            moves, games = write_arrays(arrays, store, bot, everything)
+            print(f"Wrote {count(moves, 'move')} from {count(games, 'game')} to {arrays}.")
+            return
         for game in store.games(superseded=everything):
-            print(json.dumps(game_json(game, times)))
+            print(json.dumps(game_json(game, store.settings.game_settings.ruleset, times)))
 
 
 def faults(

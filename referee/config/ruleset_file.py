@@ -6,7 +6,8 @@ from typing import Annotated
 import yaml
 from pydantic import Field
 
-from elevators import ElevatorRules, Person, Ruleset
+from elevators import Person, Ruleset
+from elevators.ruleset import ruleset_dict
 from referee.config import yaml_file
 from referee.config.schema import Keyword, Section, Whole, validate
 
@@ -45,25 +46,9 @@ def load_ruleset(path: Path) -> Ruleset:
             raise document.error(("elevators", index, "doubles"), "lost children never score, so they cannot double.")
         if len(set(elevator.doubles)) < len(elevator.doubles):
             raise document.error(("elevators", index, "doubles"), "doubles names the same person twice.")
-    elevators = tuple(
-        ElevatorRules(tuple(e.doubles), tuple(map(tuple, e.points.two_or_four)), tuple(map(tuple, e.points.three)))
-        for e in file.elevators
-    )
-    return Ruleset(file.lost_child_may_start_queue, file.set_points.family, file.set_points.lost_child, elevators)
+    return Ruleset.from_dict(file.model_dump())
 
 
 def ruleset_as_file(ruleset: Ruleset) -> str:
     """The text of a file that reads as this ruleset."""
-    elevators = [
-        {
-            "doubles": [str(person) for person in each.doubles],
-            "points": {"two_or_four": list(map(list, each.two_or_four)), "three": list(map(list, each.three))},
-        }
-        for each in ruleset.elevators
-    ]
-    document = {
-        "lost_child_may_start_queue": ruleset.lost_child_may_start_queue,
-        "set_points": {"family": ruleset.family_set_points, "lost_child": ruleset.lost_child_set_points},
-        "elevators": elevators,
-    }
-    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None)
+    return yaml.safe_dump(ruleset_dict(ruleset), sort_keys=False, default_flow_style=None)

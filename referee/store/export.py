@@ -4,6 +4,7 @@ import itertools
 from typing import Any
 
 from elevators.cards import CARDS
+from elevators.ruleset import DEFAULT_RULESET, Ruleset, ruleset_dict
 from elevators.setups import turns_a_round
 from referee.model.deals import unpack_deals
 from referee.model.games import GameRecord
@@ -15,7 +16,7 @@ def _names(cards: bytes) -> list[str]:
     return [_NAMES[card] for card in cards]
 
 
-def game_json(game: GameRecord, times: bool = False) -> dict[str, Any]:
+def game_json(game: GameRecord, ruleset: Ruleset, times: bool = False) -> dict[str, Any]:
     """The game as it is exported. Only without `times` is that the same whenever it is played."""
     players = len(game.seats)
     turns, cpu_ms = zip(game.movers(), game.played(), strict=True), iter(game.cpu_ms() if times else ())
@@ -49,4 +50,5 @@ def game_json(game: GameRecord, times: bool = False) -> dict[str, Any]:
         "ranks": list(game.ranks),
         "faults": [{"seat": f.seat, "reason": f.reason, "turn": f.turn, "detail": f.detail} for f in game.faults],
         "rounds": rounds,
+        **({} if ruleset == DEFAULT_RULESET else {"ruleset": ruleset_dict(ruleset)}),
     }

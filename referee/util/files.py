@@ -1,7 +1,8 @@
 """Write files without losing or half-writing any."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from referee.util.errors import BadInput
@@ -22,14 +23,20 @@ def write_new_files(folder: Path, files: Mapping[str, str]) -> None:
         (folder / name).write_text(text, encoding="utf-8")
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Replace a file at once. A reader, a crash or a full disk sees the old file or the new one, never a part."""
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """Gives a draft that replaces a file at once. A reader, a crash or a full disk sees the old file or the new one."""
     draft = path.with_name(f".{path.name}.new")
     try:
-        draft.write_text(text, encoding="utf-8")
+        yield draft
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    with replacing_file(path) as draft:
+        draft.write_text(text, encoding="utf-8")
 
 
 def flush_to_disk(path: Path) -> None:

@@ -1,7 +1,9 @@
 """The class that a bot extends."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from elevators.moves import Move
 from elevators.view import View
@@ -24,5 +26,32 @@ class Bot(ABC):
     def play(self, view: View) -> Move:
         """Choose one of `view.legal_moves`. An exception forfeits this game alone."""
 
+    @classmethod
+    def play_many(cls, views: list[View]) -> Sequence[Move]:
+        """Choose a move for each view of a request, all from different games. Define it in place of `play`."""
+        return [cls().play(view) for view in views]
+
     def game_over(self, result: Result) -> None:  # noqa: B027 (optional on purpose)
         """Called after the game has ended."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Give a class that has only `play_many` a `play`, for all that asks one turn at a time."""
+        super().__init_subclass__(**options)
+        if "play_many" in vars(cls) and cls.play is Bot.play:
+            cls.play = _play_one  # type: ignore[method-assign]
+
+
+def _play_one(self: Bot, view: View) -> Any:
+    if getattr(self.play_many, "__self__", None) is self:
+        raise TypeError("play_many() is for many games, so it has no `self`: put @classmethod above it")
+    return moves_of(type(self), [view])[0]
+
+
+def moves_of(kind: type[Bot], views: Sequence[View]) -> list[object]:
+    """What `play_many` returns, if that is one thing for each view."""
+    moves: object = kind.play_many(list(views))
+    if not isinstance(moves, Iterable):
+        raise TypeError(f"play_many() must return a list with a Move for each view, not {type(moves).__name__}")
+    if len(found := list(moves)) != len(views):
+        raise ValueError(f"play_many() must return one Move for each view: it returned {len(found)} for {len(views)}")
+    return found

@@ -6,18 +6,20 @@ import queue
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from elevators.bot_class import Bot, Result
+from elevators.many_turns import ManyTurns, plays_many
 from elevators.moves import Move, legal_moves, require_move
 from elevators.output import OutputCopy
 from elevators.packed_view import PackedView
 from elevators.setups import Setup, setup_for
 from elevators.view import View
 
+_CALLERS = (__name__, "elevators.many_turns", "elevators.bot_class")
 _QUICK_SECONDS = 1e-4
 _ANSWER_BYTES = 4300  # so that 480 answers fit in one message
 
@@ -46,6 +48,7 @@ class Answerer:
         self._make_bot = make_bot
         self._setup = setup_for(welcome.players, wire.read_ruleset(welcome.ruleset))
         self._bots: dict[int, Bot] = {}
+        self._many_turns = ManyTurns(_log)
         self.printed = OutputCopy()
 
     def reply(self, request: pb.Request) -> pb.BotMessage:
@@ -56,6 +59,7 @@ class Answerer:
         cpu, wall = time.process_time(), time.perf_counter()
         deadline, answers = cpu + share * left, message.reply.answers
         printed.take()  # what came between requests belongs to no turn
+        together: dict[type[Bot], list[tuple[pb.Turn, pb.Answer]]] = {}
         for turn in request.turns[:]:
             # What earlier turns of the batch overspent comes out of the later ones.
             budget = share if deadline - cpu >= share * left else max(0.0, (deadline - cpu) / left)
@@ -63,7 +67,12 @@ class Answerer:
             answer = answers.add()
             answer.turn = turn.id
             try:
-                self._answer(turn, budget, answer)
+                if (bot := self._bots.get(turn.game)) is None:
+                    bot = self._bots[turn.game] = self._make_bot()
+                if plays_many(type(bot)):
+                    together.setdefault(type(bot), []).append((turn, answer))
+                else:
+                    _write_move(bot.play(_TurnView(self._setup, turn, budget)), answer)
             except Exception as error:
                 said = printed.text
                 answer.error = _log(error)
@@ -76,6 +85,8 @@ class Answerer:
             took = wall - began if wall - began < _QUICK_SECONDS else max(0.0, time.process_time() - cpu)
             cpu += took
             answer.cpu_us = int(took * 1e6 + 1) & 0xFFFFFFFF
+        for kind, asked in together.items():
+            self._answer_together(kind, asked, share)
         for ended in request.ended:
             if (bot := self._bots.pop(ended.game, None)) is not None:
                 try:
@@ -86,24 +97,38 @@ class Answerer:
                     message.reply.outputs.add(game=ended.game, output=printed.take())
         return message
 
-    def _answer(self, turn: pb.Turn, budget: float, answer: pb.Answer) -> None:
-        bot = self._bots.get(turn.game)
-        if bot is None:
-            bot = self._bots[turn.game] = self._make_bot()
-        move = require_move(bot.play(_TurnView(self._setup, turn, budget)))
-        answer.card, answer.queue = move.card.number, move.queue
-        if move.pile is not None:
-            answer.pile = move.pile
-        if move.drag:
-            answer.drag = move.drag.number
-        if move.note:
-            answer.note = str(move.note)[: wire.MAX_NOTE].encode(errors="replace").decode()
+    def _answer_together(self, kind: type[Bot], asked: Sequence[tuple[pb.Turn, pb.Answer]], budget: float) -> None:
+        began = time.process_time()
+        moves = self._many_turns.ask(kind, lambda: [_TurnView(self._setup, turn, budget) for turn, _ in asked])
+        each_us, printed = int((time.process_time() - began) * 1e6 / len(asked)), self.printed.take()
+        for (_, answer), move in zip(asked, moves, strict=True):
+            answer.cpu_us = (answer.cpu_us + each_us) & 0xFFFFFFFF
+            try:
+                if isinstance(move, Exception):
+                    raise move
+                _write_move(move, answer)
+            except Exception as error:
+                answer.error = _log(error)
+        if len(asked) == 1:  # what it prints about many games belongs to none, and is only in the log
+            asked[0][1].output += printed
+        self.printed.take()
+
+
+def _write_move(returned: object, answer: pb.Answer) -> None:
+    move = require_move(returned)
+    answer.card, answer.queue = move.card.number, move.queue
+    if move.pile is not None:
+        answer.pile = move.pile
+    if move.drag:
+        answer.drag = move.drag.number
+    if move.note:
+        answer.note = str(move.note)[: wire.MAX_NOTE].encode(errors="replace").decode()
 
 
 def _log(error: Exception) -> str:
     """Print the traceback from the bot's own first frame, and return it."""
     frames = error.__traceback__
-    while frames is not None and frames.tb_frame.f_code.co_filename == __file__:
+    while frames is not None and frames.tb_frame.f_globals.get("__name__") in _CALLERS:
         frames = frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames))
     text = text.encode(errors="replace")[-wire.MAX_ERROR :].decode(errors="ignore")  # a whole batch of them must fit

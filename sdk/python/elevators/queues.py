@@ -3,7 +3,7 @@
 from elevators.cards import BYTE, OF_PERSON, PERSON_OF
 
 # By person: each cuts in before the next, the grandpa before the girl, and a lost child before nobody.
-_CUTS_BEFORE = (0, 2, 3, 4, 5, 6, 1, 0)
+CUTS_BEFORE = (0, 2, 3, 4, 5, 6, 1, 0)
 
 
 def play_card(queue: bytes, card: int, drag: int, take_set: bool = True) -> tuple[bytes, bytes]:
@@ -11,8 +11,8 @@ def play_card(queue: bytes, card: int, drag: int, take_set: bool = True) -> tupl
     person, people = PERSON_OF[card], queue.translate(PERSON_OF)
     if drag:
         queue = queue.replace(BYTE[drag], b"") + BYTE[card] + BYTE[drag]
-    elif _CUTS_BEFORE[person] in people:
-        passed = BYTE[queue[people.index(_CUTS_BEFORE[person])]]
+    elif CUTS_BEFORE[person] in people:
+        passed = BYTE[queue[people.index(CUTS_BEFORE[person])]]
         queue = queue.replace(passed, BYTE[card] + passed)
     else:
         queue += BYTE[card]

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import struct
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import add
+from typing import Any
 
 from elevators import moves
 from elevators.cards import BYTE, FAMILY_OF, LOST_CHILD, PERSON_OF, Card, unpack
 from elevators.deal import Deal, boxed_card, deal_round
+from elevators.exported_game import exported_deals, exported_moves, exported_setup, reading_an_export
 from elevators.history import CardSet, unpack_sets
 from elevators.moves import NO_PILE, IllegalMove, Move
 from elevators.packed_view import PackedView
@@ -47,7 +49,7 @@ class State:
         *("_scores", "_log", "_earlier_logs", "_kept"),
     )
     _setup: Setup
-    _seed: bytes
+    _seed: bytes | tuple[Deal, ...]  # or else the deals themselves, of a game whose seed is not known
     _boxed: bytes
     _round: int
     _seat: int
@@ -66,13 +68,29 @@ class State:
     ) -> None:
         if seed is None:
             seed = os.urandom(16)
-        self._setup = setup_for(players, ruleset)
-        self._seed = seed if isinstance(seed, bytes) else str(seed).encode()
-        self._boxed = boxed_card(self._setup, self._seed)
-        self._scores = (0,) * players
-        self._earlier_logs = ()
-        self._kept = (b"",) * players
-        self._begin_round(0, starter=0)
+        setup, seed = setup_for(players, ruleset), seed if isinstance(seed, bytes) else str(seed).encode()
+        self._begin_game(setup, seed, boxed_card(setup, seed))
+
+    @classmethod
+    def from_export(cls, game: Mapping[str, Any], turn: int = 0) -> State:
+        """A game that `elevators export` printed, after its first `turn` moves. Later deals are as recorded."""
+        state = object.__new__(cls)
+        with reading_an_export():
+            setup = exported_setup(game)
+            state._begin_game(setup, *exported_deals(game, setup))
+            played, whole = exported_moves(game), state.copy()
+            try:
+                for move in played:
+                    whole.play(move)
+                if not whole.is_over or list(whole.scores) != game["scores"]:
+                    raise ValueError("its moves do not lead to its scores")
+            except ValueError as error:  # other points also give other starters
+                raise ValueError(f"{error}. If it had another ruleset than the default, export it again") from None
+        if not 0 <= turn <= len(played):
+            raise ValueError(f"this game has {len(played)} moves, so turn runs from 0 to {len(played)}, not {turn}")
+        for move in played[:turn]:
+            state.play(move)
+        return state
 
     @property
     def players(self) -> int:
@@ -192,10 +210,16 @@ class State:
         if not self._turns_left:
             self._end_round()
 
+    def _begin_game(self, setup: Setup, seed: bytes | tuple[Deal, ...], boxed: bytes) -> None:
+        self._setup, self._seed, self._boxed = setup, seed, boxed
+        self._scores, self._earlier_logs, self._kept = (0,) * setup.players, (), (b"",) * setup.players
+        self._begin_round(0, starter=0)
+
     def _begin_round(self, round: int, starter: int) -> None:
-        deal = deal_round(self._setup, self._seed, round, self._boxed)
+        seed = self._seed
+        deal = deal_round(self._setup, seed, round, self._boxed) if isinstance(seed, bytes) else seed[round]
         self._round, self._seat, self._turns_left = round, starter, self._setup.turns
-        self._hands, self._piles = deal.hands, deal.piles
+        self._hands, self._piles = deal.hands[:], deal.piles[:]
         self._queues = [BYTE[card] for card in deal.openers]
         self._sets = b""
         self._log = BYTE[starter] + deal.openers
@@ -221,15 +245,16 @@ def _backs(hand: bytes) -> bytes:
     return hand.translate(FAMILY_OF)
 
 
-def pack_view(state: State) -> PackedView:
-    """All that the seat to move may know, and nothing else."""
+def pack_view(state: State, seat: int | None = None) -> PackedView:
+    """All that a seat may know, and nothing else. It is the one to move, unless another is named."""
+    seat = state._seat if seat is None else seat
     first, second, third = state._piles
     tops = _pack_three(first[0] if first else 0, second[0] if second else 0, third[0] if third else 0)
     return PackedView(
-        state._seat,
+        seat,
         state._round,
         state._turns_left,
-        state._hands[state._seat],
+        state._hands[seat],
         tuple(state._queues),
         _pack_three(len(first), len(second), len(third)),
         tops.translate(FAMILY_OF),
@@ -237,7 +262,7 @@ def pack_view(state: State) -> PackedView:
         state._sets,
         state._scores,
         (*state._earlier_logs, state._log),
-        state._kept[state._seat],
+        state._kept[seat],
     )
 
 

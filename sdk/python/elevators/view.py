@@ -15,7 +15,7 @@ from elevators.moves import Move
 from elevators.packed_view import PackedView, unseen_cards
 from elevators.queues import play_card
 from elevators.ruleset import DEFAULT_RULESET, Elevator, Ruleset
-from elevators.sampling import guess_hidden_cards
+from elevators.sampling import Guess, guess_hidden_cards, read_guess
 from elevators.setups import Setup
 from elevators.turn_random import TurnRandom
 
@@ -170,13 +170,18 @@ class View:
         took = unpack_sets(self._setup, new_set)[0] if taken else None
         return Preview(tuple(shown), took, self._project(queues, packed.sets + new_set))
 
-    def sample_state(self, rng: random.Random | None = None) -> State:
-        """A full game that agrees with all you know, its hidden cards drawn by `rng` (by default `self.rng`)."""
+    def sample_state(
+        self, rng: random.Random | None = None, *, hands: Guess | None = None, piles: Guess | None = None
+    ) -> State:
+        """A full game that agrees with all you know, its hidden cards drawn by `rng` (by default `self.rng`).
+
+        `hands` and `piles` are your own guess at some or all of them, by seat and by pile, with piles top first.
+        """
         from elevators.state import state_from_view  # late, as a State gives views too
 
-        return state_from_view(
-            self._setup, self._packed, guess_hidden_cards(self._setup, self._packed, rng or self.rng)
-        )
+        setup, packed = self._setup, self._packed
+        placed = read_guess(setup, packed, hands, piles)
+        return state_from_view(setup, packed, guess_hidden_cards(setup, packed, rng or self.rng, *placed))
 
     def _project(self, queues: list[bytes], sets: bytes) -> tuple[int, ...]:
         return tuple(map(add, self._packed.scores, self._setup.round_scores(self._packed.round, queues, sets)))

@@ -1,0 +1,98 @@
+"""What a policy may ask of many positions, which is the same whether they are simulated games or a bot's views."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from elevators.learning.actions import ACTIONS, legal_actions, take_apart
+from elevators.learning.cards import Flags, Integers
+from elevators.learning.observation import Bits, encode
+from elevators.learning.queues import play_cards, riders_points, set_points
+from elevators.learning.view_arrays import ViewArrays, from_views
+from elevators.setups import Setup
+from elevators.view import View
+
+
+class Afterstates(NamedTuple):
+    """Every way to play a card in every position, with a row for each: the table after it, and before the draw."""
+
+    rows: Integers  # the position that it comes from, ascending
+    actions: Integers  # add the pile to draw from, or 3 for none
+    observations: Bits  # as the seat that has just played sees it
+    scores: Integers  # each seat's total if the elevators left then
+
+
+class Positions(ABC):
+    _setup: Setup
+
+    @abstractmethod
+    def _views(self) -> ViewArrays: ...
+
+    def __len__(self) -> int:
+        return len(self.seats)
+
+    @property
+    def players(self) -> int:
+        return self._setup.players
+
+    @property
+    def seats(self) -> Integers:
+        """The seat to move in each position."""
+        return self._views().seat.copy()
+
+    @property
+    def projected_scores(self) -> Integers:
+        """Each seat's total in each position if the elevators left now."""
+        return self._project(self._views())
+
+    def observe(self) -> tuple[Bits, Flags]:
+        """What the seat to move knows in each position, and a mask of its legal actions."""
+        views = self._views()
+        return encode(self._setup, views), legal_actions(views.hand, views.queues, views.pile_sizes)
+
+    def scores_after(self) -> Integers:
+        """By position, action and seat, the total if the elevators left after that move. It is 0 for an illegal one."""
+        views = self._views()
+        rows, actions, after = self._play_each_card(views)
+        scores = np.zeros((len(self), ACTIONS // 4, 1, self.players), np.int32)
+        scores[rows, actions // 4, 0] = self._project(after)
+        masks = legal_actions(views.hand, views.queues, views.pile_sizes)
+        return (scores * masks.reshape(len(self), -1, 4, 1)).reshape(len(self), ACTIONS, self.players)
+
+    def afterstates(self) -> Afterstates:
+        """One move of look-ahead, for a net that values positions."""
+        rows, actions, after = self._play_each_card(self._views())
+        return Afterstates(rows, actions, encode(self._setup, after), self._project(after))
+
+    def _project(self, views: ViewArrays) -> Integers:
+        return (views.secured + riders_points(self._setup, views.round, views.queues)).T
+
+    def _play_each_card(self, views: ViewArrays) -> tuple[Integers, Integers, ViewArrays]:
+        with_no_piles = legal_actions(views.hand, views.queues, np.zeros_like(views.pile_sizes))
+        rows, ways = np.nonzero(with_no_piles[:, 3::4])
+        before = views.select(rows)
+        card, kept, queue, drag, _ = take_apart(before.hand, 4 * ways)
+        queues, took = play_cards(before.queues, queue, card, drag)
+        before.secured[before.seat, np.arange(len(rows))] += set_points(self._setup, card, took)
+        hand = np.stack([kept, np.zeros_like(kept)])
+        return rows, 4 * ways, before._replace(turns_left=before.turns_left - 1, hand=hand, queues=queues)
+
+
+class Views(Positions):
+    """A bot's views as arrays, encoded just as `Games` encodes its own."""
+
+    def __init__(self, views: Iterable[View]) -> None:
+        views = list(views)
+        self._setup = common_setup([view._setup for view in views], "view")
+        self._arrays = from_views(self._setup, [view._packed for view in views])
+
+    def _views(self) -> ViewArrays:
+        return self._arrays
+
+
+def common_setup(setups: list[Setup], kind: str) -> Setup:
+    if len({(setup.players, setup.ruleset) for setup in set(setups)}) != 1:
+        raise ValueError(f"give at least one {kind}, and all with the same number of players and the same ruleset")
+    return setups[0]
