@@ -18,6 +18,7 @@ quick: .venv/dev-installed
 
 stubs: .venv/dev-installed
 	$(BIN)/python scripts/stubs.py
+	$(BIN)/python scripts/rust_messages.py
 
 # Lists new public names, flags, keys and fields. It never removes one.
 surface: .venv/dev-installed

@@ -25,5 +25,6 @@ bots:
   - {name: selfish, sample: selfish}       # its own score after one move
   - {name: greedy, sample: greedy}         # its lead after one move
   - {name: search, sample: search}         # Monte Carlo over the hidden cards
+  # - {name: learned, sample: learned}     # a small net; its first start fetches numpy
   # - {name: mine, path: bots/mine}        # a .py file, or a folder with bot.py or a Dockerfile
   # - {name: rival, image: "rival:3", owner: team-b}   # bots of one owner never share a table

@@ -8,12 +8,23 @@ from pathlib import Path
 from benchmarks.harness import ELEVATORS, run
 
 
+def _duel(players: int, *arguments: str) -> str:
+    command = [ELEVATORS, "duel", *arguments, "--players", str(players), "--seed", "1", "--json"]
+    duel = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    gain = f"{duel['elo']:+} Elo (95%: {duel['elo_low']} to {duel['elo_high']})"
+    return f"{players} seats: {duel['verdict']}, {gain} in {duel['games']} games; forfeits {duel['forfeits']}"
+
+
 def search_against_greedy(_: Path) -> Iterator[str]:
-    for players in ("2", "4"):
-        command = [ELEVATORS, "duel", "search", "greedy", "--players", players, "--seed", "1", "--json"]
-        duel = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-        gain = f"{duel['elo']:+} Elo (95%: {duel['elo_low']} to {duel['elo_high']})"
-        yield f"{players} seats: {duel['verdict']}, {gain} in {duel['games']} games; forfeits {duel['forfeits']}"
+    return (_duel(players, "search", "greedy") for players in (2, 4))
+
+
+def learned_against_search(scratch: Path) -> Iterator[str]:
+    yield from (_duel(players, "learned", "search", "--games", "720") for players in (2, 3, 4))
+    bots = [{"name": name, "sample": name} for name in ("learned", "random")]
+    for batch_size in (480, 1):
+        bot = run(scratch / str(batch_size), bots, players=2, games=96, batch_size=batch_size).bots()["learned"]
+        yield f"in a container, with batch_size {batch_size}: {bot['cpu_ms_per_move']} ms a move"
 
 
 def samples_in_order(scratch: Path) -> Iterator[str]:

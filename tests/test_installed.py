@@ -102,7 +102,7 @@ def test_from_a_git_url_the_tournament_works(tmp_path):
     )
 
 
-@pytest.mark.parametrize("page", [DOCS / "sdk.md", ROOT / "README.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [DOCS / "sdk.md", DOCS / "learning.md", ROOT / "README.md"], ids=lambda page: page.name)
 def test_the_python_examples_run(page):
     names = {"__name__": "example"}
     for language, code in blocks(page):
@@ -111,7 +111,7 @@ def test_the_python_examples_run(page):
     examples = doctest.DocTestParser().get_doctest(page.read_text(encoding="utf-8"), names, page.name, str(page), 0)
     assert doctest.DocTestRunner().run(examples).failed == 0
     view = names["View"].from_text("hand: red-boy red-girl")
-    assert names["Dice"]().play(view) in view.legal_moves
+    assert names["Selfish" if page.name == "learning.md" else "Dice"]().play(view) in view.legal_moves
 
 
 def test_the_reference_names_the_whole_sdk():
@@ -122,6 +122,14 @@ def test_the_reference_names_the_whole_sdk():
         name for kind in (elevators.View, elevators.State, elevators.Move) for name in vars(kind) if name[0] != "_"
     ]
     assert [name for name in [*elevators.__all__, *members] if not re.search(rf"\b{name}\b", text)] == []
+
+
+def test_the_page_on_learning_names_all_of_it():
+    from elevators import learning
+
+    text = (DOCS / "learning.md").read_text(encoding="utf-8")
+    members = [name for name in dir(learning.Games) if name[0] != "_"]
+    assert [name for name in [*learning.__all__, *members] if not re.search(rf"\b{name}\b", text)] == []
 
 
 def test_the_manuals_tournament_file_loads(tmp_path):

@@ -3,10 +3,21 @@
 from pathlib import Path
 
 from referee.util import shipped
+from referee.util.errors import BadInput
 from referee.util.files import write_new_files
+from referee.util.text import nearest
 
 
 def write_bot(folder: Path, language: str) -> list[str]:
     """Write a starter bot, and return the names of its files. A copy of the SDK counts as one."""
     write_new_files(folder, files := shipped.starter_files(language))
     return sorted({"sdk/" if name.startswith("sdk/") else name for name in files})
+
+
+def copy_sample(folder: Path, sample: str) -> list[str]:
+    """Write a copy of a sample bot, and return the names of its files."""
+    if (name := sample.lower()) not in shipped.SAMPLES:
+        raise BadInput(f"There is no sample {sample!r}. {nearest(name, shipped.SAMPLES)}")
+    files = {path.name: path.read_bytes() for path in shipped.sample_folder(name).iterdir() if path.is_file()}
+    write_new_files(folder, files)
+    return sorted(files)

@@ -166,7 +166,7 @@ class _Evidence:
             has_variants = any(_stem(name).startswith(("bot", "mybot")) for name in best if name not in named)
             if not has_variants or (posixpath.basename(named[0]) == "bot.py" and named[0] not in self.made):
                 return named
-        if self.lone in best and self._starts(self.lone) and not set(_words(self.lone)) & set(shipped.SAMPLES):
+        if self.lone in best and self._starts(self.lone) and not set(_words(self.lone)) & set(shipped.FIRST_SAMPLES):
             classes = self.scripts[self.lone].bot_classes
             heirs = [name for name in best if self.lone in self.imported.get(name, ())]
             if set(named) <= {self.lone} and not any(self.scripts[name].bases.intersection(classes) for name in heirs):

@@ -10,17 +10,17 @@ from referee.util.errors import BadInput
 SPARE_BYTES = 32 << 20  # a disk with less room counts as full
 
 
-def write_new_files(folder: Path, files: Mapping[str, str]) -> None:
+def write_new_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
     """Write all of these files or, if any is there already, none."""
     for name in files:
         if (folder / name).exists():
             raise BadInput(f"{folder / name} already exists, and was left as it is. Choose another folder.")
-    for name, text in files.items():
+    for name, content in files.items():
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
         except (FileExistsError, NotADirectoryError, PermissionError) as error:
             raise BadInput(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from None
-        (folder / name).write_text(text, encoding="utf-8")
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import inspect
+import itertools
 import json
 import re
 import shutil
@@ -15,6 +16,7 @@ import pydantic
 import typer.main
 
 import elevators
+from elevators import learning
 from elevators._proto import arena_pb2
 from referee.cli.app import app
 from referee.config.ruleset_file import _RulesetFile
@@ -40,9 +42,12 @@ def arguments(name, function):
 
 
 def sdk():
-    for name in elevators.__all__:
+    exported = {name: getattr(elevators, name) for name in elevators.__all__}
+    exported |= {f"learning.{name}": getattr(learning, name) for name in learning.__all__}
+    for name, value in exported.items():
         yield f"sdk {name}"
-        value = getattr(elevators, name)
+        if not callable(value):
+            continue
         if isinstance(value, enum.EnumType):
             yield from (f"sdk {name}.{member.name} = {member.value}" for member in value)
             continue
@@ -50,7 +55,8 @@ def sdk():
             yield from arguments(name, value)
         if inspect.isclass(value):
             fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
-            for member in {*vars(value), *inspect.get_annotations(value), *fields}:
+            ours = [vars(kind) for kind in value.__mro__ if kind.__module__.startswith("elevators.")]
+            for member in {*itertools.chain(*ours), *inspect.get_annotations(value), *fields}:
                 if not member.startswith("_"):
                     yield f"sdk {name}.{member}"
                     if callable(method := getattr(value, member, None)):
