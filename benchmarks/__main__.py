@@ -38,6 +38,7 @@ PARTS = {
     "200-processes": wide_fields.two_hundred_processes,
     "league": live_contest.first_rating,
     "crowd": live_contest.crowd,
+    "rush": live_contest.rush,
     "podium": settling.games_for_the_podium,
     "settle": settling.error_rates,
     "clock": clock.under_load,

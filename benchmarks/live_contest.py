@@ -3,6 +3,7 @@
 import gzip
 import http.client
 import json
+import operator
 import os
 import random
 import re
@@ -15,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psutil
 import requests
@@ -53,6 +54,11 @@ class _Server:
         with open_results(self.folder / "results") as store:
             counted, _, others = store.progress()
         return counted + others
+
+    def moves_and_their_seconds(self) -> tuple[int, float]:
+        with open_results(self.folder / "results") as store:
+            totals = store.totals().values()
+        return sum(each.turns for each in totals), sum(each.cpu_seconds for each in totals)
 
 
 @contextmanager
@@ -133,12 +139,20 @@ class _Crowd:
         return f"{len(seconds):,} answers, {self.failures} failed; {times}"
 
 
-def _pace(server: _Server, wait: Callable[[], object] = lambda: time.sleep(_TRIAL_SECONDS)) -> tuple[float, float]:
-    """Games a second, and the cores that the server's own process takes."""
-    started, games, cpu = time.monotonic(), server.games(), sum(server.process.cpu_times()[:2])
+class _Pace(NamedTuple):
+    games: float  # a second
+    cores: float  # that the server's own process takes
+    move_ms: float  # of the bots' CPU time
+
+
+def _pace(server: _Server, wait: Callable[[], object] = lambda: time.sleep(_TRIAL_SECONDS)) -> _Pace:
+    def totals() -> tuple[float, ...]:
+        return time.monotonic(), server.games(), sum(server.process.cpu_times()[:2]), *server.moves_and_their_seconds()
+
+    before = totals()
     wait()
-    seconds = time.monotonic() - started
-    return (server.games() - games) / seconds, (sum(server.process.cpu_times()[:2]) - cpu) / seconds
+    seconds, games, cpu, moves, thinking = map(operator.sub, totals(), before)
+    return _Pace(games / seconds, cpu / seconds, 1000 * thinking / moves)
 
 
 def _upload_and_wait(server: _Server, number: int, token: str) -> tuple[float, str]:
@@ -155,7 +169,7 @@ def _upload_and_wait(server: _Server, number: int, token: str) -> tuple[float, s
 
 
 def crowd(scratch: Path) -> Iterator[str]:
-    """Sixty bots play throughout. The crowd comes and goes, and then comes with twenty uploads at once."""
+    """Sixty bots play throughout. The crowd comes and goes."""
     with _league(scratch, 60, games=24, tables_per_bot=200) as server:
         pages, quiet, watched = _Crowd(server), [], []
         _pace(server)  # until the bots' containers are warm
@@ -165,26 +179,38 @@ def crowd(scratch: Path) -> Iterator[str]:
                 watched += [_pace(server), _pace(server)]
             quiet.append(_pace(server))
         for name, paces in (("nobody watching", quiet), (f"{_PAGES} pages", watched)):
-            rates, taken = zip(*paces, strict=True)
+            rates, taken, _ = zip(*paces, strict=True)
             listed = ", ".join(f"{rate:.1f}" for rate in rates)
             yield f"{name}: {listed} games a second; the server takes {statistics.mean(taken):.2f} cores"
-        usual = statistics.mean(rate for rate, _ in quiet)
-        yield f"  {statistics.mean(rate for rate, _ in watched) / usual:.2f}x the games; {pages.report()}"
-        tokens, uploads = [server.token(f"entrant {number}") for number in range(_UPLOADS)], list[tuple[float, str]]()
+        usual = statistics.mean(pace.games for pace in quiet)
+        yield f"  {statistics.mean(pace.games for pace in watched) / usual:.2f}x the games; {pages.report()}"
+
+
+def rush(scratch: Path) -> Iterator[str]:
+    """Sixty bots play throughout. Between two quiet spells, the crowd comes with twenty uploads at once."""
+    with _league(scratch, 60, games=24, tables_per_bot=200) as server:
+        pages, uploads = _Crowd(server), list[tuple[float, str]]()
+        tokens = [server.token(f"entrant {number}") for number in range(_UPLOADS)]
+        _pace(server)  # until the bots' containers are warm
+        before = _pace(server, lambda: time.sleep(2 * _TRIAL_SECONDS))
         with pages.watching(), ThreadPoolExecutor(_UPLOADS) as threads:
-            started, sent = (
-                time.monotonic(),
-                threads.map(_upload_and_wait, [server] * _UPLOADS, range(_UPLOADS), tokens),
-            )
-            rate, cores = _pace(server, lambda: uploads.extend(sent))
+            started = time.monotonic()
+            sent = threads.map(_upload_and_wait, [server] * _UPLOADS, range(_UPLOADS), tokens)
+            during = _pace(server, lambda: uploads.extend(sent))
             checked = time.monotonic() - started
         accepted, slowest = sum(state == "accepted" for _, state in uploads), max(took for took, _ in uploads)
-        yield f"{_UPLOADS} uploads too: acknowledged within {slowest:.1f} s, {accepted} accepted within {checked:.0f} s"
+        yield f"{_UPLOADS} uploads: acknowledged within {slowest:.1f} s, {accepted} accepted within {checked:.0f} s"
+        yield f"{_PAGES} pages: {pages.report()}"
         _wait_for(lambda: server.are_all_rated(60 + accepted))
-        after = statistics.mean(_pace(server)[0] for _ in range(_TRIALS))
-        yield f"  {rate:.1f} games a second, against {usual:.1f} before and {after:.1f} after with nobody watching"
-        slowed = rate / statistics.mean([usual, after])
-        yield f"  {slowed:.2f}x the games, and the server takes {cores:.2f} cores; {pages.report()}"
+        after = _pace(server, lambda: time.sleep(2 * _TRIAL_SECONDS))
+        for name, pace in (("before", before), ("meanwhile", during), ("after", after)):
+            yield f"{name}: {pace.games:.1f} games/s, {pace.move_ms:.3f} ms a move, the server {pace.cores:.2f} cores"
+        # The bots do the same work throughout, so a change in its CPU time is the machine's change of pace.
+        slowed = during.games / statistics.mean([before.games, after.games])
+        steadied = (
+            during.games * during.move_ms / statistics.mean(each.games * each.move_ms for each in (before, after))
+        )
+        yield f"{slowed:.2f}x the games; at one pace of the machine, {steadied:.2f}x"
         forfeits = sum(sum(bot["forfeits"].values()) for bot in server.bots().values())
         yield f"{len(server.bots())} bots rated, {server.games():,} games, {forfeits} forfeits"
 

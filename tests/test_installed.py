@@ -102,7 +102,9 @@ def test_from_a_git_url_the_tournament_works(tmp_path):
     )
 
 
-@pytest.mark.parametrize("page", [DOCS / "sdk.md", DOCS / "learning.md", ROOT / "README.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [DOCS / "sdk.md", DOCS / "learning.md", ROOT / "README.md"], ids=lambda page: page.name
+)
 def test_the_python_examples_run(page):
     names = {"__name__": "example"}
     for language, code in blocks(page):

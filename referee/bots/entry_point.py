@@ -246,7 +246,8 @@ def is_a_sample(file: Path) -> bool:
 
 @cache
 def _samples() -> set[bytes]:
-    texts = [(shipped.sample_folder(name) / "bot.py").read_bytes() for name in shipped.SAMPLES]
+    """Not `learned`, which becomes a user's own by its weights alone."""
+    texts = [(shipped.sample_folder(name) / "bot.py").read_bytes() for name in shipped.FIRST_SAMPLES]
     return {b"".join(text.split()) for text in (*texts, shipped.starter_files("python")["bot.py"].encode())}
 
 

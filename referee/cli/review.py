@@ -122,7 +122,7 @@ def _print_review(record: "SeatRecord", found: "Review", confirmed: int) -> None
 
 def _print_next_step(folder: Path, record: "SeatRecord", turn: int, is_fetched: bool, has_page: bool) -> None:
     from referee.store.reader import open_results
-    from referee.util.shipped import SAMPLES
+    from referee.util.shipped import FIRST_SAMPLES
     from referee.util.text import one_line
 
     if is_fetched:
@@ -130,7 +130,7 @@ def _print_next_step(folder: Path, record: "SeatRecord", turn: int, is_fetched: 
     elif not has_page:
         print("To see them in the replay, add --html FILE.")
     # A tournament keeps a bot's name and not its place on the disk, but the two are often the same.
-    bot = record.bot if record.bot in SAMPLES or os.path.exists(record.bot) else "BOT"
+    bot = record.bot if record.bot in FIRST_SAMPLES or os.path.exists(record.bot) else "BOT"
     if not is_fetched:
         with open_results(folder) as store:
             bot = store.settings.experiment.typed.get(record.bot, bot) if store.settings.experiment else bot

@@ -50,8 +50,8 @@ def checks_at_once(rules: SubmissionRules, core_count: int) -> int:
 
 
 def checks_per_minute(rules: SubmissionRules, core_count: int) -> int:
-    """Checking and entering a quick bot takes about a tenth of a core's minute."""
-    return rules.checks_per_minute or max(core_count, 2)
+    """Checking and entering a quick bot takes about 8 s of a core, so this is a fifteenth of the machine."""
+    return rules.checks_per_minute or max(core_count // 2, 1)
 
 
 class CheckQueue:

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable
 
-_MINUTE = 60
+_MINUTES = 2  # over which checks are counted, so that even one a minute lets two run side by side
 
 
 class CheckRate:
-    """Lets so many checks begin in any minute while `is_busy`, and any number otherwise. The caller holds a lock.
+    """Lets so many checks begin a minute while `is_busy`, and any number otherwise. The caller holds a lock.
 
     It counts checks and not their time, so that a bot that hangs or thinks for long lengthens nobody else's wait.
     """
@@ -17,8 +17,8 @@ class CheckRate:
         self._begun: dict[str, float] = {}  # by upload
 
     def may_begin(self) -> bool:
-        self._begun = {upload: at for upload, at in self._begun.items() if at > self._now() - _MINUTE}
-        return len(self._begun) < self._per_minute or not self._is_busy()
+        self._begun = {upload: at for upload, at in self._begun.items() if at > self._now() - 60 * _MINUTES}
+        return len(self._begun) < self._per_minute * _MINUTES or not self._is_busy()
 
     def begin(self, upload: str) -> None:
         self._begun[upload] = self._now()

@@ -4,7 +4,6 @@ import argparse
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from net import PLACE_WEIGHTS, POINTS, UNIT, Choice, Weights, choose, forward, l
 from elevators import Ruleset
 from elevators.learning import ACTIONS, Games, split
 
+SHARES = {3: 2, 2: 1, 4: 1}  # of the moves, by the number of seats: an edge is hardest to find at three
 GAMES = 128  # at once
 BATCH = 256
 FIRST, SECOND = 64, 32  # hidden units
@@ -104,7 +104,7 @@ def train(players: int, moves: int, seed: int, ruleset: Ruleset) -> Weights:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--moves", type=int, default=6_000_000, help="for each number of seats")
+    parser.add_argument("--moves", type=int, default=6_000_000, help="to play at two seats; see SHARES")
     parser.add_argument("--out", type=Path, default=Path(__file__).with_name("weights.npz"))
     parser.add_argument("--ruleset", type=Path, help="a file like ruleset.yaml")
     options = parser.parse_args()
@@ -115,12 +115,15 @@ def main() -> None:
     except (OSError, ValueError, yaml.YAMLError) as error:
         parser.error(f"{options.ruleset} is not a ruleset: {error}")
     os.environ |= dict.fromkeys(["OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1")  # a core for each net
-    with ProcessPoolExecutor(3, multiprocessing.get_context("spawn")) as pool:
-        nets = pool.map(partial(train, moves=options.moves, seed=options.seed, ruleset=ruleset), (2, 3, 4))
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        nets = {
+            players: pool.submit(train, players, share * options.moves, options.seed, ruleset)
+            for players, share in SHARES.items()
+        }
     saved = {
         f"{players}-{name}": np.round(each / UNIT).clip(-32767, 32767).astype(np.int16)
-        for players, weights in enumerate(nets, 2)
-        for name, each in weights.items()
+        for players, net in sorted(nets.items())
+        for name, each in net.result().items()
     }
     with options.out.open("wb") as file:
         np.savez_compressed(file, **saved)  # type: ignore[arg-type]

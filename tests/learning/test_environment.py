@@ -70,6 +70,8 @@ def test_an_agent_that_waits_sees_its_own_hand_and_has_no_move():
         (lambda: env(2, opponents={1: Dice()}), "class, not an instance"),
         (lambda: env(render_mode="rgb_array"), "render_mode is one of"),
         (lambda: env().step(0), "call reset"),
+        (lambda: env().last(), "call reset"),
+        (lambda: env(opponents=[Dice]), "as in {1: MyBot}"),
     ],
 )
 def test_a_mistake_is_named(make, message):

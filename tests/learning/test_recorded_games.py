@@ -73,8 +73,23 @@ def test_other_mistakes_are_named(results):
 
 def test_a_ruleset_file_is_read_without_the_referee():
     assert Ruleset.from_dict(yaml.safe_load((ROOT / "ruleset.yaml").read_text())) == Ruleset()
-    with pytest.raises(ValueError, match=r"keys and values of ruleset\.yaml"):
-        Ruleset.from_dict({})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("start_queue", "start_que", "expected the keys lost_child_may_start_queue, "),
+        ("true", '"no"', "true or false, not 'no'"),
+        ("family: 1", "family: 1.9", "whole numbers from 0 to 1000, not 1.9"),
+        ("[[2, 2, 4]", "[[-2, 2, 4]", "not -2"),
+        ("[[2, 2, 4]", '["12"', "a list of 1 to 14 places' points, not '12'"),
+        ("[girl, boy]", "girl", "a list of up to six people"),
+        ("[girl, boy]", "[lost_child]", "cannot double"),
+    ],
+)
+def test_a_wrong_ruleset_is_refused(old, new, message):
+    with pytest.raises(ValueError, match=message):
+        Ruleset.from_dict(yaml.safe_load((ROOT / "ruleset.yaml").read_text().replace(old, new)))
 
 
 def test_arrays_hold_what_each_bot_saw_and_chose(results, tmp_path):

@@ -1,14 +1,15 @@
 """The numpy rules against `State`, and against the published playthroughs."""
 
+import copy
 import json
 from collections import Counter
 
 import numpy as np
 import pytest
 
-from elevators import IllegalMove, Move, Ruleset, State
+from elevators import IllegalMove, Move, Ruleset, State, View
 from elevators.exported_game import exported_deals
-from elevators.learning import ACTIONS, Games, Views, split, to_action, to_move
+from elevators.learning import ACTIONS, Games, Views, to_action, to_move
 from elevators.setups import setup_for
 from referee.store.stored_json import ruleset_from_json
 from tests.helpers import ROOT
@@ -65,7 +66,8 @@ def test_the_published_playthroughs(path):
             actions = [to_action(view, Move.from_text(text)) for text in turn["legal_moves"]]
             assert (games.seats[0], np.flatnonzero(masks[0]).tolist()) == (turn["seat"], sorted(actions))
             assert games.scores_after()[0, actions].tolist() == turn["scores_after"]
-            assert split(observations)["queues"][0].any(axis=-1).sum(axis=-1).tolist() == list(map(len, turn["queues"]))
+            assert [[str(card) for card in queue] for queue in view.queues] == turn["queues"]
+            assert ([*map(str, view.hand)], [*map(str, view.unseen)]) == (turn["hand"], turn["unseen"])
             assert_alike([observations], Views([view]).observe()[:1])
             step = games.step([actions[turn["legal_moves"].index(turn["move"])]])
             state.play(Move.from_text(turn["move"]))
@@ -112,6 +114,14 @@ def test_deals_are_as_likely_as_states(players, may_open):
     assert chi_square < 1.15 * len(ours)
 
 
+def test_a_copy_goes_its_own_way():
+    games = Games.from_states([View.from_text("players: 2\nhand: red-boy red-girl\npiles: 31, 0, 0").sample_state()])
+    twin, before = copy.copy(games), games.observe()
+    scores = [twin.step(twin.observe()[1].argmax(axis=1)).scores.tolist() for _ in range(70)]
+    assert_alike(games.observe(), before)
+    assert [games.step(games.observe()[1].argmax(axis=1)).scores.tolist() for _ in range(70)] == scores
+
+
 def test_a_seed_repeats_the_games():
     def played(seed):
         games = Games(8, 3, seed=seed)
@@ -148,10 +158,13 @@ def test_bad_actions_change_no_game(spoil, error, message):
     [
         (lambda: Games(0), "at least one game"),
         (lambda: Games(1, 5), "2, 3 or 4 players"),
-        (lambda: Views([]), "at least one view"),
+        (lambda: Views([]), "at least one View"),
         (lambda: Games.from_states([State(2), State(3)]), "the same number of players"),
+        (lambda: Games(1, ruleset="ruleset.yaml"), "such as Ruleset.from_dict"),
+        (lambda: Views([State()]), "such as state.view"),
+        (lambda: Games.from_states([State().view()]), "such as view.sample_state"),
     ],
 )
 def test_a_batch_that_cannot_be_is_refused(make, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, TypeError), match=message):
         make()

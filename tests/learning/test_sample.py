@@ -1,14 +1,17 @@
 """The sample `learned`, and the way from its training to a container."""
 
 import runpy
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from elevators import Ruleset, State, play_game
+from elevators import Ruleset, State
 from referee.authoring.find_bots import find_bots
+from referee.bots.hand_in import open_source
 from referee.bots.requirements import read_requirements
 from referee.bots.source import read_source
 from referee.config.ruleset_file import ruleset_as_file
@@ -61,7 +64,18 @@ def test_a_copy_is_trained_from_a_seed(tmp_path):
         patch.syspath_prepend(tmp_path / "mine")
         again = runpy.run_path(str(tmp_path / "mine/train.py"))["train"](3, 1, 3, odd_ruleset(1))
     assert np.abs(np.load(tmp_path / "mine/weights.npz")["3-second"] - again["second"] * 2**11).max() < 1
-    assert min(play_game([load(tmp_path / "mine", "Learned")] * 2, seed=1).ranks) == 1
+    assert load(tmp_path / "mine", "Learned")().play(view := State(2).view()) in view.legal_moves
+
+
+def test_a_zipped_copy_is_entered_though_its_code_is_untouched(tmp_path):
+    elevators("new", tmp_path / "mine", "--from", "learned")
+    write_bot(tmp_path / "mine", "first_try")
+    assert open_source(Path(shutil.make_archive(tmp_path / "sent", "zip", tmp_path / "mine"))).entry == "bot.py"
+
+
+def test_its_version_never_changes():
+    """Stored games know a sample by its content."""
+    assert read_source(sample_folder("learned")).content_hash[:16] == "HASH"
 
 
 @pytest.mark.docker

@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 from elevators import Bot, State, play_game
+from elevators.bot_class import plays_many
 from referee.model.seeds import game_seed
 from tests.helpers import write_bot
 
@@ -48,7 +49,7 @@ def test_it_gets_whole_requests_and_each_game_still_ends(played):
     [
         ("assert not any(cursed), 'my mistake'", "error", "AssertionError: my mistake"),
         ("moves = [move for move, bad in zip(moves, cursed) if not bad]", "error", "returned 0 for 1"),
-        ("moves = [7 if bad else move for move, bad in zip(moves, cursed)]", "error", "must return a Move"),
+        ("moves = [7 if bad else move for move, bad in zip(moves, cursed)]", "error", "play_many() must return a Move"),
         ("moves = [Move(m.card, 7) if bad else m for m, bad in zip(moves, cursed)]", "illegal_move", "no queue 7"),
         ("any(cursed) and __import__('os')._exit(3)", "crash", "code 3"),
     ],
@@ -93,7 +94,21 @@ def test_it_plays_wherever_one_turn_is_asked():
     class Forgetful(Bot):
         def play_many(self, views): ...
 
+    class Last:
+        @classmethod
+        def play_many(cls, views):
+            return [view.legal_moves[-1] for view in views]
+
+    class Batched(Last, Single): ...
+
+    class Older(Single):
+        @staticmethod
+        def play_many(state, times): ...
+
+    view = State(2).view()
+    assert (Batched().play(view), Older().play(view)) == (view.legal_moves[-1], view.legal_moves[0])
+    assert list(map(plays_many, (First, Batched, Single, Older))) == [True, True, False, False]
     assert play_game([First, First], seed=1) == play_game([Single, Single], seed=1)
-    assert Single.play_many([view := State(2).view()]) == First.play_many([view])
+    assert Single.play_many([view]) == First.play_many([view])
     with pytest.raises(TypeError, match="put @classmethod above it"):
         play_game([Forgetful, First])

@@ -29,17 +29,17 @@ def source(folder, name, **parts):
 def test_checks_go_by_the_cores_unless_the_file_says():
     assert [checks_at_once(SubmissionRules(), cores) for cores in (1, 2, 3, 64)] == [2, 2, 3, 4]
     assert [checks_at_once(SubmissionRules(uploads_at_once=number), 2) for number in (1, 9)] == [1, 9]
-    assert [checks_per_minute(SubmissionRules(), cores) for cores in (1, 2, 64)] == [2, 2, 64]
+    assert [checks_per_minute(SubmissionRules(), cores) for cores in (1, 2, 64)] == [1, 1, 32]
 
 
-def test_so_many_checks_begin_in_any_minute_of_play():
+def test_so_many_checks_begin_in_any_two_minutes_of_play():
     now, is_busy, begun = 0, True, []
-    rate = CheckRate(2, lambda: is_busy, lambda: now)
+    rate = CheckRate(1, lambda: is_busy, lambda: now)
     for now in [0, *range(10, 150)]:
         if rate.may_begin():
             rate.begin(str(now))
             begun.append(now)
-    assert begun == [0, 10, 60, 70, 120, 130]
+    assert begun == [0, 10, 120, 130]
     is_busy = False
     assert rate.may_begin()
 
@@ -52,11 +52,12 @@ def test_a_rush_gives_way_to_the_league_until_entries_close(tmp_path):
     with serving(tmp_path) as server:
         token, quitter = server.token("ann"), source(tmp_path, "quitter", top="raise SystemExit")
         ids = [
-            server.upload(token, "ann", *sent) for sent in [(b"text", "notes.txt"), (quitter,), (b"text", "more.txt")]
+            server.upload(token, "ann", *sent)
+            for sent in [(b"text", "notes.txt"), (quitter,), (quitter,), (b"text", "more.txt")]
         ]
-        assert [server.verdict(token, id)["state"] for id in ids[:2]] == ["failed"] * 2  # the first did not count
+        assert [server.verdict(token, id)["state"] for id in ids[:3]] == ["failed"] * 3  # the first did not count
         time.sleep(1.5)
-        assert server.get(f"/api/submissions/{ids[2]}", token).json()["state"] == "queued"
+        assert server.get(f"/api/submissions/{ids[3]}", token).json()["state"] == "queued"
         with open_registry(load_tournament(tmp_path)) as registry:
             registry.deadlines.set(datetime.now(UTC))
         wait_until(lambda: "more.txt is not" in server.get("/api/me", token).text, "the last check", seconds=30)

@@ -1,8 +1,10 @@
 """The class that a bot extends."""
 
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from elevators.moves import Move
@@ -35,10 +37,28 @@ class Bot(ABC):
         """Called after the game has ended."""
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """Give a class that has only `play_many` a `play`, for all that asks one turn at a time."""
+        """Where `play_many` stands in place of `play`, let it answer whoever asks one turn at a time."""
         super().__init_subclass__(**options)
-        if "play_many" in vars(cls) and cls.play is Bot.play:
+        if "play" not in _latest_way_to_play(cls) and (plays_many(cls) or cls.play is Bot.play):
             cls.play = _play_one  # type: ignore[method-assign]
+
+
+def _latest_way_to_play(kind: type) -> Mapping[str, object]:
+    """The members of the nearest class that defines `play` or `play_many`."""
+    return next((vars(each) for each in kind.__mro__ if vars(each).keys() & {"play", "play_many"}), {})
+
+
+@lru_cache(maxsize=64)
+def plays_many(kind: type[Bot]) -> bool:
+    """Whether the class has a `play_many` of its own that takes views, and that no later `play` has overridden."""
+    method = _latest_way_to_play(kind).get("play_many")
+    if method is vars(Bot)["play_many"] or not isinstance(method, classmethod | staticmethod):
+        return False
+    try:
+        inspect.signature(kind.play_many).bind([])
+    except TypeError:  # an older bot's helper that happens to have the name
+        return False
+    return True
 
 
 def _play_one(self: Bot, view: View) -> Any:

@@ -11,8 +11,8 @@ from functools import cached_property
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
-from elevators.bot_class import Bot, Result
-from elevators.many_turns import ManyTurns, plays_many
+from elevators.bot_class import Bot, Result, plays_many
+from elevators.many_turns import ManyTurns
 from elevators.moves import Move, legal_moves, require_move
 from elevators.output import OutputCopy
 from elevators.packed_view import PackedView
@@ -106,9 +106,11 @@ class Answerer:
             try:
                 if isinstance(move, Exception):
                     raise move
+                if not isinstance(move, Move):
+                    raise TypeError(f"play_many() must return a Move for each view, not {type(move).__name__}")
                 _write_move(move, answer)
             except Exception as error:
-                answer.error = _log(error)
+                answer.error, answer.output = _log(error), ""  # the two together might not fit
         if len(asked) == 1:  # what it prints about many games belongs to none, and is only in the log
             asked[0][1].output += printed
         self.printed.take()

@@ -1,21 +1,9 @@
 """Ask a bot's `play_many` for a request's moves, so that its failure costs one game, as a failure of `play` does."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 from elevators.bot_class import Bot, moves_of
 from elevators.view import View
-
-
-@lru_cache(maxsize=64)
-def plays_many(kind: type) -> bool:
-    """Whether the class has a `play_many` of its own, which no later `play` has overridden."""
-    for ancestor in kind.__mro__:
-        if isinstance(vars(ancestor).get("play_many"), classmethod | staticmethod):
-            return ancestor is not Bot
-        if "play" in vars(ancestor):
-            break
-    return False
 
 
 class ManyTurns:

@@ -32,7 +32,7 @@ class Setup:
         self.pile_sizes = _PILES[players]
         self.turns = turns_a_round(players)
         self.elevators = [ruleset.elevators_in(round, players) for round in range(ROUNDS)]
-        self.worths = [[self._worths_at(elevator) for elevator in elevators] for elevators in self.elevators]
+        self._worths = [[self._worths_at(elevator) for elevator in elevators] for elevators in self.elevators]
 
     def _worths_at(self, elevator: Elevator) -> list[dict[int, tuple[int, int]]]:
         """For each place, and each card that scores there, its owner's seat and its points."""
@@ -52,7 +52,7 @@ class Setup:
     def round_scores(self, round: int, queues: Sequence[bytes], sets: bytes) -> list[int]:
         """Each seat's points if the round ended now. `sets` has four bytes a set: the taker and the cards."""
         scores = [0] * self.players
-        for index, places in enumerate(self.worths[round]):
+        for index, places in enumerate(self._worths[round]):
             for card, worths in zip(queues[index], places):  # noqa: B905 (either may be the longer)
                 if card in worths:
                     seat, points = worths[card]

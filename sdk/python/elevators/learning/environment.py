@@ -12,10 +12,10 @@ from elevators.bot_class import Bot, Result
 from elevators.learning.actions import ACTIONS, to_action, to_move
 from elevators.learning.games import rewards_for
 from elevators.learning.observation import ENCODING_VERSION, FEATURES, Bits, encode
+from elevators.learning.positions import checked_setup
 from elevators.learning.view_arrays import from_views
 from elevators.moves import require_move
 from elevators.ruleset import Ruleset
-from elevators.setups import setup_for
 from elevators.state import State, pack_view
 
 _RENDER_MODES = ["ansi", "human"]
@@ -34,16 +34,18 @@ class Environment(AECEnv):  # type: ignore[misc]
         self, players: int, ruleset: Ruleset, opponents: Mapping[int, Callable[[], Bot]], render_mode: str | None
     ) -> None:
         super().__init__()
-        self._setup, self._opponents, self._rng = setup_for(players, ruleset), dict(opponents), random.Random()
-        if not set(opponents) < set(range(players)):
-            raise ValueError(f"opponents go by seat, from 0 to {players - 1}, and must leave one free for an agent")
-        if not all(map(callable, self._opponents.values())):
+        self._setup, self._opponents, self._rng = checked_setup(players, ruleset), opponents, random.Random()
+        if not isinstance(opponents, Mapping) or not set(opponents) < set(range(players)):
+            seats = f"by seat from 0 to {players - 1}, as in {{1: MyBot}}"
+            raise ValueError(f"opponents go {seats}, and must leave one free for an agent")
+        if not all(map(callable, opponents.values())):
             raise TypeError("an opponent is a bot's class, not an instance, as each game needs its own: {1: MyBot}")
         if render_mode not in (None, *_RENDER_MODES):
             raise ValueError(f"render_mode is one of {_RENDER_MODES} or None, not {render_mode!r}")
         self._seats = {f"player_{seat}": seat for seat in range(players) if seat not in opponents}
         self._game: State | None = None
         self.render_mode, self.possible_agents = render_mode, list(self._seats)
+        self.agents, self.agent_selection = self.possible_agents[:], self.possible_agents[0]
         self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self._seats}
         self.observation_spaces = {
             agent: spaces.Dict({"observation": _bits(FEATURES), "action_mask": _bits(ACTIONS)}) for agent in self._seats

@@ -1,5 +1,6 @@
 """Many games at once, hidden cards included."""
 
+import copy
 import operator
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -20,13 +21,14 @@ from elevators.learning.cards import (
     pick,
     seats_in_turn,
 )
-from elevators.learning.positions import Positions, common_setup
+from elevators.learning.positions import Positions, checked_setup, common_setup
 from elevators.learning.queues import PLACES, play_cards, riders_points, set_points
 from elevators.learning.view_arrays import ViewArrays
 from elevators.moves import NO_PILE, IllegalMove
 from elevators.ruleset import DEFAULT_RULESET, ROUNDS, Ruleset
-from elevators.setups import setup_for
 from elevators.state import State
+
+_PILE_ROWS = 32  # a written position may have all cards but the hands in one pile
 
 
 class Step(NamedTuple):
@@ -52,14 +54,16 @@ class Games(Positions):
     ) -> None:
         if operator.index(count) < 1:
             raise ValueError(f"there must be at least one game, not {count}")
-        self._setup, self._rng, self._game = setup_for(players, ruleset), np.random.default_rng(seed), np.arange(count)
+        self._setup, self._rng, self._game = (
+            checked_setup(players, ruleset),
+            np.random.default_rng(seed),
+            np.arange(count),
+        )
         self._seat, self._round, self._turns_left = np.zeros((3, count), np.intp)
         self._scores, self._from_sets = np.zeros((2, players, count), np.int32)
         self._hands: Cards = np.zeros((players, 2, count), np.uint8)  # from the seat to move on
         self._queues: Cards = np.zeros((3, PLACES, count), np.uint8)
-        self._piles: Cards = np.zeros(
-            (3, self._setup.turns, count), np.uint8
-        )  # a 0, and then the cards from the bottom
+        self._piles: Cards = np.zeros((3, _PILE_ROWS, count), np.uint8)  # a 0, and then the cards from the bottom
         self._pile_sizes: Cards = np.zeros((3, count), np.uint8)
         self._unplayed: Cards = np.zeros((5, count), np.uint8)  # as `by_family` gives them
         self._boxed = deal.box_cards(self._setup, self._rng, count)
@@ -69,7 +73,7 @@ class Games(Positions):
     def from_states(cls, states: Iterable[State], *, seed: int | None = None) -> "Games":
         """Games that go on from these positions. Later rounds are dealt from `seed`."""
         states = list(states)
-        setup = common_setup([state._setup for state in states], "state")
+        setup = common_setup(states, State)
         if any(state.is_over for state in states):
             raise ValueError("a game that is over cannot go on")
         games, players = cls(len(states), setup.players, seed=seed, ruleset=setup.ruleset), setup.players
@@ -80,7 +84,7 @@ class Games(Positions):
         hands = [state._hands[(state.seat + step) % players] for state in states for step in range(players)]
         games._hands = from_rows(hands, players, 2)
         games._queues = from_rows([queue for state in states for queue in state._queues], 3, PLACES)
-        games._piles = from_rows([b"\0" + pile[::-1] for state in states for pile in state._piles], 3, setup.turns)
+        games._piles = from_rows([b"\0" + pile[::-1] for state in states for pile in state._piles], 3, _PILE_ROWS)
         games._pile_sizes.T[:] = [list(map(len, state._piles)) for state in states]
         games._boxed = from_rows([state._boxed for state in states], 1)[0]
         unplayed = [state.view().unseen + state.view().hand for state in states]
@@ -90,6 +94,12 @@ class Games(Positions):
     @property
     def seats(self) -> Integers:
         return self._seat.copy()
+
+    def copy(self) -> "Games":
+        """Independent games with the same hidden cards, which the same actions keep the same."""
+        return copy.deepcopy(self, {id(self._setup): self._setup})
+
+    __copy__ = copy
 
     def step(self, actions: ArrayLike) -> Step:
         """Make one move in each game. A game that ends starts again. An IllegalMove changes none of them."""
@@ -158,7 +168,7 @@ class Games(Positions):
         self._from_sets[:, games], self._turns_left[games] = 0, setup.turns
 
     def _tops(self) -> Cards:
-        return pick(self._piles, self._pile_sizes + self._setup.turns * np.arange(3)[:, None])
+        return pick(self._piles, self._pile_sizes + _PILE_ROWS * np.arange(3)[:, None])
 
     def _views(self) -> ViewArrays:
         return ViewArrays(

@@ -1,7 +1,7 @@
 """What a policy may ask of many positions, which is the same whether they are simulated games or a bot's views."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,9 @@ from elevators.learning.cards import Flags, Integers
 from elevators.learning.observation import Bits, encode
 from elevators.learning.queues import play_cards, riders_points, set_points
 from elevators.learning.view_arrays import ViewArrays, from_views
-from elevators.setups import Setup
+from elevators.ruleset import Ruleset
+from elevators.setups import Setup, setup_for
+from elevators.state import State
 from elevators.view import View
 
 
@@ -85,14 +87,25 @@ class Views(Positions):
 
     def __init__(self, views: Iterable[View]) -> None:
         views = list(views)
-        self._setup = common_setup([view._setup for view in views], "view")
+        self._setup = common_setup(views, View)
         self._arrays = from_views(self._setup, [view._packed for view in views])
 
     def _views(self) -> ViewArrays:
         return self._arrays
 
 
-def common_setup(setups: list[Setup], kind: str) -> Setup:
-    if len({(setup.players, setup.ruleset) for setup in set(setups)}) != 1:
-        raise ValueError(f"give at least one {kind}, and all with the same number of players and the same ruleset")
-    return setups[0]
+def common_setup(positions: Sequence[View | State], kind: type[View | State]) -> Setup:
+    for each in positions:
+        if not isinstance(each, kind):
+            way = "state.view()" if kind is View else "view.sample_state()"
+            raise TypeError(f"expected {kind.__name__} objects, such as {way} gives, not {type(each).__name__}")
+    if len({(setup.players, setup.ruleset) for setup in {each._setup for each in positions}}) != 1:
+        raise ValueError(f"give at least one {kind.__name__}, all with the same number of players and the same ruleset")
+    return positions[0]._setup
+
+
+def checked_setup(players: int, ruleset: Ruleset) -> Setup:
+    if not isinstance(ruleset, Ruleset):
+        way = "Ruleset.from_dict(yaml.safe_load(text))"
+        raise TypeError(f"ruleset must be a Ruleset, such as {way} gives, not {type(ruleset).__name__}")
+    return setup_for(players, ruleset)

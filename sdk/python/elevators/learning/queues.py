@@ -62,7 +62,7 @@ def _worths(setup: Setup) -> dict[tuple[int, int], Integers]:
     """For each place that ever rides, what each card in each round scores there for each seat."""
     tables: dict[tuple[int, int], Integers] = {}
     codes = dict(zip(CARDS, to_codes(bytes(CARDS)).tolist(), strict=True))
-    for round, elevators in enumerate(setup.worths):
+    for round, elevators in enumerate(setup._worths):
         for queue, places in enumerate(elevators):
             for place, worths in enumerate(places[:PLACES]):
                 table = tables.setdefault((queue, place), np.zeros((ROUNDS * CODES, setup.players), np.int32))
