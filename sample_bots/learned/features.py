@@ -91,4 +91,4 @@ def who_moves_each(people: Array) -> tuple[Array, Array]:
 def look_up(tables: Array, index: Array) -> Array:
     """For each queue, the row that each of its places picks from its observation's table, side by side."""
     first = np.arange(len(tables)).repeat(3)[:, None] * tables.shape[1]
-    return tables.reshape(-1, tables.shape[2]).take(first + index.T, axis=0).reshape(len(first), -1)
+    return np.asarray(tables.reshape(-1, tables.shape[2]).take(first + index.T, axis=0).reshape(len(first), -1))

@@ -126,7 +126,7 @@ def main() -> None:
         for name, each in net.result().items()
     }
     with options.out.open("wb") as file:
-        np.savez_compressed(file, **saved)  # type: ignore[arg-type]
+        np.savez_compressed(file, **saved)
     print(f"Wrote {options.out}.")
 
 

@@ -40,25 +40,13 @@ def to_move(view: View, action: int) -> Move:
 
 def legal_actions(hand: Cards, queues: Cards, pile_sizes: Cards) -> Flags:
     """A mask over the actions, with a row a game."""
-    return _ALLOWED.take(_situations(hand, queues, pile_sizes), axis=0).reshape(-1, ACTIONS)
-
-
-def are_legal(hand: Cards, queues: Cards, pile_sizes: Cards, actions: Integers) -> Flags:
-    """Whether each game's action, which is in range, is legal."""
-    card, _, queue, _, _ = take_apart(hand, actions)
-    situations = _situations(card[None], queues, pile_sizes)[np.arange(len(actions)), 0, queue]
-    return np.asarray(_ALLOWED[situations, actions % _ALLOWED.shape[1]])
-
-
-def _situations(cards: Cards, queues: Cards, pile_sizes: Cards) -> Integers:
-    """By game, card and queue, the row of _ALLOWED."""
-    relatives = np.zeros((cards.shape[1], len(cards), 3), np.intp)
-    held, games = np.divmod(np.flatnonzero(person(cards) == LOST_CHILD), cards.shape[1])
-    waiting = queues.take(games, axis=-1)
-    bits = person_bit(waiting) * (family(waiting) == family(cards[held, games]))
-    relatives[games, held] = 8 * np.bitwise_or.reduce(bits, axis=1).T.astype(np.intp)
     first, second, third = pile_sizes > 0
-    return np.asarray(relatives + (first + 2 * second + 4 * third)[:, None, None])
+    situations = (first + 2 * second + 4 * third).repeat(2 * 3).reshape(-1, 2, 3)  # by game, card and queue
+    held, games = np.divmod(np.flatnonzero(person(hand) == LOST_CHILD), hand.shape[1])
+    waiting = queues.take(games, axis=-1)
+    relatives = person_bit(waiting) * (family(waiting) == family(hand[held, games]))
+    situations[games, held] += 8 * np.bitwise_or.reduce(relatives, axis=1).T.astype(np.intp)
+    return np.asarray(_ALLOWED.take(situations, axis=0)).reshape(-1, ACTIONS)
 
 
 def take_apart(hand: Cards, actions: Integers) -> tuple[Cards, Cards, Cards, Cards, Cards]:

@@ -3,13 +3,14 @@
 import copy
 import operator
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from elevators.learning import deal
-from elevators.learning.actions import ACTIONS, are_legal, take_apart
+from elevators.learning.actions import ACTIONS, take_apart
 from elevators.learning.cards import (
     Cards,
     Flags,
@@ -104,6 +105,7 @@ class Games(Positions):
     def step(self, actions: ArrayLike) -> Step:
         """Make one move in each game. A game that ends starts again. An IllegalMove changes none of them."""
         card, kept, queue, drag, pile = take_apart(self._hands[0], self._checked(np.asarray(actions)))
+        del self._views, self._masks  # they are made again when they are next needed
 
         # Cut in or drag, and take a set.
         self._queues, took = play_cards(self._queues, queue, card, drag)
@@ -127,10 +129,10 @@ class Games(Positions):
             given = f"{actions.dtype} in the shape {actions.shape}"
             raise ValueError(f"step() takes one whole number for each of the {len(self)} games, not {given}")
         in_range = actions.astype(np.intp).clip(0, ACTIONS - 1)
-        is_legal = (actions == in_range) & are_legal(self._hands[0], self._queues, self._pile_sizes, in_range)
+        is_legal = (actions == in_range) & self._masks.take(ACTIONS * self._game + in_range)
         if not is_legal.all():
             game = int(is_legal.argmin())
-            allowed = np.flatnonzero(self.observe()[1][game]).tolist()
+            allowed = np.flatnonzero(self._masks[game]).tolist()
             raise IllegalMove(f"action {actions[game]} is not legal in game {game}, whose mask allows {allowed}")
         return in_range
 
@@ -170,7 +172,8 @@ class Games(Positions):
     def _tops(self) -> Cards:
         return pick(self._piles, self._pile_sizes + _PILE_ROWS * np.arange(3)[:, None])
 
-    def _views(self) -> ViewArrays:
+    @cached_property
+    def _views(self) -> ViewArrays:  # type: ignore[override]
         return ViewArrays(
             seat=self._seat,
             round=self._round,

@@ -92,7 +92,8 @@ def encode(setup: Setup, views: ViewArrays) -> Bits:
     parts = {name: fields[rows].reshape(*_SHAPES[name][:-1], -1) for name, rows in _FIELDS.items()}
     first_card, first_back = (CODES * seat).astype(np.uint16), (len(FAMILIES) + 1) * seat
     first_in_queue = np.arange(3, dtype=np.uint16)[:, None, None] * (players * CODES) + first_card
-    parts["queues"][:] = tables.queued.take(first_in_queue + views.queues)
+    longest = np.count_nonzero(views.queues.max(axis=(0, 2)))
+    parts["queues"][:, :longest] = tables.queued.take(first_in_queue + views.queues[:, :longest])
     parts["hand"][:] = tables.cards.take(first_card + views.hand)
     parts["unseen"][:] = pick(views.unseen, tables.families.take(seat, axis=1))
     parts["hand_backs"][: players - 1] = tables.backs.take(first_back + views.hand_backs)

@@ -1,7 +1,7 @@
 """What a policy may ask of many positions, which is the same whether they are simulated games or a bot's views."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -26,11 +26,13 @@ class Afterstates(NamedTuple):
     scores: Integers  # each seat's total if the elevators left then
 
 
-class Positions(ABC):
+class Positions:
     _setup: Setup
+    _views: ViewArrays
 
-    @abstractmethod
-    def _views(self) -> ViewArrays: ...
+    @cached_property
+    def _masks(self) -> Flags:
+        return legal_actions(self._views.hand, self._views.queues, self._views.pile_sizes)
 
     def __len__(self) -> int:
         return len(self.seats)
@@ -42,36 +44,34 @@ class Positions(ABC):
     @property
     def seats(self) -> Integers:
         """The seat to move in each position."""
-        return self._views().seat.copy()
+        return self._views.seat.copy()
 
     @property
     def projected_scores(self) -> Integers:
         """Each seat's total in each position if the elevators left now."""
-        return self._project(self._views())
+        return self._project(self._views)
 
     def observe(self) -> tuple[Bits, Flags]:
         """What the seat to move knows in each position, and a mask of its legal actions."""
-        views = self._views()
-        return encode(self._setup, views), legal_actions(views.hand, views.queues, views.pile_sizes)
+        return encode(self._setup, self._views), self._masks.copy()
 
     def scores_after(self) -> Integers:
         """By position, action and seat, the total if the elevators left after that move. It is 0 for an illegal one."""
-        views = self._views()
-        rows, actions, after = self._play_each_card(views)
+        rows, actions, after = self._play_each_card()
         scores = np.zeros((len(self), ACTIONS // 4, 1, self.players), np.int32)
         scores[rows, actions // 4, 0] = self._project(after)
-        masks = legal_actions(views.hand, views.queues, views.pile_sizes)
-        return (scores * masks.reshape(len(self), -1, 4, 1)).reshape(len(self), ACTIONS, self.players)
+        return (scores * self._masks.reshape(len(self), -1, 4, 1)).reshape(len(self), ACTIONS, self.players)
 
     def afterstates(self) -> Afterstates:
         """One move of look-ahead, for a net that values positions."""
-        rows, actions, after = self._play_each_card(self._views())
+        rows, actions, after = self._play_each_card()
         return Afterstates(rows, actions, encode(self._setup, after), self._project(after))
 
     def _project(self, views: ViewArrays) -> Integers:
         return (views.secured + riders_points(self._setup, views.round, views.queues)).T
 
-    def _play_each_card(self, views: ViewArrays) -> tuple[Integers, Integers, ViewArrays]:
+    def _play_each_card(self) -> tuple[Integers, Integers, ViewArrays]:
+        views = self._views
         with_no_piles = legal_actions(views.hand, views.queues, np.zeros_like(views.pile_sizes))
         rows, ways = np.nonzero(with_no_piles[:, 3::4])
         before = views.select(rows)
@@ -88,10 +88,7 @@ class Views(Positions):
     def __init__(self, views: Iterable[View]) -> None:
         views = list(views)
         self._setup = common_setup(views, View)
-        self._arrays = from_views(self._setup, [view._packed for view in views])
-
-    def _views(self) -> ViewArrays:
-        return self._arrays
+        self._views = from_views(self._setup, [view._packed for view in views])
 
 
 def common_setup(positions: Sequence[View | State], kind: type[View | State]) -> Setup:

@@ -39,7 +39,7 @@ def play_cards(queues: Cards, chosen: Cards, cards: Cards, drags: Cards) -> tupl
 
 def _close_up(queue: Cards, leaving: Flags) -> Cards:
     closed = np.zeros((PLACES + 2, queue.shape[1]), np.uint8)  # those who leave go to an extra place in front
-    closed[(~leaving).cumsum(axis=0) * ~leaving, np.arange(queue.shape[1])] = queue
+    closed[(~leaving).cumsum(axis=0, dtype=np.uint8) * ~leaving, np.arange(queue.shape[1])] = queue
     return closed[1:]
 
 
