@@ -7,6 +7,8 @@ from pathlib import Path
 
 from benchmarks.harness import ELEVATORS, run
 
+_GAMES = {2: 720, 3: 1440, 4: 720}  # by seats; the edge is closest to its target at three
+
 
 def _duel(players: int, *arguments: str) -> str:
     command = [ELEVATORS, "duel", *arguments, "--players", str(players), "--seed", "1", "--json"]
@@ -20,7 +22,7 @@ def search_against_greedy(_: Path) -> Iterator[str]:
 
 
 def learned_against_search(scratch: Path) -> Iterator[str]:
-    yield from (_duel(players, "learned", "search", "--games", "720") for players in (2, 3, 4))
+    yield from (_duel(players, "learned", "search", "--games", str(games)) for players, games in _GAMES.items())
     bots = [{"name": name, "sample": name} for name in ("learned", "random")]
     for batch_size in (480, 1):
         bot = run(scratch / str(batch_size), bots, players=2, games=96, batch_size=batch_size).bots()["learned"]
