@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test quick stubs surface bench
+.PHONY: demo test quick stubs surface bench platforms
 
 demo: .venv/installed
 	$(BIN)/elevators run tournament.yaml
@@ -27,6 +27,10 @@ surface: .venv/dev-installed
 # The peers get an environment of their own.
 bench: .venv/installed .venv-bench/installed
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Other engines, in a virtual machine: see platforms/README.md.
+platforms: .venv/dev-installed
+	$(BIN)/python -m platforms $(ONLY)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'

@@ -32,7 +32,12 @@ class BotBuilder:
     """Makes programs for one kind of sandbox. Those for processes last until it is closed."""
 
     def __init__(
-        self, kind: SandboxKind, limits: Limits, say: Callable[[str], None], wheels_mb: int | None = None
+        self,
+        kind: SandboxKind,
+        limits: Limits,
+        say: Callable[[str], None],
+        wheels_mb: int | None = None,
+        runtime: str = "",
     ) -> None:
         self._say, self._wheels_mb = say, wheels_mb
         self.new_images: list[str] = []  # the tags that it has built
@@ -43,7 +48,7 @@ class BotBuilder:
         if self._engine:
             try:
                 self._base: BaseImage = ensure_base_image(self._engine, say)
-                self.sandbox_spec = check_engine(self._engine, self._run_dir, self._base.id, limits)
+                self.sandbox_spec = check_engine(self._engine, self._run_dir, self._base.id, limits, runtime)
             except BaseException:
                 self.close()
                 raise

@@ -34,6 +34,7 @@ class Program:
     copy: int = 0  # programs that differ only here never share a process
     arguments: tuple[str, ...] = ("bot.py",)
     command: str = ""  # for the shell
+    image_command: tuple[str, ...] = ()  # in place of the image's own
     speaks_lines: bool = False
     options: str = ""  # as JSON, if it has any
     own_paths: OwnPaths = field(default=OwnPaths(), compare=False)
@@ -48,3 +49,4 @@ class SandboxSpec:
     can_pin: bool = True  # bots can be held to one of this host's cores
     core: int | None = None  # the one that they are held to
     memory_mb: int | None = None  # of the engine's machine, which may be a small virtual one
+    runtime: str = ""  # the engine's name for a container runtime other than its default

@@ -89,6 +89,7 @@ class Tournament:
     batch_size: int = MAX_BATCH
     seed: str | None = None
     sandbox: SandboxChoice = "auto"
+    runtime: str = ""  # the engine's name for a container runtime other than its default
     submissions: SubmissionRules = field(default_factory=SubmissionRules)
     settle: Settle | None = None
     anchor: Anchor | None = None

@@ -117,7 +117,7 @@ def limit_findings(seen: dict[str, Any], warnings: list[str], memory_mb: int) ->
     ]
 
 
-def check_engine(engine: Engine, run_dir: RunDirectory, base_image: str, limits: Limits) -> SandboxSpec:
+def check_engine(engine: Engine, run_dir: RunDirectory, base_image: str, limits: Limits, runtime: str) -> SandboxSpec:
     """A pass holds for a while, or a server or an import would start one more container for each submission."""
     route = os.environ.get("DOCKER_HOST"), os.environ.get(ROUTE_VARIABLE), run_dir.path.parent
     key = (engine.about.get("ID"), route, base_image, limits.memory_mb)

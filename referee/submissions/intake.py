@@ -17,6 +17,7 @@ from referee.bots.snapshot_file import refuse_kept_options
 from referee.bots.source import Source, read_source
 from referee.model.findings import Finding
 from referee.model.settings import BotSpec, Tournament
+from referee.play.trial import proven_sandbox
 from referee.sandbox.engine import Engine
 from referee.submissions.check import run_checks, source_findings
 from referee.submissions.registry import Attempt, Kind, Registry, open_registry
@@ -139,14 +140,15 @@ class Intake:
         if current and same_owner and bot.content_hash in (current.content_hash, current.origin_hash):  # noqa: SIM102
             if current.kind == "image" or (bot.source and _reads_alike(kept, bot.source)):
                 return SubmissionResult("unchanged", current.number, tuple(source_findings(bot.source)))
-        game_settings = self.tournament.game_settings
-        with BotBuilder("docker", game_settings.limits, self.say, self.tournament.submissions.wheels_mb) as builder:
+        game_settings, wheels_mb = self.tournament.game_settings, self.tournament.submissions.wheels_mb
+        with BotBuilder("docker", game_settings.limits, self.say, wheels_mb, self.tournament.runtime) as builder:
             try:
                 program = builder.program(bot)
             finally:
                 new_images += builder.new_images
+            sandbox = proven_sandbox(builder.sandbox_spec, [program], game_settings.limits, self.say)
             self.say(f"Checking {self.name}.")
-            played = run_checks(builder.sandbox_spec, program, game_settings, self.raise_if_cancelled)
+            played = run_checks(sandbox, program, game_settings, self.raise_if_cancelled)
             checks: tuple[Finding, ...] = ()
             for finding in itertools.chain(source_findings(bot.source, program.warnings), played):
                 self.on_finding(finding)

@@ -64,6 +64,7 @@ class ClusterWorkerPool:
         self,
         address: str,
         images: Sequence[str],
+        runtime: str,
         game_settings: GameSettings,
         memory_mb: int | None,
         say: Callable[[str], None],
@@ -79,7 +80,7 @@ class ClusterWorkerPool:
             game_settings,
             say,
         )
-        self._memory_mb = memory_mb
+        self._runtime, self._memory_mb = runtime, memory_mb
         self._run = secrets.token_hex(8)
         self._ready: dict[str, str] = {}  # names by address
         self._paces: dict[str, float] = {}  # by address, of every worker that has been fit to play
@@ -226,7 +227,7 @@ class ClusterWorkerPool:
         if lacking := self._call(worker, remote.join_run, self._run, self._images):
             self._say(f"Sending {len(lacking)} of the images to {name}.")
             self._send_images(worker, lacking)
-        self._call(worker, remote.set_up, self._run, self._images, self._game_settings, self._memory_mb)
+        self._call(worker, remote.set_up, self._run, self._images, self._runtime, self._game_settings, self._memory_mb)
         self._measure_pace(worker)
         self._ready[worker] = name
         self._say(f"The worker {name} has joined. Its pace is {self._paces[worker]:.1f} ms for a fixed piece of work.")

@@ -15,6 +15,7 @@ from referee.model.programs import SandboxSpec
 from referee.model.settings import GameSettings
 from referee.model.units import Unit, UnitResult
 from referee.play.bot_pool import BotPool
+from referee.play.trial import proven_sandbox
 from referee.sandbox.engine import Engine
 from referee.sandbox.orphans import remove_orphans
 from referee.sandbox.probe import check_engine
@@ -97,7 +98,7 @@ def receive(run: str, offset: int, chunk: bytes) -> None:
     session.archive.write(chunk)
 
 
-def set_up(run: str, images: list[str], game_settings: GameSettings, budget_mb: int | None) -> None:
+def set_up(run: str, images: list[str], runtime: str, game_settings: GameSettings, budget_mb: int | None) -> None:
     """Load what was received, and check the engine. The first image is the base image."""
     session = _session(run)
     with Engine(timeout=600) as engine:
@@ -110,9 +111,10 @@ def set_up(run: str, images: list[str], game_settings: GameSettings, budget_mb: 
             engine.require_image(image)
         run_dir = RunDirectory()
         try:
-            sandbox: SandboxSpec = check_engine(engine, run_dir, images[0], game_settings.limits)
+            sandbox: SandboxSpec = check_engine(engine, run_dir, images[0], game_settings.limits, runtime)
         finally:
             run_dir.close()
+    sandbox = proven_sandbox(sandbox, None, game_settings.limits, lambda warning: None)
     session.budget_mb = memory_budget(budget_mb, sandbox)
     session.bot_pool = session.bot_pool or BotPool(sandbox, raise_if_cancelled=session.raise_if_cancelled)
 

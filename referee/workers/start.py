@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import GameSettings
+from referee.play.trial import proven_sandbox
 from referee.util.text import count
 from referee.workers.local import LocalWorkerPool, cores
 from referee.workers.memory import fit_workers, keeps_few_warm, memory_budget, pool_limits
@@ -31,7 +32,8 @@ def start_workers(
         from referee.workers.cluster import ClusterWorkerPool
 
         images = [sandbox.base_image, *(program.image for program in programs.values())]
-        return ClusterWorkerPool(machines.cluster, images, game_settings, machines.memory_mb, say)
+        return ClusterWorkerPool(machines.cluster, images, sandbox.runtime, game_settings, machines.memory_mb, say)
+    sandbox = proven_sandbox(sandbox, programs.values(), game_settings.limits, say)
     wanted, budget_mb = machines.workers or cores(), memory_budget(machines.memory_mb, sandbox)
     workers = fit_workers(wanted, game_settings, budget_mb)
     if workers < wanted:
