@@ -2,9 +2,9 @@
 
 import fcntl
 import hashlib
-import importlib.metadata
 import os
 import py_compile
+import re
 import shutil
 import sys
 import sysconfig
@@ -17,7 +17,10 @@ from pathlib import Path
 import elevators
 from referee.bots import host_python
 from referee.bots.builds import add_layer
-from referee.bots.wheels import linux_target, unpacked_wheels
+from referee.bots.pip_install import NoWheels
+from referee.bots.sdk_packages import installed_versions
+from referee.bots.wheel_target import WheelTarget
+from referee.bots.wheels import unpacked_wheels
 from referee.sandbox.engine import Engine, engine_errors
 from referee.util.errors import HostError
 
@@ -25,7 +28,8 @@ NAME = "elevators-base"
 PARENT_VARIABLE = "ELEVATORS_PYTHON_IMAGE"
 BOT_FOLDER = "/bot"
 REQUIREMENTS_FOLDER = "/opt/requirements"
-_SETTINGS = f"""ENV PYTHONPATH=/opt/elevators:/opt/grpc:{REQUIREMENTS_FOLDER}
+# An image of the host's Python has grpcio in site-packages, so there too it comes after a bot's own packages.
+_SETTINGS = f"""ENV PYTHONPATH=/opt/elevators:{REQUIREMENTS_FOLDER}:/opt/grpc
 WORKDIR {BOT_FOLDER}
 CMD ["python3", "bot.py"]"""
 
@@ -33,7 +37,7 @@ CMD ["python3", "bot.py"]"""
 @dataclass(frozen=True)
 class BaseImage:
     id: str
-    wheel_target: tuple[str, ...]  # pip's options for wheels that run on it
+    wheel_target: WheelTarget | None  # none if it has this machine's Python
 
 
 def ensure_base_image(engine: Engine, say: Callable[[str], None]) -> BaseImage:
@@ -68,8 +72,7 @@ def _build(engine: Engine, sdk: Path, say: Callable[[str], None]) -> BaseImage:
                 )
             folders = {"/opt/elevators/elevators": Path(scratch)}
             if target:
-                pins = [f"{name}=={importlib.metadata.version(name)}" for name in ("grpcio", "protobuf")]
-                folders["/opt/grpc"] = unpacked_wheels(pins, target)
+                folders["/opt/grpc"] = _sdk_wheels(target)
             image = add_layer(engine, tag, parent, folders, _SETTINGS)
     if engine.image_id(NAME) != image:
         with engine_errors():
@@ -77,12 +80,25 @@ def _build(engine: Engine, sdk: Path, say: Callable[[str], None]) -> BaseImage:
     return BaseImage(image, target)
 
 
-def _python_image(engine: Engine, say: Callable[[str], None]) -> tuple[str, tuple[str, ...]]:
+def _sdk_wheels(target: WheelTarget) -> Path:
+    """This machine's versions of grpcio and protobuf, so that a bot meets the same ones on every base image."""
+    pins = [f"{name}=={version}" for name, version in installed_versions().items()]
+    try:
+        return unpacked_wheels(pins, target)
+    except NoWheels:
+        raise HostError(
+            f"The base image needs {', '.join(pins)}, as this machine has, but pip finds no such wheels for its Python "
+            f"{target.python} on {target.machine}. Run `pip install --upgrade grpcio protobuf`, or name an image of "
+            f"another Python in {PARENT_VARIABLE}."
+        ) from None
+
+
+def _python_image(engine: Engine, say: Callable[[str], None]) -> tuple[str, WheelTarget | None]:
     chosen = os.environ.get(PARENT_VARIABLE)
     name = chosen or f"python:{sysconfig.get_python_version()}-slim"
     host_fits = sys.platform == "linux" and engine.runs_this_machines_programs()
     if name == "host" or (not chosen and host_fits and engine.image_id(name) is None):
-        return _from_host(engine, say), ()
+        return _from_host(engine, say), None
     if engine.image_id(name) is None:
         say(f"Pulling {name}.")
         try:
@@ -95,21 +111,24 @@ def _python_image(engine: Engine, say: Callable[[str], None]) -> tuple[str, tupl
                     f"Cannot pull {name}. Load it into Docker, or name another in {PARENT_VARIABLE}. {error}"
                 ) from None
             say(f"{name} cannot be pulled, so this machine's Python takes its place.")
-            return _from_host(engine, say), ()
+            return _from_host(engine, say), None
     with engine_errors():
         details = engine.api.inspect_image(name)
-    variables = dict(entry.partition("=")[::2] for entry in details["Config"]["Env"] or ())
-    version = variables.get("PYTHON_VERSION", sysconfig.get_python_version())
-    return details["Id"], linux_target(".".join(version.split(".")[:2]), details["Architecture"])
+    variables = (details.get("Config") or {}).get("Env") or ()  # from API 1.52, what is empty is left out
+    if stated := re.search(r"(?m)^PYTHON_VERSION=(\d+\.\d+(\.\d+)?)", "\n".join(variables)):
+        version = stated[1]
+    else:
+        version = ".".join(map(str, sys.version_info[:3]))
+        say(f"{name} sets no PYTHON_VERSION, so it is taken to have Python {version}. If it has another, set that.")
+    return details["Id"], WheelTarget(version, details["Architecture"])
 
 
 def _from_host(engine: Engine, say: Callable[[str], None]) -> str:
     prefix = host_python.PREFIX
     settings = [f"ENV PATH={prefix}/bin:/usr/bin:/bin PYTHONHOME={prefix} LD_LIBRARY_PATH={prefix}/lib"]
     settings += [f"ENV PYTHONUSERBASE={prefix} LANG=C.UTF-8"]  # Debian's Python looks in site-packages only so
-    version = hashlib.sha256((host_python.fingerprint() + Path(host_python.__file__).read_text()).encode()).hexdigest()[
-        :16
-    ]
+    recipe = host_python.fingerprint() + Path(host_python.__file__).read_text()
+    version = hashlib.sha256(recipe.encode()).hexdigest()[:16]
     tag = f"elevators-python:{version}"
     if engine.image_id(tag) is None:
         say("Making a Python image from this machine's interpreter.")

@@ -12,17 +12,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
+from referee.bots.sdk_packages import installed_versions
 from referee.util.errors import HostError
 
 PREFIX = "/usr/local"
-RUNTIME_PACKAGES = ("grpcio", "protobuf", "typing_extensions")
 _LEFT_OUT = {"site-packages", "dist-packages", "test", "idlelib", "tkinter", "turtledemo", "ensurepip", "lib2to3"}
-# What a manylinux wheel may expect of the system, beyond what Python itself loads.
-_WHEEL_LIBRARIES = ("libpthread.so.0", "libdl.so.2", "librt.so.1", "libutil.so.1", "libstdc++.so.6", "libgcc_s.so.1")
+# What a manylinux wheel may expect of the system, whether or not Python itself loads it. This is auditwheel's policy
+# without the desktop's libraries (X11, GL and GLib), which the official slim images lack too.
+_WHEEL_LIBRARIES = """libanl.so.1 libatomic.so.1 libdl.so.2 libexpat.so.1 libgcc_s.so.1 libm.so.6 libmvec.so.1
+    libnsl.so.1 libpthread.so.0 libresolv.so.2 librt.so.1 libstdc++.so.6 libutil.so.1 libz.so.1""".split()  # noqa: SIM905
 
 
 def fingerprint() -> str:
-    return repr((sys.version, sys.base_prefix, [importlib.metadata.version(name) for name in RUNTIME_PACKAGES]))
+    return repr((sys.version, sys.base_prefix, installed_versions()))
 
 
 def write_root(output: IO[bytes]) -> None:
@@ -60,21 +62,24 @@ def _standard_library() -> Iterator[tuple[str, Path]]:
 
 
 def _packages() -> Iterator[tuple[str, Path]]:
-    for package in RUNTIME_PACKAGES:
+    for package in installed_versions():
         for file in importlib.metadata.files(package) or ():
             if ".." not in file.parts and file.name != "direct_url.json" and (path := Path(file.locate())).is_file():
                 yield file.as_posix(), path
 
 
 def _shared_libraries(binaries: Iterable[Path]) -> dict[str, Path]:
+    """By their paths in the image. The interpreter comes first, as its choice of a library holds for all the rest."""
+    # Preloaded, they are found wherever this system or this Python keeps them, and one that it lacks is passed over.
+    environment = {**os.environ, "LD_PRELOAD": " ".join(_WHEEL_LIBRARIES)}
     try:
-        listing = subprocess.run(["ldd", *map(str, binaries)], capture_output=True, text=True).stdout
+        listing = subprocess.run(["ldd", *map(str, binaries)], env=environment, capture_output=True, text=True).stdout
     except FileNotFoundError:
         raise HostError("ldd is needed to make the base image from this machine's Python.") from None
-    named = {Path(name).name: Path(path) for name, path in re.findall(r"(?m)^\s+(\S+) => (/.+) \(0x", listing)}
-    for name in _WHEEL_LIBRARIES:
-        if "libc.so.6" in named and (path := named["libc.so.6"].with_name(name)).exists():
-            named.setdefault(name, path)
-    # The loader keeps its path, which the interpreter has built in. The image's LD_LIBRARY_PATH finds the rest.
-    loaders = {path: Path(path) for path in re.findall(r"(?m)^\s+(/\S+)(?: => .+)? \(0x", listing)}
-    return loaders | {f"{PREFIX}/lib/{name}": path for name, path in named.items()}
+    libraries: dict[str, Path] = {}
+    for name, path in re.findall(r"(?m)^\s+(?:(\S+) => )?(/.+) \(0x", listing):
+        name = name or path
+        # The loader keeps its path, which the interpreter has built in. The image's LD_LIBRARY_PATH finds the rest.
+        is_loader = name.startswith("/") and Path(name).name.startswith("ld")
+        libraries.setdefault(name if is_loader else f"{PREFIX}/lib/{Path(name).name}", Path(path))
+    return libraries

@@ -16,7 +16,9 @@ from packaging.utils import canonicalize_name
 from referee.bots.entry_point import TEST, read_scripts
 from referee.bots.notebooks import PACKAGES_FILE
 from referee.bots.scripts import reached_from
+from referee.bots.sdk_packages import SDK_PACKAGES
 from referee.bots.source import Source
+from referee.bots.wheel_target import WheelTarget, marker_values
 from referee.config.yaml_file import decode
 from referee.util.errors import BadInput
 
@@ -28,14 +30,13 @@ _ARCHIVE = re.compile(r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma|egg)$",
 _SDK = re.compile(r"(?i)elevators[-_.]arena")
 _INCLUDE = re.compile(r"(?:-r\s*|--requirement[=\s]+)(\S.*)")
 _FLAVOUR = re.compile(r"-(binary|bin|cpu|gpu|headless|nightly)$")
-_PROVIDED = {"elevators-arena", "elevators", "grpcio", "protobuf"}
-_LINUX = {"os_name": "posix", "sys_platform": "linux", "platform_system": "Linux"}
+_PROVIDED = {"elevators-arena", "elevators", *SDK_PACKAGES}
 _OTHER_SYSTEMS = {"pywin32", "pypiwin32", "pywinpty", "pyreadline3", "windows-curses", "appnope"}
 # What installing this project brings with it, and so what `pip freeze` lists for every author.
 _OURS = frozenset(
-    """annotated-doc annotated-types anyio certifi charset-normalizer click colorama docker fastapi h11 idna jinja2
-    markdown-it-py markupsafe mdurl numpy opentelemetry-api packaging pip psutil pydantic pydantic-core pygments
-    python-multipart pywin32 pyyaml requests rich setuptools shellingham starlette typer typing-extensions
+    """annotated-doc annotated-types anyio backports-zstd certifi charset-normalizer click colorama docker fastapi h11
+    idna jinja2 markdown-it-py markupsafe mdurl numpy opentelemetry-api packaging pip psutil pydantic pydantic-core
+    pygments python-multipart pywin32 pyyaml requests rich setuptools shellingham starlette typer typing-extensions
     typing-inspection urllib3 uvicorn""".split()  # noqa: SIM905
 )
 _MODULES = {  # of the common packages whose module has another name
@@ -70,8 +71,8 @@ class _Line(NamedTuple):
         return f"{self.file}, line {self.number}: {self.text[:100]!r} is {what}, so it is passed over."
 
 
-def read_requirements(source: Source) -> Requirements:
-    """The packages to install. A line that names no package of an index is passed over with a warning."""
+def read_requirements(source: Source, target: WheelTarget | None = None) -> Requirements:
+    """The packages for `target`, or else for this machine. A line that names none is passed over with a warning."""
     usual, notebook = _nearest(source, REQUIREMENTS_FILE), _nearest(source, re.compile(PACKAGES_FILE))
     listed = [name for name in (usual, notebook) if name]
     elsewhere = [] if usual else _listed_elsewhere(source)
@@ -84,14 +85,17 @@ def read_requirements(source: Source) -> Requirements:
     lines = [line for name in listed for line in _lines(source, name, seen)]
     imports, firm = _modules(script.imports for script in code), _modules(script.firm_imports for script in code)
     # A list in another place may be for something else, so it counts only if the bot cannot do without it.
-    if _select(elsewhere, imports, _modules(script.firm_imports for script in used), guesses_numpy=False).imported:
+    needed = _modules(script.firm_imports for script in used)
+    if _select(elsewhere, imports, needed, target, guesses_numpy=False).imported:
         lines, firm = lines + elsewhere, _modules(script.first_imports for script in used)
     elif not lines:
         return Requirements()
-    return _select(lines, imports, firm)
+    return _select(lines, imports, firm, target)
 
 
-def _select(lines: list[_Line], imports: set[str], firm: set[str], guesses_numpy: bool = True) -> Requirements:
+def _select(
+    lines: list[_Line], imports: set[str], firm: set[str], target: WheelTarget | None, guesses_numpy: bool = True
+) -> Requirements:
     if "elevators_learning" in imports or (guesses_numpy and imports & {"pickle", "joblib"}):
         imports, firm = imports | {"numpy"}, firm | {"numpy"}  # which the one imports, and the others' files often hold
     imports, firm = imports - sys.stdlib_module_names, firm - sys.stdlib_module_names
@@ -104,7 +108,7 @@ def _select(lines: list[_Line], imports: set[str], firm: set[str], guesses_numpy
             continue
         package = canonicalize_name(requirement.name)
         came_with_sdk = line.file in frozen and package in _OURS and not _is_imported(package, imports)
-        if package in _PROVIDED or came_with_sdk or not _is_for_linux(requirement):
+        if package in _PROVIDED or came_with_sdk or not _applies(requirement, target):
             continue
         if requirement.url and not requirement.url.startswith("file:"):
             warnings.append(line.passed_over("a URL"))
@@ -189,9 +193,9 @@ def _parse(line: str) -> Requirement | None:
     return requirement if is_plain else None
 
 
-def _is_for_linux(requirement: Requirement) -> bool:
+def _applies(requirement: Requirement, target: WheelTarget | None) -> bool:
     try:
-        return requirement.marker is None or requirement.marker.evaluate(_LINUX)
+        return requirement.marker is None or requirement.marker.evaluate(marker_values(target))
     except (ValueError, LookupError):
         return True
 

@@ -185,7 +185,7 @@ def test_packages_that_cannot_be_installed_are_left_out_unless_imported(tmp_path
     monkeypatch.setenv("PIP_NO_BUILD_ISOLATION", "0")  # which pip reads as: build with what is installed
     wanted = Requirements(("absent", "good"))
     assert (install_requirements(wanted) / "good.bin").exists()
-    assert requirement_warnings(wanted, ())[0].endswith("none of them: absent.")
+    assert requirement_warnings(wanted, None)[0].endswith("none of them: absent.")
     for name, complaint in [("absent", "No matching"), ("big", "more than the limit of 1 MiB"), ("odd", "only wheels")]:
         with pytest.raises(BadInput, match=complaint):
             install_requirements(Requirements((name,), (name,)), most_mb=1)
