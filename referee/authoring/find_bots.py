@@ -15,6 +15,7 @@ from referee.bots.sandbox_choice import choose_sandbox
 from referee.config.bot_options import as_json, join_options, split_options
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import BotSpec, Limits, SandboxChoice
+from referee.play.trial import proven_sandbox
 from referee.sandbox.engine import Engine
 from referee.util import shipped
 from referee.util.errors import BadInput, HostError
@@ -94,4 +95,5 @@ def built_bots(
     for line in (line for bot in bots for line in how_it_was_read(bot)):
         say(line)
     with BotBuilder(kind, limits, say, wheels_mb) as builder:
-        yield builder.sandbox_spec, [builder.program(bot) for bot in bots]
+        programs = [builder.program(bot) for bot in bots]
+        yield proven_sandbox(builder.sandbox_spec, programs, limits, say), programs

@@ -83,16 +83,16 @@ def _enter(
 ) -> dict[str, "Attempt | HostError"]:
     from contextlib import closing
 
-    from referee.bots.builder import BotBuilder
     from referee.cli.screen import live_line, say
     from referee.submissions.class_import import enter_all
+    from referee.tournament.doctor import require_a_fit_engine
     from referee.workers.local import cores
     from referee.workers.memory import fit_workers, memory_budget
 
     outcomes: dict[str, Attempt | HostError] = {}
     if jobs:
-        with BotBuilder("docker", contest.game_settings.limits, say) as builder:  # an unfit engine shows only once
-            workers = fit_workers(workers or cores(), contest.game_settings, memory_budget(None, builder.sandbox_spec))
+        sandbox = require_a_fit_engine(contest, say)  # so that an unfit one shows only once
+        workers = fit_workers(workers or cores(), contest.game_settings, memory_budget(None, sandbox))
         with live_line(len(jobs)) as show, closing(enter_all(contest, jobs, workers, allow_build)) as entered:
             show(0, f"0 of {len(jobs)} hand-ins checked")
             for job, outcome in entered:

@@ -98,17 +98,20 @@ def run(
             print(printable(f"To see why bots forfeited: elevators faults {where}"))
 
 
-def doctor() -> None:
-    """Check Docker, and prove that the sandbox's limits hold.
+def doctor(
+    runtime: Annotated[str, typer.Option(metavar="NAME", help="Check this container runtime, such as runsc.")] = "",
+) -> None:
+    """Check Docker, and prove that the sandbox's limits hold and bots can play.
 
     \b
-    Example:
+    Examples:
       elevators doctor
+      elevators doctor --runtime runsc
     """
     from referee.cli import screen
     from referee.tournament.doctor import run_doctor
 
-    sound = screen.print_checklist(run_doctor(screen.say))
+    sound = screen.print_checklist(run_doctor(screen.say, runtime))
     print("\nThe sandbox holds." if sound else "\nThis machine cannot sandbox bots.")
     raise typer.Exit(0 if sound else 1)
 

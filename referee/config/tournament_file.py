@@ -122,6 +122,7 @@ class _TournamentFile(Section):
     batch_size: Whole = Field(MAX_BATCH, ge=1, le=MAX_BATCH)
     seed: _Text | None = None
     sandbox: Annotated[SandboxChoice, Keyword] = "auto"
+    runtime: _Text | None = None
     ruleset: _Text | None = None
     limits: _Limits = _Limits()
     submissions: _Submissions = _Submissions()
@@ -155,6 +156,7 @@ def load_tournament(path: Path) -> Tournament:
         batch_size=file.batch_size,
         seed=None if _is_null(file.seed) else file.seed,
         sandbox=file.sandbox,
+        runtime="" if _is_null(file.runtime) else str(file.runtime),
         submissions=SubmissionRules(**file.submissions.model_dump()),
         settle=Settle(**file.settle.model_dump()) if file.settle else None,
         anchor=Anchor(**file.anchor.model_dump()) if file.anchor else None,

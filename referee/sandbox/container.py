@@ -1,6 +1,7 @@
 """A container under every restriction of the sandbox. docs/sandbox.md gives the reasons."""
 
 import posixpath
+import random
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any
 from docker.types import LogConfig, Mount, Ulimit
 from docker.utils.socket import frames_iter
 
+from referee.model.programs import SandboxSpec
 from referee.sandbox.engine import Engine, engine_errors
 from referee.sandbox.interface import ENVIRONMENT, CannotStart
 from referee.sandbox.run_directory import RunDirectory
@@ -21,6 +23,9 @@ PROCESSES = 128
 OPEN_FILES = 256
 MAX_VOLUMES = 16
 SOCKET_FOLDER = "/run/elevators"
+_PODMAN_WRITABLE = ("/run", "/var/tmp")  # even under a read-only root
+# Podman copies its own in.
+_PROXY_VARIABLES = [case(f"{name}_proxy") for name in ("http", "https", "ftp", "no") for case in (str.lower, str.upper)]
 
 
 class Container:
@@ -30,6 +35,7 @@ class Container:
         self,
         engine: Engine,
         run_dir: RunDirectory,
+        sandbox: SandboxSpec,
         image: str,
         memory_mb: int,
         *,
@@ -37,28 +43,32 @@ class Container:
         command: Sequence[str] | None = None,
         environment: Mapping[str, str] | None = None,
         stdin: bool = False,
-        core: int | None = None,
-        can_mount: bool = False,
+        pair: str = "",
     ) -> None:
-        """`can_mount` says that the engine sees this host's files.
-
-        The container is then given our /etc/hosts, and the engine skips setting up a network that has only loopback.
-        That saves a fifth of a start's CPU time on Docker 20.10.
-        """
+        """Containers that are to share a socket are given the same `pair`."""
         self._engine = engine
         self._stream: Any = None
-        self._volumes = _image_volumes(engine, run_dir, image)
+        self._volumes = _image_volumes(engine, image)
         self.id = ""
+        # An engine that sees our files is given our /etc/hosts, and skips setting up a network that has only loopback.
+        # That saves a fifth of a start's CPU time on Docker 20.10.
+        can_mount = not sandbox.relay
+        tmpfs = {"/tmp": f"rw,nosuid,nodev,size={TMP_MB}m,mode=1777"}
+        if sandbox.podman:
+            taken = {mount["Target"] for mount in self._volumes}
+            tmpfs |= {path: "nosuid,nodev,noexec,size=64k,mode=0555" for path in _PODMAN_WRITABLE if path not in taken}
+            environment = dict.fromkeys(_PROXY_VARIABLES, "") | {**(environment or {})}
         host = engine.api.create_host_config(
             network_mode="none",
             read_only=True,
-            tmpfs={"/tmp": f"rw,nosuid,nodev,size={TMP_MB}m,mode=1777"},
+            tmpfs=tmpfs,
             shm_size=SHM_MB << 20,
             ipc_mode="private",
             cap_drop=["ALL"],
-            security_opt=["no-new-privileges"],
+            security_opt=["no-new-privileges", *([_selinux_level(pair)] if sandbox.selinux and pair else [])],
+            runtime=sandbox.runtime or None,
             nano_cpus=10**9,
-            cpuset_cpus=None if core is None else str(core),
+            cpuset_cpus=None if sandbox.core is None else str(sandbox.core),
             mem_limit=memory_mb << 20,
             memswap_limit=memory_mb << 20,
             pids_limit=PROCESSES,
@@ -68,6 +78,8 @@ class Container:
         )
         try:
             with engine_errors():
+                for volume in self._volumes:  # beforehand, as Podman ignores the labels in a mount
+                    engine.api.create_volume(volume["Source"], labels=run_dir.labels)
                 created = engine.api.create_container(
                     image,
                     command,
@@ -124,11 +136,17 @@ def _hosts_file(run_dir: RunDirectory) -> Mount:
     return Mount("/etc/hosts", str(path), "bind", read_only=True)
 
 
+def _selinux_level(pair: str) -> str:
+    """The engine would give each container a level of its own, and SELinux denies a socket between two levels."""
+    first, second = sorted(random.Random(pair).sample(range(1024), 2))
+    return f"label=level:s0:c{first},c{second}"
+
+
 def volume_name() -> str:
     return f"elevators-{secrets.token_hex(8)}"
 
 
-def _image_volumes(engine: Engine, run_dir: RunDirectory, image: str) -> list[Mount]:
+def _image_volumes(engine: Engine, image: str) -> list[Mount]:
     """Mount each of an image's VOLUMEs read-only, with its files in it. It would be writable host disk otherwise."""
     details = engine.image(image)
     if details is None:
@@ -139,7 +157,7 @@ def _image_volumes(engine: Engine, run_dir: RunDirectory, image: str) -> list[Mo
         path != posixpath.normpath(path) or path[0] != "/" for path in map(_bare, declared)
     ):
         raise CannotStart(f"its image may declare at most {MAX_VOLUMES} volumes, each by a plain absolute path")
-    return [Mount(path, volume_name(), read_only=True, labels=run_dir.labels) for path in sorted(paths)]
+    return [Mount(path, volume_name(), read_only=True) for path in sorted(paths)]
 
 
 def _bare(path: str) -> str:

@@ -16,7 +16,7 @@ from referee.sandbox.container import SOCKET_FOLDER, Container
 from referee.sandbox.engine import Engine, engine_errors
 from referee.sandbox.interface import CannotStart, Exit, Meter, Route
 from referee.sandbox.log import Log
-from referee.sandbox.meters import container_meter
+from referee.sandbox.meters import CgroupMeter, container_meter
 from referee.sandbox.relay import Relay
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
@@ -36,14 +36,14 @@ class DockerSandbox:
             container = Container(
                 engine,
                 run_dir,
+                sandbox,
                 image,
                 memory_mb,
                 mounts=mounts,
                 command=command,
                 environment=environment,
                 stdin=not isinstance(route, Path),
-                core=sandbox.core,
-                can_mount=not sandbox.relay,
+                pair=self._relay.volume if self._relay else "",
             )
             try:
                 container.start()
@@ -58,12 +58,12 @@ class DockerSandbox:
             if isinstance(route, Path):
                 environment[ADDRESS_VARIABLE] = f"unix:{SOCKET_FOLDER}/{route.name}"
                 if sandbox.relay:
-                    self._relay = Relay(engine, run_dir, sandbox.base_image, route)
+                    self._relay = Relay(engine, run_dir, sandbox, route)
                     cleanup.callback(self._relay.close)
                 folder = Mount(SOCKET_FOLDER, str(route.parent), "bind", read_only=True)
                 mounts.append(self._relay.mount if self._relay else folder)
             try:
-                self._container = started(program.image)
+                self._container = started(program.image, list(program.image_command) or None)
             except HostError as error:
                 if not isinstance(error.__cause__, APIError):
                     raise
@@ -75,6 +75,7 @@ class DockerSandbox:
                 raise HostError(f"Docker dropped a limit: {' '.join(self._container.warnings)}")
             self.log = Log(self._log_output(route))
             self.meter: Meter = container_meter(engine, self._container.id)
+            self._memory_events = self.meter.memory_events if isinstance(self.meter, CgroupMeter) else None
             self._cleanup = cleanup.pop_all()
 
     def _log_output(self, route: Route) -> Iterator[bytes]:
@@ -101,8 +102,12 @@ class DockerSandbox:
             self._relay.check()
         if state["Paused"] and not self._paused:
             raise HostError("Something other than the referee paused a bot's container.")
-        if state["Running"]:
+        memory_kill = self._memory_events.memory_kill() if self._memory_events else None
+        if state["Running"] or state["Paused"]:
             return None
+        was_killed = state["OOMKilled"] or state["ExitCode"] == _KILLED
+        if was_killed and memory_kill == "host":
+            raise HostError("The machine ran out of memory, and its kernel killed a bot. Lower --memory-mb.")
         if state["OOMKilled"]:
             return Exit(state["ExitCode"], out_of_memory=True)
         if state["ExitCode"] == _KILLED:
@@ -110,7 +115,7 @@ class DockerSandbox:
         events = self._events(state)
         if "kill" in events:
             raise HostError("Something other than the referee stopped a bot's container.")
-        return Exit(state["ExitCode"], out_of_memory="oom" in events)
+        return Exit(state["ExitCode"], out_of_memory="oom" in events or (was_killed and memory_kill is not None))
 
     def _events(self, state: dict[str, str]) -> set[str]:
         """What the engine remembers of the container's end. The times are the engine's, as its clock may differ."""

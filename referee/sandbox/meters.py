@@ -8,6 +8,7 @@ from typing import Any
 
 from referee.sandbox.engine import Engine, engine_errors
 from referee.sandbox.interface import Meter
+from referee.sandbox.memory_events import MemoryEvents
 
 
 class CgroupMeter:
@@ -21,6 +22,7 @@ class CgroupMeter:
         self._charged = memory / ("memory.usage_in_bytes" if version == 1 else "memory.current")
         self._memory = memory / "memory.stat"
         self._seconds = self._read()
+        self.memory_events = MemoryEvents(memory) if version == 2 else None
 
     def _read(self) -> float:
         with open(self._usage, "rb", buffering=0) as file:

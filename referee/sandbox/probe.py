@@ -1,10 +1,13 @@
 """Find out from inside a container whether the engine keeps the limits, and whether it can mount our sockets."""
 
+import itertools
 import json
 import os
 import socket
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,124 +17,157 @@ from docker.types import Mount
 from referee.model.findings import Finding
 from referee.model.programs import SandboxSpec
 from referee.model.settings import Limits
-from referee.sandbox import container as sandbox
+from referee.sandbox.container import OPEN_FILES, PROCESSES, SOCKET_FOLDER, TMP_MB, Container
 from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.engine_kinds import advice_on_limits, advice_on_starting, has_selinux, is_podman, require_runtime
+from referee.sandbox.meters import container_meter
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
 
 ROUTE_VARIABLE = "ELEVATORS_DOCKER_ROUTE"
-_TRUST_SECONDS = 600
+TRUST_SECONDS = 600
+PROBE_MB = 192  # to run into, as a tournament's own limit may be gigabytes
+_SPIN_SECONDS = 1.5
 _passed: dict[object, tuple[float, SandboxSpec]] = {}  # when, by all that the check depends on
 
 
 class Probe:
-    def __init__(self, engine: Engine, run_dir: RunDirectory, base_image: str, memory_mb: int) -> None:
-        self._engine, self._run_dir, self._image, self._memory_mb = engine, run_dir, base_image, memory_mb
-        self.warnings: list[str] = []
-
-    def run(self, *arguments: object, mounts: Sequence[Mount] = ()) -> Any:
-        """Run a function of probe_script.py in a container. Returns its result, or None if the kernel killed it."""
-        command = ["python3", "-S", "-c", Path(__file__).with_name("probe_script.py").read_text(), *map(str, arguments)]
-        container = sandbox.Container(
-            self._engine,
-            self._run_dir,
-            self._image,
-            self._memory_mb,
-            mounts=mounts,
-            command=command,
-            can_mount=bool(mounts),
+    def __init__(self, engine: Engine, run_dir: RunDirectory, base_image: str, runtime: str = "") -> None:
+        about = engine.about
+        require_runtime(about, runtime)
+        self._engine, self._run_dir = engine, run_dir
+        self._warnings: list[str] = []
+        self.sandbox = SandboxSpec(  # `read_limits` finds out the route
+            "docker",
+            base_image,
+            relay=True,
+            can_pin=False,
+            memory_mb=about.get("MemTotal", 0) >> 20 or None,
+            runtime=runtime,
+            podman=is_podman(about),
+            selinux=has_selinux(about),
         )
-        try:
-            self.warnings = container.warnings
-            container.start()
-            with engine_errors():
-                output = b"".join(data for _, data in container.frames())
-                code = self._engine.api.wait(container.id)["StatusCode"]
-        finally:
-            container.close()
-        if code not in (0, 137):
-            raise HostError(f"The base image does not run (exit {code}): {output.decode(errors='replace')[-1000:]}")
-        return None if code else json.loads(output)
 
-    def read_limits(self) -> tuple[list[Finding], bool]:
-        """The limits as the kernel reports them, and whether bots need the relay."""
-        folder = self._run_dir.new_folder()
-        address = f"{sandbox.SOCKET_FOLDER}/probe.sock"
+    @contextmanager
+    def _started(self, arguments: Sequence[object], memory_mb: int, mounts: Sequence[Mount]) -> Iterator[Container]:
+        command = ["python3", "-S", "-c", Path(__file__).with_name("probe_script.py").read_text(), *map(str, arguments)]
+        sandbox = replace(self.sandbox, relay=False) if mounts else self.sandbox
+        with closing(
+            Container(
+                self._engine, self._run_dir, sandbox, sandbox.base_image, memory_mb, mounts=mounts, command=command
+            )
+        ) as container:
+            self._warnings = container.warnings
+            container.start()
+            yield container
+
+    def _run(self, *arguments: object, memory_mb: int = PROBE_MB, mounts: Sequence[Mount] = ()) -> Any:
+        """Run a function of probe_script.py in a container. Returns its result, or None if the kernel killed it."""
+        with self._started(arguments, memory_mb, mounts) as container, engine_errors():
+            frames = list(container.frames())
+            code = self._engine.api.wait(container.id)["StatusCode"]
+        if code not in (0, 137):
+            said = b"".join(data for _, data in frames).decode(errors="replace")[-1000:].strip()
+            raise HostError(f"The base image does not run (exit {code}): {said}")
+        return None if code else json.loads(b"".join(data for stream, data in frames if stream == 1))
+
+    def read_limits(self, memory_mb: int) -> list[Finding]:
+        """The limits as the kernel reports them. This also settles the route in `sandbox`."""
+        try:
+            seen = self._look_around(memory_mb)
+        except HostError as error:
+            self._engine.ping()
+            raise HostError(f"{error}\n{advice_on_starting(self._engine.about, self.sandbox.runtime)}") from None
+        if seen["socket"] and os.environ.get(ROUTE_VARIABLE) != "relay":
+            can_pin = bool(self._engine.about.get("CPUSet")) and self._engine.about["NCPU"] == os.cpu_count()
+            self.sandbox = replace(self.sandbox, relay=False, can_pin=can_pin)
+        # Another runtime has a kernel of its own, which does not show the cgroups that the host holds it in.
+        return [*_own_limits(seen, self._warnings), *(() if self.sandbox.runtime else _cgroup_limits(seen, memory_mb))]
+
+    def _look_around(self, memory_mb: int) -> dict[str, Any]:
+        folder, address = self._run_dir.new_folder(), f"{SOCKET_FOLDER}/probe.sock"
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(str(folder / "probe.sock"))
             listener.listen()
             (folder / "probe.sock").chmod(0o666)
             try:
-                seen = self.run(
-                    "read_limits", address, mounts=[Mount(sandbox.SOCKET_FOLDER, str(folder), "bind", read_only=True)]
-                )
+                mount = Mount(SOCKET_FOLDER, str(folder), "bind", read_only=True)
+                seen = self._run("read_limits", address, memory_mb=memory_mb, mounts=[mount])
             except HostError as error:
                 if not isinstance(error.__cause__, APIError):
                     raise
-                seen = self.run("read_limits", address)  # a remote engine has no such folder
+                seen = self._run("read_limits", address, memory_mb=memory_mb)  # a remote engine has no such folder
         if seen is None:
-            raise HostError("The container that checks the engine was killed.")
-        return limit_findings(seen, self.warnings, self._memory_mb), not seen["socket"] or os.environ.get(
-            ROUTE_VARIABLE
-        ) == "relay"
+            raise HostError(f"The container that checks the engine was killed, with `memory_mb` at {memory_mb}.")
+        return dict(seen)
 
-    def exceed_limits(self) -> list[Finding]:
+    def exceed_limits(self) -> Iterator[Finding]:
         """Run into each limit for real."""
-        root, tmp = self.run("write", "/probe", 1), self.run("write", "/tmp/probe", 2 * sandbox.TMP_MB)
-        survived = self.run("allocate", self._memory_mb + 64) is not None
-        children, files = self.run("fork", 2 * sandbox.PROCESSES), self.run("open_files", 2 * sandbox.OPEN_FILES)
-        cores = self.run("spin", 1.5)
+        root = self._run("write", "/probe", 1)
+        yield Finding("writing to /", root == 0, f"{root:g} MiB written")
+        tmp = self._run("write", "/tmp/probe", 2 * TMP_MB)
+        yield Finding(
+            "filling /tmp", tmp is None or tmp <= TMP_MB, "killed" if tmp is None else f"stopped at {tmp:g} MiB"
+        )
+        survived = self._run("allocate", PROBE_MB + 64) is not None
         fate = "survived" if survived else "was killed"
-        return [
-            Finding("writing to /", root == 0, f"{root:g} MiB written"),
-            Finding(
-                "filling /tmp",
-                tmp is None or tmp <= sandbox.TMP_MB,
-                "killed" if tmp is None else f"stopped at {tmp:g} MiB",
-            ),
-            Finding("taking too much memory", not survived, f"{fate} asking for {self._memory_mb + 64} MiB"),
-            Finding("forking", children is None or children < sandbox.PROCESSES, f"stopped at {children} children"),
-            Finding("opening files", files < sandbox.OPEN_FILES, f"stopped at {files}"),
-            Finding("two busy processes", cores < 1.2, f"got {cores:.2f} of a core"),
-        ]
+        yield Finding("taking too much memory", not survived, f"{fate} asking for {PROBE_MB + 64} MiB")
+        children = self._run("fork", 2 * PROCESSES)
+        fate = "killed" if children is None else f"stopped at {children} children"
+        yield Finding("forking", children is None or children < PROCESSES, fate)
+        files = self._run("open_files", 2 * OPEN_FILES)
+        yield Finding("opening files", files < OPEN_FILES, f"stopped at {files}")
+        cores = self._cores_of_two_busy_processes()
+        yield Finding("two busy processes", 0 < cores < 1.2, f"got {cores:.2f} of a core")
+
+    def _cores_of_two_busy_processes(self) -> float:
+        """Read from outside, as the clock is, and only once both are busy: a slow host takes seconds to start them."""
+        with self._started(["spin"], PROBE_MB, ()) as container:
+            with engine_errors():
+                next(container.frames(), None)
+            meter = container_meter(self._engine, container.id)
+            began, before = time.monotonic(), meter.cpu_seconds()
+            time.sleep(_SPIN_SECONDS)
+            return (meter.cpu_seconds() - before) / (time.monotonic() - began)
 
 
-def limit_findings(seen: dict[str, Any], warnings: list[str], memory_mb: int) -> list[Finding]:
-    memory = str(memory_mb << 20)
+def _own_limits(seen: dict[str, Any], warnings: list[str]) -> list[Finding]:
+    writable = sorted(seen["writable"])
     return [
         Finding("engine warnings", not warnings, " ".join(warnings) or "none"),
         Finding("no network", seen["routes"] == 0, f"{seen['routes']} routes"),
         Finding("read-only root", seen["read_only"], "read-only" if seen["read_only"] else "writable"),
+        Finding("writable folders", set(writable) <= {"/dev/shm", "/tmp"}, ", ".join(writable)),
         Finding("not root", seen["uid"] != 0, f"user {seen['uid']}"),
         Finding("no capabilities", seen["capabilities"] == 0, f"mask {seen['capabilities']:#x}"),
         Finding("no new privileges", seen["no_new_privileges"], "set" if seen["no_new_privileges"] else "not set"),
+        Finding("open-file limit", seen["open_files"] == OPEN_FILES, str(seen["open_files"])),
+    ]
+
+
+def _cgroup_limits(seen: dict[str, Any], memory_mb: int) -> list[Finding]:
+    memory, cpu = str(memory_mb << 20), seen["cpu"]
+    return [
         Finding("memory limit", seen["memory"] == memory, f"{seen['memory'] or 'unlimited'} bytes"),
         Finding("no swap", seen["swap"] in ("0", memory), "none" if seen["swap"] in ("0", memory) else "allowed"),
-        Finding("process limit", seen["processes"] == str(sandbox.PROCESSES), seen["processes"] or "none"),
-        Finding("open-file limit", seen["open_files"] == sandbox.OPEN_FILES, str(seen["open_files"])),
-        Finding(
-            "one CPU",
-            len(seen["cpu"]) == 2 and len(set(seen["cpu"])) == 1,
-            " µs in every ".join(seen["cpu"]) or "no quota",
-        ),
+        Finding("process limit", seen["processes"] == str(PROCESSES), seen["processes"] or "none"),
+        Finding("one CPU", len(cpu) == 2 and len(set(cpu)) == 1, " µs in every ".join(cpu) or "no quota"),
     ]
 
 
 def check_engine(engine: Engine, run_dir: RunDirectory, base_image: str, limits: Limits, runtime: str) -> SandboxSpec:
     """A pass holds for a while, or a server or an import would start one more container for each submission."""
     route = os.environ.get("DOCKER_HOST"), os.environ.get(ROUTE_VARIABLE), run_dir.path.parent
-    key = (engine.about.get("ID"), route, base_image, limits.memory_mb)
-    if key not in _passed or time.monotonic() - _passed[key][0] > _TRUST_SECONDS:
-        _passed[key] = time.monotonic(), _check(engine, run_dir, base_image, limits)
+    key = (engine.about.get("DockerRootDir"), engine.about.get("Name"), route, base_image, limits.memory_mb, runtime)
+    if key not in _passed or time.monotonic() - _passed[key][0] > TRUST_SECONDS:
+        probe = Probe(engine, run_dir, base_image, runtime)
+        failed = [finding for finding in probe.read_limits(limits.memory_mb) if not finding.holds]
+        if runtime and not failed:
+            failed += itertools.islice((finding for finding in probe.exceed_limits() if not finding.holds), 1)
+        if dropped := [f"{finding.subject} ({finding.seen})" for finding in failed]:
+            raise HostError(
+                f"This engine is no sandbox. It fails on: {'; '.join(dropped)}. "
+                f"{advice_on_limits(engine.about, runtime)} `elevators doctor` shows more."
+            )
+        _passed[key] = time.monotonic(), probe.sandbox
     return _passed[key][1]
-
-
-def _check(engine: Engine, run_dir: RunDirectory, base_image: str, limits: Limits) -> SandboxSpec:
-    findings, relay = Probe(engine, run_dir, base_image, limits.memory_mb).read_limits()
-    if dropped := [f"{finding.subject} ({finding.seen})" for finding in findings if not finding.holds]:
-        raise HostError(
-            f"This Docker engine is no sandbox. It fails on: {'; '.join(dropped)}. "
-            "Use an engine with the cpu, memory and pids cgroup controllers; `elevators doctor` shows more."
-        )
-    can_pin = not relay and bool(engine.about.get("CPUSet")) and engine.about["NCPU"] == os.cpu_count()
-    return SandboxSpec("docker", base_image, relay, can_pin, memory_mb=engine.about.get("MemTotal", 0) >> 20 or None)

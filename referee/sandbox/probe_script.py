@@ -33,8 +33,9 @@ def read_limits(address: str) -> object:
         "socket": reaches_socket,
         "uid": os.getuid(),
         "capabilities": int(status["CapBnd"], 16),
-        "no_new_privileges": status.get("NoNewPrivs") == "1",
+        "no_new_privileges": has_no_new_privileges(status),
         "read_only": bool(os.statvfs("/").f_flag & os.ST_RDONLY),
+        "writable": writable_mounts(),
         "routes": routes,
         "memory": first_line("memory.max", "memory/memory.limit_in_bytes"),
         "swap": first_line("memory.swap.max", "memory/memory.memsw.limit_in_bytes") if has_swap else "0",
@@ -42,6 +43,21 @@ def read_limits(address: str) -> object:
         "cpu": quota.split(),
         "open_files": resource.getrlimit(resource.RLIMIT_NOFILE)[1],
     }
+
+
+def has_no_new_privileges(status: dict[str, str]) -> bool:
+    if "NoNewPrivs" in status:
+        return status["NoNewPrivs"] == "1"
+    import ctypes  # gVisor has the flag, but does not list it
+
+    return bool(ctypes.CDLL(None).prctl(39, 0, 0, 0, 0) == 1)  # PR_GET_NO_NEW_PRIVS
+
+
+def writable_mounts() -> list[str]:
+    """The mounted folders in which a file can be made. Message queues hold no files, and have a limit of their own."""
+    with open("/proc/mounts") as file:
+        folders = {line.split()[1] for line in file if line.split()[2] != "mqueue"}
+    return [folder for folder in folders if write(f"{folder}/probe", "1")]
 
 
 def write(path: str, most_mb: str) -> object:
@@ -77,16 +93,14 @@ def open_files(most: str) -> object:
     return opened
 
 
-def spin(seconds: str) -> object:
-    """Cores used by two busy processes."""
-    start = time.monotonic()
-    child = os.fork()
-    while time.monotonic() - start < float(seconds):
+def spin() -> object:
+    """Keep two processes busy, and say when they are. They end by themselves in case the referee is killed."""
+    if os.fork() == 0:
+        print("busy")
+    end = time.monotonic() + 60
+    while time.monotonic() < end:
         pass
-    if child == 0:
-        os._exit(0)
-    os.wait()
-    return sum(os.times()[:4]) / (time.monotonic() - start)
+    return None
 
 
 if __name__ == "__main__":

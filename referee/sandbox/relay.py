@@ -7,10 +7,12 @@ socket and its own standard streams, which the engine carries to us. Neither con
 import socket
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from docker.types import DriverConfig, Mount
+from docker.types import Mount
 
+from referee.model.programs import SandboxSpec
 from referee.sandbox.container import SOCKET_FOLDER, Container, volume_name
 from referee.sandbox.engine import Engine, engine_errors
 from referee.sandbox.run_directory import RunDirectory
@@ -45,17 +47,28 @@ _MEMORY_MB = 64
 
 
 class Relay:
-    def __init__(self, engine: Engine, run_dir: RunDirectory, base_image: str, address: Path) -> None:
-        self._engine, self._volume = engine, volume_name()
-        self.mount = Mount(SOCKET_FOLDER, self._volume, read_only=True, no_copy=True)
+    def __init__(self, engine: Engine, run_dir: RunDirectory, sandbox: SandboxSpec, address: Path) -> None:
+        self._engine, self.volume = engine, volume_name()
+        self.mount = Mount(SOCKET_FOLDER, self.volume, read_only=True, no_copy=True)
         self._failed = False
         self._listening = threading.Event()
         self._referee = socket.socket(socket.AF_UNIX)
-        in_memory = DriverConfig("local", {"type": "tmpfs", "device": "tmpfs", "o": "size=64k,mode=1777"})
-        shared = Mount(SOCKET_FOLDER, self._volume, no_copy=True, labels=run_dir.labels, driver_config=in_memory)
+        with engine_errors():  # beforehand, as Podman ignores the options in a mount
+            in_memory = {"type": "tmpfs", "device": "tmpfs", "o": "size=64k,mode=1777"}
+            engine.api.create_volume(self.volume, "local", in_memory, run_dir.labels)
+        shared = Mount(SOCKET_FOLDER, self.volume, no_copy=True)
         command = ["python3", "-S", "-c", _PROGRAM, f"{SOCKET_FOLDER}/{address.name}"]
+        plain = replace(sandbox, core=None, runtime="")  # it runs no code of the bot's
         self._container = Container(
-            engine, run_dir, base_image, _MEMORY_MB, mounts=[shared], command=command, stdin=True
+            engine,
+            run_dir,
+            plain,
+            sandbox.base_image,
+            _MEMORY_MB,
+            mounts=[shared],
+            command=command,
+            stdin=True,
+            pair=self.volume,
         )
         try:
             threading.Thread(target=self._to_referee, args=(address,), daemon=True).start()
@@ -100,4 +113,4 @@ class Relay:
         self._container.close()
         self._referee.close()
         with suppress(HostError), engine_errors():
-            self._engine.api.remove_volume(self._volume)
+            self._engine.api.remove_volume(self.volume)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from referee.bots.builder import BotBuilder
 from referee.model.settings import Tournament
 from referee.server.check_queue import CheckQueue
 from referee.server.grpc_server import credentials, listening
@@ -17,6 +16,7 @@ from referee.server.service import SubmissionService
 from referee.server.web.app import build_app
 from referee.server.web.listening import SiteSocket
 from referee.store.writer import write_results
+from referee.tournament.doctor import require_a_fit_engine
 from referee.util.addresses import parse_address
 from referee.util.errors import BadInput
 from referee.workers.start import Machines
@@ -46,7 +46,7 @@ def serve_contest(
         site = SiteSocket(fronts.http, fronts.behind_proxy, fronts.certificate, fronts.key, taken_port=address.port)
         stack.callback(site.close)
         # An unfit engine shows now, and not at the first upload.
-        BotBuilder("docker", tournament.game_settings.limits, say).close()
+        require_a_fit_engine(tournament, say)
         league = League(tournament, stack.enter_context(write_results(out)), machines, say)
         queue = CheckQueue(tournament, say, lambda: league.state.is_playing and not machines.cluster)
         stack.enter_context(queue.running())

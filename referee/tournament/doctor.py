@@ -1,39 +1,63 @@
-"""`elevators doctor`: is there an engine, and do the sandbox's limits hold in it?"""
+"""`elevators doctor`: is there an engine, do the sandbox's limits hold in it, and can a bot play there?"""
 
+import itertools
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from referee.bots.base_image import ensure_base_image
+from referee.bots.builder import BotBuilder
 from referee.model.findings import Finding
+from referee.model.programs import SandboxSpec
+from referee.model.settings import Tournament
+from referee.play.trial import clock_findings, proven_sandbox, try_bot, try_routes
 from referee.sandbox.engine import Engine
+from referee.sandbox.engine_kinds import advice_on_limits, advice_on_starting, describe_engine
 from referee.sandbox.orphans import remove_orphans
-from referee.sandbox.probe import Probe
+from referee.sandbox.probe import PROBE_MB, Probe
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
 
-_MEMORY_MB = 192
 
-
-def run_doctor(say: Callable[[str], None]) -> Iterator[Finding]:
+def run_doctor(say: Callable[[str], None], runtime: str = "") -> Iterator[Finding]:
     try:
         engine = Engine()
     except HostError as error:
         yield Finding("engine", False, f"{error} Start Docker, or set DOCKER_HOST.")
         return
     with engine:
-        about = engine.about
-        yield Finding(
-            "engine",
-            True,
-            f"Docker {about['Version']}, {engine.architecture}, cgroup v{about.get('CgroupVersion', '?')}",
-        )
+        yield Finding("engine", True, describe_engine(engine.about) + f", runtime {runtime}" * bool(runtime))
         base = ensure_base_image(engine, say)
         try:
             with closing(RunDirectory()) as run_dir:
-                probe = Probe(engine, run_dir, base.id, _MEMORY_MB)
-                findings, relay = probe.read_limits()
-                yield Finding("route to bots", True, "through a relay container" if relay else "a mounted socket")
-                yield from findings
-                yield from probe.exceed_limits()
+                probe = Probe(engine, run_dir, base.id, runtime)
+                limits = itertools.chain(probe.read_limits(PROBE_MB), probe.exceed_limits())
+                yield from _with_advice(limits, advice_on_limits(engine.about, runtime))
+            yield from _with_advice(_play(probe.sandbox), advice_on_starting(engine.about, runtime))
+        except HostError as error:
+            yield Finding("containers", False, str(error))
         finally:
             remove_orphans(engine)
+
+
+def require_a_fit_engine(tournament: Tournament, say: Callable[[str], None]) -> SandboxSpec:
+    """The short form, for a command that is about to take hand-ins of any kind. Raises HostError."""
+    limits = tournament.game_settings.limits
+    with BotBuilder("docker", limits, say, runtime=tournament.runtime) as builder:
+        return proven_sandbox(builder.sandbox_spec, None, limits, say)
+
+
+def _play(sandbox: SandboxSpec) -> Iterator[Finding]:
+    sandbox, trial = try_routes(sandbox)
+    if not trial.fault:
+        yield Finding("route to bots", True, "through a relay container" if sandbox.relay else "a mounted socket")
+    yield trial.finding("a gRPC bot")
+    yield try_bot(sandbox, "lines").finding("a lines bot")
+    yield from clock_findings(sandbox)
+
+
+def _with_advice(findings: Iterator[Finding], advice: str) -> Iterator[Finding]:
+    """Put the advice under the first that fails."""
+    for finding in findings:
+        if not finding.holds and advice:
+            finding, advice = finding._replace(seen=f"{finding.seen}\n{advice}"), ""
+        yield finding

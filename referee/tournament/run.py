@@ -76,7 +76,8 @@ class TournamentRun(ExitStack):
         """Make each new bot's program. With `on_failure`, a bot that does not build holds up only its own tables."""
         tournament = self._field.tournament
         if self._builder is None:
-            self._builder = self.enter_context(BotBuilder(self._sandbox, tournament.game_settings.limits, self._say))
+            limits, runtime = tournament.game_settings.limits, tournament.runtime
+            self._builder = self.enter_context(BotBuilder(self._sandbox, limits, self._say, runtime=runtime))
             self.callback(self._forget_programs_and_workers)
         for bot, version in zip(tournament.bots, self._field.owners, strict=True):
             try:
@@ -191,6 +192,12 @@ def run_tournament(
 
 def _sandbox(tournament: Tournament, out: Path, machines: Machines, say: Callable[[str], None]) -> SandboxKind:
     choice: SandboxChoice = "docker" if machines.cluster else tournament.sandbox
+    if tournament.runtime:
+        if choice == "process":
+            raise BadInput(
+                f"{tournament.file} names a `runtime`, which is for containers. Use --sandbox docker, or take that out."
+            )
+        choice = "docker"
     if choice == "auto" and (began := stored_sandbox(out)):
         if began == "docker":
             choice = "docker"

@@ -31,6 +31,7 @@ def test_doctor_proves_the_limits():
     said = elevators("doctor").stdout
     assert "FAIL" not in said
     assert all(proof in said for proof in ("stopped at 64 MiB", "was killed", "stopped at 127 children"))
+    assert said.count("played to the end") == said.count("forfeited: ") == 2
 
 
 def test_doctor_without_an_engine_fails():

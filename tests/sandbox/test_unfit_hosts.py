@@ -1,0 +1,151 @@
+"""Hosts that this one is not. Mocks stand in for SELinux and the snap; `make platforms` has real engines."""
+
+import shutil
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from docker import APIClient
+
+from referee.bots.base_image import ensure_base_image
+from referee.bots.builder import BotBuilder
+from referee.bots.builds import add_layer
+from referee.model.programs import Program
+from referee.model.settings import Limits
+from referee.play import trial
+from referee.sandbox import probe, relay
+from referee.sandbox.engine import Engine
+from referee.sandbox.memory_events import MemoryEvents
+from referee.sandbox.run_directory import RunDirectory
+from referee.util.errors import HostError
+from tests.helpers import elevators, export, samples, write_tournament
+
+GRPC_BOT = [Program("any", "")]
+
+
+@pytest.fixture
+def forgotten(monkeypatch):
+    """This process has seen the engine pass before."""
+    monkeypatch.setattr(probe, "_passed", {})
+    monkeypatch.setattr(trial, "_passed", {})
+
+
+@pytest.fixture
+def on_create(monkeypatch, forgotten):
+    """Gives a function the host settings and the command of each container, to look at or change."""
+    create = APIClient.create_container
+
+    def install(function):
+        def wrapped(self, image, command, *, host_config, **options):
+            return create(self, image, function(host_config, command) or command, host_config=host_config, **options)
+
+        monkeypatch.setattr(APIClient, "create_container", wrapped)
+
+    return install
+
+
+def claim(monkeypatch, engine, **about):
+    monkeypatch.setattr(Engine, "about", {**engine.about, **about})
+
+
+@pytest.mark.docker
+def test_a_route_that_is_denied_stops_the_run_and_blames_no_bot(tmp_path, monkeypatch, engine, forgotten):
+    claim(monkeypatch, engine, SecurityOptions=["name=selinux"])
+    denied = relay._PROGRAM.replace("listener.listen(1)", "listener.listen(1); os.chmod(sys.argv[1], 0)")
+    monkeypatch.setattr(relay, "_PROGRAM", denied)
+    file = write_tournament(tmp_path, samples("random", "greedy"), sandbox="docker")
+    said = elevators("run", file, env={"ELEVATORS_DOCKER_ROUTE": "relay"}, expect=3).stderr
+    assert all(part in said for part in ("A bot of our own cannot play", "Permission denied", "ausearch"))
+    assert export(tmp_path / "results") == []
+
+
+@pytest.mark.docker
+def test_the_relay_takes_over_from_a_mount_that_fails_and_shares_the_bots_selinux_level(builder, on_create, tmp_path):
+    sandbox, options, said = replace(builder("docker").sandbox_spec, selinux=True), [], []
+
+    def hide_the_socket(host, command):
+        options.append(host["SecurityOpt"][1:])
+        for mount in host["Mounts"]:
+            if (mount["Type"], mount["Target"]) == ("bind", "/run/elevators"):
+                mount["Source"] = str(tmp_path)
+
+    on_create(hide_the_socket)
+    proven = trial.proven_sandbox(sandbox, GRPC_BOT, Limits(startup_s=0.001), said.append)
+    assert (sandbox.relay, proven.relay) == (False, True)
+    mounted, relays, bots = options
+    assert (mounted, relays) == ([], bots)
+    assert bots[0].startswith("label=level:s0:c")
+    assert "`startup_s` is 0.001" in said[0]
+
+
+@pytest.mark.docker
+def test_the_snap_is_named_when_nothing_starts(monkeypatch, engine, on_create):
+    claim(monkeypatch, engine, DockerRootDir="/var/snap/docker/common/var-lib-docker")
+    on_create(lambda host, command: ["python3", "-S", "-c", "raise SystemExit('exec python3: operation not permitted')"])
+    said = elevators("doctor", expect=1).stdout
+    assert all(part in said for part in ("operation not permitted", "This Docker is the snap", "cannot sandbox"))
+
+
+@pytest.mark.docker
+def test_a_folder_that_the_engine_leaves_writable_is_refused(on_create):
+    on_create(lambda host, command: host["Tmpfs"].update({"/var/tmp": "rw,mode=1777"}))
+    with pytest.raises(HostError, match=r"writable folders \(/dev/shm, /tmp, /var/tmp\)"):
+        BotBuilder("docker", Limits(), print)
+
+
+@pytest.mark.docker
+def test_a_slow_start_does_not_count_as_a_second_core(engine, tmp_path):
+    slow = "import os, sys, time\\nwhile time.process_time() < 0.6: pass\\nos.execvp(sys.argv[1], sys.argv[1:])"
+    steps = f'ENTRYPOINT ["python3", "-S", "-c", "{slow}"]'
+    image = add_layer(engine, "elevators-test:slow", ensure_base_image(engine, print).id, {"/none": tmp_path}, steps)
+    with closing(RunDirectory()) as run_dir:
+        assert 0 < probe.Probe(engine, run_dir, image)._cores_of_two_busy_processes() < 1.2
+
+
+@pytest.mark.docker
+def test_a_runtime_is_refused_if_it_is_unknown_or_lets_a_bot_past_a_limit(tmp_path, on_create):
+    def run(runtime, expect, **keys):
+        file = write_tournament(tmp_path, samples("random", "greedy"), **{"sandbox": "auto", **keys}, runtime=runtime)
+        return elevators("run", file, expect=expect).stderr
+
+    def without_a_memory_limit(host, command):
+        runtimes.add(host["Runtime"])
+        del host["Memory"], host["MemorySwap"]
+
+    runtimes = set()
+    on_create(without_a_memory_limit)
+    assert "which is for containers" in run("runc", 2, sandbox="process")
+    assert "no runtime 'runcs', only " in run("runcs", 3)
+    assert "taking too much memory (survived" in run("runc", 3)
+    assert runtimes == {"runc"}
+
+
+@pytest.mark.docker
+def test_a_runtime_is_refused_if_the_clock_misses_a_bots_time(builder, monkeypatch, forgotten):
+    monkeypatch.setattr("referee.sandbox.meters.CgroupMeter._read", lambda self: 0.0)
+    monkeypatch.setattr("referee.sandbox.meters.CgroupMeter.threads", lambda self: [])
+    sandbox = replace(builder("docker").sandbox_spec, runtime="runc")
+    with pytest.raises(HostError, match=r"clock does not hold.*a bot that spins: idle for too long"):
+        trial.proven_sandbox(sandbox, [Program("any", "", speaks_lines=True)], Limits(), print)
+
+
+@pytest.mark.parametrize(
+    ("own", "parent", "verdict"),
+    [
+        ((1, 1), (8, 8), "own limit"),
+        (None, (8, 8), "own limit"),  # the cgroup has gone with the container
+        (None, (7, 8), "host"),
+        (None, (7, 7), None),
+        ((0, 0), (8, 8), None),  # it was another container
+    ],
+)
+def test_the_cgroups_counts_say_whose_memory_ran_out(tmp_path, own, parent, verdict):
+    def write(folder, at_limit, kills):
+        folder.mkdir(exist_ok=True)
+        (folder / "memory.events").write_text(f"low 0\nmax 40\noom {at_limit}\noom_kill {kills}\noom_group_kill 0\n")
+
+    write(tmp_path, 7, 7), write(tmp_path / "bot", 0, 0)
+    events = MemoryEvents(tmp_path / "bot")
+    write(tmp_path, *parent)
+    write(tmp_path / "bot", *own) if own else shutil.rmtree(tmp_path / "bot")
+    assert events.memory_kill() == verdict
