@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -57,7 +57,7 @@ class Journal(ExitStack):
     def folder(self) -> Path | None:
         return self._results.folder if self._results else None
 
-    def keep_in(self, folder: Path) -> None:
+    def keep_in(self, folder: Path, image_contents: Mapping[str, str] = {}) -> None:
         """Keep everything in this folder, and carry on from what it holds."""
         try:  # before it is opened to write, which would bring an old tournament up to this release's format
             with open_results(folder) as before:
@@ -82,6 +82,7 @@ class Journal(ExitStack):
                 )
             elif self._experiment.command != "tune":
                 results.drop_uncounted()
+            results.add_image_contents(image_contents)
         self._results, self.can_resume = results, True
         self._load(results)
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +12,13 @@ from referee.bots.base_image import BOT_FOLDER, REQUIREMENTS_FOLDER, BaseImage, 
 from referee.bots.builds import add_layer, build_dockerfile
 from referee.bots.commands import add_left_out, on_the_python_image, require_a_container_start
 from referee.bots.entry_point import start_folder
-from referee.bots.pinning import PinnedBot, naming_bot, runnable_image
+from referee.bots.loaded_images import find_image, require_image, restore_image
+from referee.bots.pinning import PinnedBot, naming_bot
+from referee.bots.platforms import runnable_image
 from referee.bots.requirements import read_requirements
 from referee.bots.scripts import read_script
 from referee.bots.source import Source
+from referee.bots.wheel_target import WheelTarget
 from referee.bots.wheels import install_requirements, requirement_warnings
 from referee.model.programs import OwnPaths, Program, SandboxSpec
 from referee.model.settings import Limits, SandboxKind
@@ -69,30 +72,29 @@ class BotBuilder:
                     "an image or a Dockerfile cannot run as a plain process. Use --sandbox docker, "
                     "or give it a bot.yaml with a `command`."
                 )
-            folder, wheels, settings = self._copy(source), self._wheels(name, source, ()), source.settings
+            folder, wheels, settings = self._copy(source), self._wheels(name, source, None), source.settings
             program = replace(program, folder=folder, wheels=wheels, speaks_lines=settings.protocol == "lines")
             if settings.command:
                 add_left_out(source, folder)
-                return replace(program, command=settings.command, warnings=self._warnings(source, ()))
-            return replace(program, arguments=_arguments(source), warnings=self._warnings(source, ()))
+                return replace(program, command=settings.command, warnings=self._warnings(source, None))
+            return replace(program, arguments=_arguments(source), warnings=self._warnings(source, None))
 
     def _image(self, engine: Engine, bot: PinnedBot) -> str:
         source, name = bot.source, bot.spec.name
         if source is None:
-            if bot.spec.submitted and engine.image_id(bot.content_hash) is None:
+            if bot.spec.submitted and find_image(engine, bot.content_hash) is None:
                 self._say(f"Restoring the image of {name}.")
-                with open(bot.spec.where, "rb") as archive:
-                    engine.load_images(archive)
-            return engine.require_image(bot.content_hash)
+                restore_image(Path(bot.spec.where), bot.content_hash)
+            return runnable_image(engine, require_image(engine, bot.image or bot.content_hash))
         recipe = json.dumps([self._base.id, source.content_hash, source.executables])
         tag = f"elevators-bot:{hashlib.sha256(recipe.encode()).hexdigest()[:24]}"
-        if image := engine.image_id(tag):
-            return image
+        if engine.image_id(tag):
+            return runnable_image(engine, tag)
         require_a_container_start(source)
         self._say(f"Building an image for {name}.")
         self.new_images.append(tag)
         folder = self._copy(source)
-        labels = {PROTOCOL_LABEL: "lines"} if source.settings.protocol == "lines" else {}
+        labels = labels_of(source)
         try:
             if source.has_dockerfile:
                 return runnable_image(engine, build_dockerfile(engine, tag, folder, labels))
@@ -110,8 +112,8 @@ class BotBuilder:
         finally:
             shutil.rmtree(folder)
 
-    def _wheels(self, name: str, source: Source, target: Sequence[str]) -> Path | None:
-        requirements = read_requirements(source)
+    def _wheels(self, name: str, source: Source, target: WheelTarget | None) -> Path | None:
+        requirements = read_requirements(source, target)
         if requirements.wanted:
             self._say(f"Preparing {', '.join(requirements.wanted)} for {name}.")
         folder = install_requirements(requirements, target, self._wheels_mb)
@@ -119,8 +121,8 @@ class BotBuilder:
             self._say(f"Warning for {name}: {warning}")
         return folder
 
-    def _warnings(self, source: Source, target: Sequence[str]) -> tuple[str, ...]:
-        return requirement_warnings(read_requirements(source), target, self._wheels_mb)
+    def _warnings(self, source: Source, target: WheelTarget | None) -> tuple[str, ...]:
+        return requirement_warnings(read_requirements(source, target), target, self._wheels_mb)
 
     def _copy(self, source: Source) -> Path:
         folder = self._run_dir.new_folder()
@@ -138,6 +140,11 @@ class BotBuilder:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def labels_of(source: Source) -> dict[str, str]:
+    """What a bot's image is labelled with, so that it needs no bot.yaml."""
+    return {PROTOCOL_LABEL: "lines"} if source.settings.protocol == "lines" else {}
 
 
 def _speaks_lines(engine: Engine, image: str) -> bool:

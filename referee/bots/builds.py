@@ -1,5 +1,7 @@
 """Run a Docker build: our own one-step ones, and users' Dockerfiles."""
 
+import json
+import os
 import re
 import shutil
 import subprocess
@@ -8,13 +10,16 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Mapping
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
-from docker.utils import tar as context_tar
+from docker.auth import INDEX_NAME, INDEX_URL, encode_header, load_config
+from docker.utils import exclude_paths
 
-from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.engine import CREDENTIAL_ERRORS, Engine, engine_errors, error_in, raise_for_refusal
+from referee.sandbox.engine_kinds import is_podman
 from referee.util.errors import BadInput, HostError
 
 BUILD_SECONDS = 600
@@ -30,7 +35,7 @@ def add_layer(engine: Engine, tag: str, parent: str, folders: Mapping[str, Path]
 
     def readable(entry: tarfile.TarInfo) -> tarfile.TarInfo:
         entry.mode = 0o755 if entry.isdir() or entry.mode & 0o100 else 0o644
-        return entry
+        return _owned_by_root(entry)
 
     with tempfile.TemporaryFile() as context:
         with tarfile.open(fileobj=context, mode="w") as archive:
@@ -41,29 +46,70 @@ def add_layer(engine: Engine, tag: str, parent: str, folders: Mapping[str, Path]
             for path, folder in folders.items():
                 archive.add(folder, f"root{path}", filter=readable)
         context.seek(0)
-        if failure := _classic_build(engine, context, tag, {}):
+        if failure := _api_build(engine, context, {"t": tag}, {}):
             raise HostError(f"Docker could not build {tag}:\n{failure}")
     return engine.require_image(tag)
 
 
-def build_dockerfile(engine: Engine, tag: str, folder: Path, labels: Mapping[str, str] = {}) -> str:
-    """Build a user's Dockerfile. The steps run outside the sandbox, bounded in time only."""
-    if _has_buildx():
-        failure = _buildx_build(folder, tag, labels)
+def build_dockerfile(engine: Engine, tag: str, folder: Path, labels: Mapping[str, str] = {}, platform: str = "") -> str:
+    """Build a user's Dockerfile, by default for the engine's platform.
+
+    The steps run outside the sandbox, bounded in time only.
+    """
+    platform = platform or engine.platform
+    # Podman builds BuildKit's syntax itself. Under buildx it would build in a container, which has none of its images.
+    if not is_podman(engine.about) and _has_buildx():
+        failure = _buildx_build(folder, tag, labels, platform)
     else:
         steps = (folder / "Dockerfile").read_text(errors="replace")
-        if found := _BUILDKIT_ONLY.search(steps):
+        if not is_podman(engine.about) and (found := _BUILDKIT_ONLY.search(steps)):
             line = steps.count("\n", 0, found.end()) + 1
             raise BadInput(f"Dockerfile, line {line}: this needs BuildKit. Install docker buildx, or rewrite the step.")
-        ignore = folder / ".dockerignore"
-        patterns = ignore.read_text(errors="replace").split("\n") if ignore.exists() else []
+        options = {"t": tag, "labels": json.dumps(dict(labels))}
+        options |= {} if platform == engine.platform else {"platform": platform}
         with tempfile.TemporaryFile() as context:
-            context_tar(folder, [p.strip() for p in patterns if p.strip() and p[0] != "#"], fileobj=context)
-            failure = _classic_build(engine, context, tag, labels)
+            _write_context(folder, context)
+            failure = _api_build(engine, context, options, _registry_logins())
     if failure:
         engine.raise_if_disk_is_full(failure)
-        raise BadInput(f"its Dockerfile did not build:\n{failure}")
+        raise BadInput(f"its Dockerfile did not build:\n{failure}{_advice_on_credentials(failure)}")
     return engine.require_image(tag)
+
+
+def _owned_by_root(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    """A rootless engine cannot unpack a file whose owner is beyond the 65,536 ids that it has."""
+    entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+    return entry
+
+
+def _write_context(folder: Path, context: IO[bytes]) -> None:
+    ignore = folder / ".dockerignore"
+    patterns = ignore.read_text(errors="replace").split("\n") if ignore.exists() else []
+    with tarfile.open(fileobj=context, mode="w") as archive:
+        for name in sorted(exclude_paths(str(folder), [p.strip() for p in patterns if p.strip() and p[0] != "#"])):
+            archive.add(folder / name, name, recursive=False, filter=_owned_by_root)
+    context.seek(0)
+
+
+def _registry_logins() -> dict[str, Any]:
+    """The user's logins, less those of a credential helper that fails: most builds need none."""
+    logins: dict[str, Any] = {}
+    with suppress(*CREDENTIAL_ERRORS):
+        config: Any = load_config()
+        logins = dict(config.auths)
+        logins = config.get_all_credentials()
+    if INDEX_NAME in logins:  # the engine knows Docker Hub by its old address
+        logins.setdefault(INDEX_URL, logins[INDEX_NAME])
+    return logins
+
+
+def _advice_on_credentials(failure: str) -> str:
+    helper = re.search(r"docker-credential-[\w.-]+", failure)
+    if helper is None or shutil.which(helper[0]):
+        return ""
+    return (
+        f"\nYour Docker config.json names {helper[0]}, which is not installed. Take `credsStore` or `credHelpers` out."
+    )
 
 
 def _has_buildx() -> bool:
@@ -73,18 +119,33 @@ def _has_buildx() -> bool:
     )
 
 
-def _buildx_build(folder: Path, tag: str, labels: Mapping[str, str]) -> str:
-    command = ["docker", "build", "--load", "--quiet", "--tag", tag, str(folder)]
-    command += [f"--label={name}={value}" for name, value in labels.items()]
-    try:
-        build = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=BUILD_SECONDS)
-    except subprocess.TimeoutExpired:
-        return f"It took over {BUILD_SECONDS} s."
-    return (build.stderr[-2000:] or "docker build failed.") if build.returncode else ""
+def _buildx_build(folder: Path, tag: str, labels: Mapping[str, str], platform: str) -> str:
+    """Build with the engine's own BuildKit, and return what went wrong, or nothing.
+
+    That builder has the name of the CLI's context. Any other that the user has chosen has none of the engine's images.
+    """
+    context = subprocess.run(["docker", "context", "show"], capture_output=True, text=True).stdout.strip()
+    command = ["docker", "buildx", "build", f"--builder={context or 'default'}", "--load", "--progress=plain"]
+    command += [f"--platform={platform}", f"--tag={tag}", *(f"--label={key}={value}" for key, value in labels.items())]
+    environment = {**os.environ, "BUILDX_NO_DEFAULT_ATTESTATIONS": "1"}
+    with tempfile.TemporaryFile() as log:  # a step may print without end
+        try:
+            build = subprocess.run(
+                [*command, str(folder)], env=environment, stdout=log, stderr=log, timeout=BUILD_SECONDS
+            )
+        except subprocess.TimeoutExpired:
+            return f"It took over {BUILD_SECONDS} s."
+        log.seek(max(0, log.seek(0, os.SEEK_END) - 3000))
+        said = log.read().decode(errors="replace")
+    summary = said[said.find("------\n > ") :] if "------\n > " in said else said  # the failing step and its output
+    return (summary.strip() or "docker build failed.") if build.returncode else ""
 
 
-def _classic_build(engine: Engine, context: IO[bytes], tag: str, labels: Mapping[str, str]) -> str:
-    """Build with the classic builder, and return what went wrong, or nothing."""
+def _api_build(engine: Engine, context: IO[bytes], options: Mapping[str, str], logins: Mapping[str, Any]) -> str:
+    """Build with the classic builder or Podman's, and return what went wrong, or nothing.
+
+    docker-py's `build` is not used, as it runs the user's credential helpers for every build and fails with them.
+    """
     tail: deque[str] = deque(maxlen=12)
     responses: list[Any] = []
     late = threading.Event()
@@ -94,19 +155,23 @@ def _classic_build(engine: Engine, context: IO[bytes], tag: str, labels: Mapping
         for response in responses:
             response.raw.shutdown()
 
-    builder = Engine(timeout=BUILD_SECONDS + 60)
-    builder.api.hooks["response"].append(lambda response, **_: responses.append(response))
+    builder = Engine()
+    url = f"{builder.api.base_url}/v{builder.api.api_version}/build"
+    headers = {"Content-Type": "application/x-tar", "X-Registry-Config": encode_header(dict(logins))}
+    query = {"rm": "1", "forcerm": "1", **options}
     timer = threading.Timer(BUILD_SECONDS, hang_up)
     timer.daemon = True
     timer.start()
     try:
         with engine_errors():
-            options = {"custom_context": True, "rm": True, "forcerm": True, "decode": True, "use_config_proxy": False}
-            for event in builder.api.build(fileobj=context, tag=tag, labels=dict(labels), **options):
+            request = {"params": query, "headers": headers, "stream": True, "timeout": BUILD_SECONDS + 60}
+            responses.append(response := builder.api.post(url, context, **request))
+            raise_for_refusal(response)
+            for event in map(json.loads, filter(None, response.iter_lines())):
                 tail.append(event.get("stream", "")[-500:])
-                if "error" in event:
-                    return "".join(tail) + str(event["error"])
-    except HostError as error:
+                if error := error_in(event):
+                    return "".join(tail) + error
+    except (HostError, ValueError) as error:  # the second if the stream breaks off within an event
         if not late.is_set():
             engine.ping()  # if the engine is well, it refused the Dockerfile itself
             return str(error)

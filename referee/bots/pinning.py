@@ -8,6 +8,8 @@ from pathlib import Path
 
 from referee.bots.commands import require_a_start, run_build, stale_programs
 from referee.bots.hand_in import open_source
+from referee.bots.image_digests import image_identity
+from referee.bots.platforms import runnable_image
 from referee.bots.requirements import read_requirements
 from referee.bots.snapshot_file import is_a_snapshot, with_kept_options
 from referee.bots.source import Source, folder_files, hash_files, read_source, reading_files
@@ -21,8 +23,10 @@ from referee.util.errors import BadInput
 @dataclass(frozen=True)
 class PinnedBot:
     spec: BotSpec
-    content_hash: str  # for a bot given as an image, the image's id
+    content_hash: str  # for a bot given as an image, the image's identity
     source: Source | None
+    image: str = ""  # the engine's id for a bot given as an image, unless that was submitted
+    image_contents: str = ""  # a digest of that image's, once it has been compared with a results folder
 
     @property
     def version(self) -> BotVersion:
@@ -55,8 +59,9 @@ def pin_bot(spec: BotSpec, leave_out: frozenset[Path] = frozenset()) -> PinnedBo
         if spec.kind == "image" and spec.submitted:
             return PinnedBot(spec, spec.submitted, None)
         if spec.kind == "image":
-            with Engine() as engine:
-                return PinnedBot(spec, runnable_image(engine, spec.where), None)
+            with Engine(timeout=600) as engine:
+                image = runnable_image(engine, spec.where)
+                return PinnedBot(spec, image_identity(engine, image), None, image)
         if spec.kind == "sample" or spec.submitted:
             source = read_source(shipped.sample_folder(spec.where) if spec.kind == "sample" else Path(spec.where))
         else:
@@ -99,17 +104,3 @@ def how_it_was_read(bot: PinnedBot) -> Iterator[str]:
         if not (source.has_dockerfile or source.settings.command or bot.spec.where.endswith(".py")):
             yield f"The entry point of {bot.spec.name} is {source.own_entry_point}."
         yield from (f"Warning for {bot.spec.name}: {note}" for note in source.notes)
-
-
-def runnable_image(engine: Engine, name: str) -> str:
-    details = engine.image(name)
-    if details is None:
-        raise BadInput(f"Docker has no image {name!r}. Build, pull or load it first.")
-    require_platform(details["Os"], details["Architecture"], engine.architecture)
-    return str(details["Id"])
-
-
-def require_platform(system: object, architecture: object, wanted: str) -> None:
-    if (system, architecture) != ("linux", wanted):
-        built, needed = f"{system}/{architecture}"[:80], f"linux/{wanted}"
-        raise BadInput(f"the image is for {built}, but this engine runs {needed}. Build it with --platform {needed}.")

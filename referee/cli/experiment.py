@@ -13,6 +13,7 @@ from referee.authoring.find_bots import built_bots, find_bots
 from referee.authoring.journal import Journal
 from referee.authoring.paired_deals import TooManyFaults
 from referee.bots.pinning import PinnedBot
+from referee.bots.rebuilt_images import as_stored, contents_by_identity
 from referee.cli.options import SandboxOption
 from referee.cli.screen import say
 from referee.model.programs import BotVersion, Program
@@ -54,6 +55,7 @@ def set_up(
     pinned = find_bots(bots)
     if out:
         _require_outside_bots(out, pinned)
+        pinned = as_stored(pinned, out)
     with built_bots(pinned, sandbox.value if sandbox else None, game_settings.limits, say) as (spec, programs):
         typed = {program.name: text for program, text in zip(programs, bots, strict=True)}
         versions = tuple(BotVersion(each.name, each.content_hash) for each in programs)
@@ -63,7 +65,7 @@ def set_up(
         worker_pool = LocalWorkerPool(spec, workers, pool_limits(workers, budget_mb))
         with Journal(experiment, game_settings, spec.kind, seed) as journal:
             if out:
-                journal.keep_in(out)
+                journal.keep_in(out, contents_by_identity(pinned))
             setup = Setup(programs, journal, worker_pool, typed.__getitem__)
             try:
                 with closing(worker_pool):

@@ -90,10 +90,9 @@ def _client(to: str, token_file: Path | None, authority: Path | None) -> "Client
 
 def _send(client: "Client", upload: "Upload", name: str, scratch: Path) -> "SubmissionResult":
     from referee.cli.screen import live_line, say
-    from referee.server.grpc_client import pack
+    from referee.submissions.packing import pack
 
-    client.status()  # so that a wrong address or token shows before a long build
-    path, kind = pack(upload, name, scratch, say)
+    path, kind = pack(upload, name, client.status().platform, scratch, say)
     size = path.stat().st_size
     with live_line(size) as show:
 

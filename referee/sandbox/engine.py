@@ -6,13 +6,16 @@ import platform
 import re
 import tarfile
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import IO, Any
 
 import docker
 import urllib3
+from docker.auth import load_config, resolve_repository_name
+from docker.credentials.errors import StoreError
 from docker.errors import APIError, DockerException, NotFound
 
 from referee.util.errors import HostError
@@ -20,6 +23,9 @@ from referee.util.files import SPARE_BYTES
 
 _FAILURES = (DockerException, OSError, urllib3.exceptions.HTTPError)  # requests' errors are OSErrors
 _IMAGE_NAME = re.compile(r"[A-Za-z0-9][\w./:@-]*", re.ASCII)
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+CREDENTIAL_ERRORS = (DockerException, StoreError, OSError, ValueError, KeyError)  # of a missing or broken helper
+warnings.filterwarnings("ignore", "docker-credential-.* not installed")
 
 
 @contextmanager
@@ -30,6 +36,20 @@ def engine_errors() -> Iterator[None]:
         raise HostError(f"Docker refused: {error.explanation or error}") from error
     except _FAILURES as error:
         raise HostError(f"The connection to Docker failed: {error}") from error
+
+
+def raise_for_refusal(response: Any) -> None:
+    """Raise APIError, with the engine's own words, if it refused a request that docker-py did not make."""
+    if not response.ok:
+        said = response.text
+        with suppress(ValueError, LookupError, TypeError):
+            said = response.json()["message"]
+        raise APIError(said, response, said)
+
+
+def error_in(event: Mapping[str, Any]) -> str:
+    """What an event of a build, a load or a pull says went wrong, if anything. `error` is the older field."""
+    return str((event.get("errorDetail") or {}).get("message") or event.get("error") or "")
 
 
 class Engine:
@@ -52,8 +72,18 @@ class Engine:
         """The engine's CPU architecture as images name it, such as amd64."""
         return str(self.about["Arch"])
 
+    @property
+    def platform(self) -> str:
+        """What an image must be built for, such as linux/amd64."""
+        return f"linux/{self.architecture}"
+
+    @property
+    def has_containerd_store(self) -> bool:
+        return ["driver-type", "io.containerd.snapshotter.v1"] in (self.about.get("DriverStatus") or ())
+
     def runs_this_machines_programs(self) -> bool:
-        return platform.machine() in (self.about["Architecture"], self.architecture)
+        machine = platform.machine()
+        return machine == self.about["Architecture"] or _ARCHITECTURES.get(machine, machine) == self.architecture
 
     def ping(self) -> None:
         with engine_errors():
@@ -82,6 +112,16 @@ class Engine:
     def image_ids(self) -> list[str]:
         with engine_errors():
             return list(self.api.images(all=True, quiet=True))
+
+    def pull(self, name: str) -> None:
+        """Pull an image. If the user's credential helper fails, go without: a public image needs no login."""
+        login = None
+        with suppress(*CREDENTIAL_ERRORS):
+            login = load_config().resolve_authconfig(resolve_repository_name(name)[0])
+        with engine_errors():
+            events = list(self.api.pull(name, stream=True, decode=True, auth_config=login or {}))
+        if error := next(filter(None, map(error_in, events)), None):
+            raise HostError(f"Docker could not pull it: {error}")
 
     def raise_if_disk_is_full(self, failure: str) -> None:
         """Raise HostError if `failure` speaks of a full disk and the engine has no room for a small image of ours.
@@ -113,17 +153,22 @@ class Engine:
         """One `docker save` archive, so that shared layers are in it once. Saved by id, it carries no tags."""
         url = f"{self.api.base_url}/v{self.api.api_version}/images/get"
         with engine_errors(), self.api.get(url, params={"names": ids}, stream=True) as response:
-            response.raise_for_status()
+            raise_for_refusal(response)
             yield from iter(lambda: response.raw.read(8 << 20), b"")
 
-    def load_images(self, archive: IO[bytes]) -> list[str]:
-        """Load an archive that has no tags, and return the ids of its images."""
+    def load_images(self, archive: IO[bytes], tags: Sequence[str]) -> None:
+        """Load an archive that gives its images these tags. If it fails, none of them is left."""
         with engine_errors():
             events = list(self.api.load_image(archive))
-        ids = re.findall(r"Loaded image ID: (sha256:\w+)", "".join(event.get("stream", "") for event in events))
-        if (errors := [event["error"] for event in events if "error" in event]) or not ids:
-            raise HostError(f"Docker could not load the image: {errors[0] if errors else 'it found none'}")
-        return ids
+        errors = [*filter(None, map(error_in, events))]
+        # The containerd store keeps an image that it could not unpack, and says so only in passing.
+        errors += [said for event in events if (said := event.get("stream", "")).startswith("Error unpacking")]
+        errors += [f"{tag} is not there afterwards" for tag in tags if self.image_id(tag) is None]
+        if errors:
+            for tag in tags:
+                with suppress(HostError):
+                    self.remove_image(tag)
+            raise HostError(f"Docker could not load the image: {errors[0].strip()}")
 
     def close(self) -> None:
         self.api.close()

@@ -1,6 +1,5 @@
 """The entrant's side of proto/submissions.proto."""
 
-import gzip
 import hashlib
 import os
 import re
@@ -10,19 +9,10 @@ from typing import TypeVar
 
 import grpc
 
-from referee.bots.archives import write_zip
-from referee.bots.builder import BotBuilder
-from referee.bots.commands import require_a_container_start
-from referee.bots.pinning import PinnedBot
-from referee.bots.requirements import read_requirements
-from referee.bots.snapshot_file import refuse_kept_options
-from referee.bots.source import Source
 from referee.config.yaml_file import decode
-from referee.model.settings import BotSpec, Limits
-from referee.sandbox.engine import Engine
 from referee.server._proto import submissions_pb2 as pb
 from referee.server._proto import submissions_pb2_grpc as rpc
-from referee.submissions.uploads import Tarball, Upload
+from referee.submissions.registry_contest import UploadKind
 from referee.util.addresses import parse_address
 from referee.util.errors import BadInput, HostError
 
@@ -49,33 +39,6 @@ def read_token(file: Path | None) -> str:
     return token
 
 
-def pack(upload: Upload, name: str, scratch: Path, say: Callable[[str], None]) -> tuple[Path, "pb.Header.Kind"]:
-    """Make the file to send. A Python bot travels as source. A Dockerfile is built here, and travels as an image."""
-    if isinstance(upload, Tarball):
-        return upload.path, pb.Header.IMAGE_TAR
-    if isinstance(upload, Source):
-        refuse_kept_options(upload)
-        require_a_container_start(upload)
-        say(f"The entry point is {upload.own_entry_point}.")
-        for note in upload.notes:
-            say(f"Warning: {note}")
-    if not isinstance(upload, Source):
-        image = upload.name
-    elif upload.has_dockerfile:
-        with BotBuilder("docker", Limits(), say) as builder:
-            image = builder.program(PinnedBot(BotSpec(name, "path", ""), upload.content_hash, upload)).image
-    else:
-        read_requirements(upload)
-        write_zip(upload, scratch / "bot.zip")
-        return scratch / "bot.zip", pb.Header.SOURCE_ZIP
-    with Engine(timeout=600) as engine, gzip.open(scratch / "image.tar.gz", "wb", compresslevel=1) as file:
-        if (image_id := engine.image_id(image)) is None:
-            raise BadInput(f"{image!r} is no file, folder or image that Docker has.")
-        say("Packing the image.")
-        file.writelines(engine.saved_images([image_id]))
-    return scratch / "image.tar.gz", pb.Header.IMAGE_TAR
-
-
 class Client:
     def __init__(self, to: str, token: str, authority: Path | None) -> None:
         self._address = address = parse_address(to)
@@ -91,12 +54,12 @@ class Client:
             self._channel = grpc.secure_channel(str(address), credentials, options)
         self._stub = rpc.SubmissionsStub(self._channel)
 
-    def submit(self, name: str, path: Path, kind: "pb.Header.Kind", progress: Callable[[int], None]) -> pb.Verdict:
+    def submit(self, name: str, path: Path, kind: UploadKind, progress: Callable[[int], None]) -> pb.Verdict:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").digest()
 
         def parts() -> Iterator[pb.Upload]:
-            yield pb.Upload(header=pb.Header(name=name, kind=kind, size=path.stat().st_size, sha256=digest))
+            yield pb.Upload(header=pb.Header(name=name, kind=kind.upper(), size=path.stat().st_size, sha256=digest))
             with path.open("rb") as file:
                 while chunk := file.read(_CHUNK_BYTES):
                     yield pb.Upload(chunk=chunk)

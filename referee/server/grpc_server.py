@@ -113,6 +113,7 @@ class _Servicer:
             deadline=status.deadline.isoformat() if status.deadline else "",
             closed=status.closed,
             final_seed_hash=self._service.contest().final_seed_hash,
+            platform=self._service.platform,
         )
         for bot in status.bots:
             entries, log = troubles.get(bot.name, ([], ""))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from referee.model.seeds import seed_hash
 from referee.model.settings import Tournament
+from referee.sandbox.engine import Engine
 from referee.server import admission
 from referee.server.check_queue import CheckQueue
 from referee.server.incoming import IncomingFile
@@ -60,6 +61,8 @@ class SubmissionService:
         self.tournament, self.out, self.queue, self.final, self._say = tournament, out, queue, final, say
         self.games, self._published_hash = OwnGames(tournament, out, final), ""
         self._lock, self._calls, self._arriving = threading.Lock(), Counter[str](), Counter[str]()
+        with Engine() as engine:
+            self.platform = engine.platform
 
     def authenticate(self, token: str) -> Caller:
         with open_registry(self.tournament) as registry:

@@ -55,6 +55,7 @@ class StoredSettings:
     bans: Mapping[str, str] = field(default_factory=dict)  # the organiser's reasons, by folded name
     public_names: tuple[str, ...] | None = None  # if it is anonymous, the only bots that are published by name
     experiment: Experiment | None = None
+    image_contents: Mapping[str, str] = field(default_factory=dict)  # a digest of each image's, by its identity
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,7 @@ def settings_from_json(data: Mapping[str, Any]) -> StoredSettings:
         bans=dict(data.get("bans", {})),
         public_names=None if data.get("public_names") is None else tuple(data["public_names"]),
         experiment=_experiment_from_json(data["experiment"]) if "experiment" in data else None,
+        image_contents=dict(data.get("image_contents", {})),
     )
 
 

@@ -65,6 +65,12 @@ class Writer:
     def save_bans(self, bans: Mapping[str, str]) -> None:
         self._db.execute("INSERT OR REPLACE INTO settings VALUES ('bans', ?)", (json.dumps(bans),))
 
+    def add_image_contents(self, contents: Mapping[str, str]) -> None:
+        """Remember a digest of each image's contents, by its identity. `save_settings` leaves these as they are."""
+        if contents:
+            known = json.dumps({**self.read().settings.image_contents, **contents})
+            self._db.execute("INSERT OR REPLACE INTO settings VALUES ('image_contents', ?)", (known,))
+
     def save_executables(self, bot_id: int, names: Sequence[str]) -> bool:
         """Note which of a bot's files are marked as programs, and return whether they were others before."""
         before = self._db.execute("SELECT names FROM executables WHERE bot_id = ?", (bot_id,)).fetchone()

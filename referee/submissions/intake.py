@@ -6,12 +6,14 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from referee.bots.builder import BotBuilder
+from referee.bots.image_digests import ImageDigests, image_contents, image_identity, kept_contents
+from referee.bots.loaded_images import find_image, require_image, tag_of
 from referee.bots.pinning import PinnedBot, pin_bot
 from referee.bots.snapshot_file import refuse_kept_options
 from referee.bots.source import Source, read_source
@@ -98,48 +100,79 @@ class Intake:
             )
         if isinstance(upload, Source):
             refuse_kept_options(upload)
-        new_images: list[str] = []
-        result = None
-        with Engine(timeout=600) as engine, ExitStack() as held:
-            try:
-                if isinstance(upload, Tarball):
-                    had, upload = set(engine.image_ids()), LocalImage(self._load(engine, upload))
-                    new_images += {upload.name} - had
-                bot = self._pin(upload)
-                # Twins share an image, which the first to fail would remove from under the other.
-                held.enter_context(_checks.setdefault(bot.content_hash, threading.Lock()))
-                return (result := self._take(engine, bot, new_images))
-            finally:
-                for image in new_images if result is None or result.outcome == "failed" else ():
-                    with suppress(HostError):
-                        engine.remove_image(image)
+        with Engine(timeout=600) as engine:
+            bot, contents = self._pin(engine, upload)
+            # Twins share an image, which the first to fail would remove from under the other.
+            with _checks.setdefault(bot.content_hash, threading.Lock()):
+                new_images: list[str] = []
+                result = None
+                try:
+                    if self._is_unchanged(engine, bot, contents):
+                        return SubmissionResult("unchanged", self._version(), tuple(source_findings(bot.source)))
+                    if isinstance(upload, Tarball):
+                        bot = replace(bot, image=self._load(engine, bot.content_hash, new_images))
+                    return (result := self._check_and_enter(engine, bot, contents, new_images))
+                finally:
+                    for image in new_images if result is None or result.outcome == "failed" else ():
+                        with suppress(HostError):
+                            engine.remove_image(image)
 
-    def _load(self, engine: Engine, tarball: Tarball) -> str:
-        repack(tarball.path, self.scratch / "image.tar", engine.architecture)
+    def _pin(self, engine: Engine, upload: Upload) -> tuple[PinnedBot, str]:
+        """The bot and, if it is an image, the digest of its contents."""
+        if isinstance(upload, Tarball):
+            identity, contents = repack(upload.path, self.scratch / "image.tar", engine.platform)
+            return PinnedBot(BotSpec(self.name, "image", identity), identity, None), contents
+        if isinstance(upload, LocalImage):
+            bot = pin_bot(BotSpec(self.name, "image", upload.name))
+            return bot, image_contents(engine, bot.image)
+        upload.copy_to(folder := self.scratch / "source")  # so that what is kept is what was checked
+        copy = replace(upload, files={name: folder / name for name in upload.files})
+        return PinnedBot(BotSpec(self.name, "path", str(folder)), copy.content_hash, copy), ""
+
+    def _load(self, engine: Engine, identity: str, new_images: list[str]) -> str:
+        """The engine's id for the repacked tarball's image."""
+        if image := find_image(engine, identity):
+            return image
         try:
             with (self.scratch / "image.tar").open("rb") as archive:
-                return engine.load_images(archive)[0]
+                engine.load_images(archive, [tag_of(identity)])
         except HostError as error:
             engine.ping()
             engine.raise_if_disk_is_full(str(error))
             raise BadInput(f"the image in the tarball is damaged. {error}") from None
+        with open_registry(self.tournament) as registry:
+            if not registry.content_path(identity).exists():  # or else it is an entry's too, which may be playing
+                new_images.append(tag_of(identity))
+        return require_image(engine, identity)
 
-    def _pin(self, upload: Source | LocalImage) -> PinnedBot:
-        if isinstance(upload, LocalImage):
-            return pin_bot(BotSpec(self.name, "image", upload.name))
-        upload.copy_to(folder := self.scratch / "source")  # so that what is kept is what was checked
-        copy = replace(upload, files={name: folder / name for name in upload.files})
-        return PinnedBot(BotSpec(self.name, "path", str(folder)), copy.content_hash, copy)
+    def _as_entered(self, engine: Engine, image: ImageDigests) -> str:
+        """The identity of this bot's version that the image is a rebuild of, the one in play first, or else its own."""
+        with open_registry(self.tournament) as registry:
+            in_play = self._version()
+            versions = [version for version in registry.versions(self.name).values() if version.kind == "image"]
+            versions.sort(key=lambda version: (version.number != in_play, version.content_hash != image.identity))
+            kept = {version.content_hash: registry.content_path(version.content_hash) for version in versions}
+        for identity, path in kept.items():
+            if identity == image.identity or (
+                image.contents and kept_contents(path, identity, engine.platform) == image.contents
+            ):
+                return identity
+        return image.identity
 
-    def _take(self, engine: Engine, bot: PinnedBot, new_images: list[str]) -> SubmissionResult:
+    def _is_unchanged(self, engine: Engine, bot: PinnedBot, contents: str) -> bool:
         with open_registry(self.tournament) as registry:
             entry = registry.entry(self.name)
-            current = registry.versions(self.name)[entry.version] if entry and entry.version else None
-            kept = registry.content_path(bot.content_hash)
-        same_owner = entry is not None and (self.owner is None or entry.belongs_to(self.owner))
-        if current and same_owner and bot.content_hash in (current.content_hash, current.origin_hash):  # noqa: SIM102
-            if current.kind == "image" or (bot.source and _reads_alike(kept, bot.source)):
-                return SubmissionResult("unchanged", current.number, tuple(source_findings(bot.source)))
+            if not (entry and entry.version and (self.owner is None or entry.belongs_to(self.owner))):
+                return False
+            current, kept = registry.versions(self.name)[entry.version], registry.content_path(bot.content_hash)
+        if bot.source is None:
+            return self._as_entered(engine, ImageDigests(bot.content_hash, contents)) == current.content_hash
+        is_the_same = bot.content_hash in (current.content_hash, current.origin_hash)
+        return is_the_same and (current.kind == "image" or _reads_alike(kept, bot.source))
+
+    def _check_and_enter(
+        self, engine: Engine, bot: PinnedBot, contents: str, new_images: list[str]
+    ) -> SubmissionResult:
         game_settings, wheels_mb = self.tournament.game_settings, self.tournament.submissions.wheels_mb
         with BotBuilder("docker", game_settings.limits, self.say, wheels_mb, self.tournament.runtime) as builder:
             try:
@@ -154,13 +187,18 @@ class Intake:
                 self.on_finding(finding)
                 checks += (finding,)
         if not all(check.holds for check in checks):
-            return SubmissionResult("failed", current.number if current else None, checks)
+            return SubmissionResult("failed", self._version(), checks)
         # A Dockerfile's image is kept, so that its steps never run again.
         source = bot.source if bot.source and not bot.source.has_dockerfile else None
         kind: Kind = "source" if source else "image"
-        content_hash = source.content_hash if source else program.image
+        own_hash = content_hash = bot.content_hash
+        if bot.source and bot.source.has_dockerfile:
+            own_hash, contents = image_identity(engine, program.image), image_contents(engine, program.image)
+        if kind == "image":
+            content_hash = self._as_entered(engine, ImageDigests(own_hash, contents))
         with open_registry(self.tournament, create=True) as registry:
-            _keep(registry.content_path(content_hash), source, engine, program.image)
+            if content_hash == own_hash:  # or else the version that it is a rebuild of is kept already
+                _keep(registry.content_path(content_hash), source, engine, program.image)
             with registry.transaction():
                 self.may_enter(registry)
                 version = registry.enter(self.name, self.owner, kind, content_hash, bot.content_hash)

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from referee.bots.pinning import PinnedBot, after_builds, pin_bot
+from referee.bots.rebuilt_images import as_stored
 from referee.model.programs import BotVersion
 from referee.model.settings import SandboxKind, Tournament
 from referee.store.reader import StoredBot, open_results
@@ -120,7 +121,7 @@ def pin_bots(tournament: Tournament, out: Path, say: Callable[[str], None]) -> d
     if any(bot.kind == "path" and Path(bot.where) == out.resolve() for bot in tournament.bots):
         raise BadInput(f"{out} is a bot's own folder. Choose another for the results with --out.")
     private = frozenset({tournament.file.resolve(), out.resolve()})
-    bots = [pin_bot(bot, private) for bot in tournament.bots]
+    bots = as_stored([pin_bot(bot, private) for bot in tournament.bots], out)
     return {
         bot.spec.name: bot for bot in (after_builds(bots, say, private) if tournament.sandbox == "process" else bots)
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from referee.bots.builder import BotBuilder
 from referee.bots.pinning import how_it_was_read, pin_bot
+from referee.bots.rebuilt_images import contents_by_identity
 from referee.bots.sandbox_choice import choose_sandbox
 from referee.model.programs import BotVersion, Program
 from referee.model.settings import SandboxChoice, SandboxKind, Tournament
@@ -60,6 +61,7 @@ class TournamentRun(ExitStack):
                 f"many, so the schedule is sparse, as with `tables_per_bot: {settings.tables_per_bot}`. "
                 "Games that are played still count. Set `tables_per_bot` to choose another number."
             )
+        self._results.add_image_contents(contents_by_identity(field.pinned.values()))
         replay_after_chmod(self._results, field.pinned, self._say)
         review_disqualifications(self._results, self._say)
         self._field, self._said_sparse = field, settings.went_sparse

@@ -6,11 +6,13 @@ import sys
 import tempfile
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 import elevators
 import referee
+from referee.bots.loaded_images import find_image, load_sent_images, require_image
 from referee.model.programs import SandboxSpec
 from referee.model.settings import GameSettings
 from referee.model.units import Unit, UnitResult
@@ -45,6 +47,8 @@ class RemoteSession:
     def __init__(self) -> None:
         self.busy = threading.Lock()
         self.archive: IO[bytes] | None = None
+        self.lacking: list[str] = []  # the images that the archive is to hold
+        self.images: dict[str, str] = {}  # this engine's ids, by the organiser's
         self.bot_pool: BotPool | None = None
         self.budget_mb = 0  # of the whole machine
         self.played: dict[int, float] = {}
@@ -72,8 +76,9 @@ def join_run(run: str, images: list[str]) -> list[str]:
     leave_run(run)
     with Engine() as engine:
         remove_orphans(engine)
-        lacking = [image for image in images if engine.image_id(image) is None]
+        lacking = [image for image in images if find_image(engine, image) is None]
     session = _sessions[run] = RemoteSession()
+    session.lacking = lacking
     threading.Thread(target=_leave_when_silent, args=(run, session), daemon=True).start()
     return lacking
 
@@ -104,14 +109,13 @@ def set_up(run: str, images: list[str], runtime: str, game_settings: GameSetting
     with Engine(timeout=600) as engine:
         if session.archive:
             with session.archive as archive:
-                archive.seek(0)
-                engine.load_images(archive)
+                load_sent_images(engine, archive, session.lacking)
             session.archive = None
-        for image in images:
-            engine.require_image(image)
+        session.images = {image: require_image(engine, image) for image in images}
+        base = session.images[images[0]]
         run_dir = RunDirectory()
         try:
-            sandbox: SandboxSpec = check_engine(engine, run_dir, images[0], game_settings.limits, runtime)
+            sandbox: SandboxSpec = check_engine(engine, run_dir, base, game_settings.limits, runtime)
         finally:
             run_dir.close()
     sandbox = proven_sandbox(sandbox, None, game_settings.limits, lambda warning: None)
@@ -127,7 +131,8 @@ def play(run: str, ticket: int, unit: Unit, name: str, on_this_host: int) -> Uni
         session.bot_pool.limits = fit_open_files(pool_limits(on_this_host, session.budget_mb))
         session.played = {ticket: 0.0}
         report = ProgressThrottle(lambda games: session.played.update({ticket: games}))
-        return try_unit(unit, session.bot_pool, f"{socket.gethostname()}/{name}", report)
+        programs = tuple(replace(program, image=session.images[program.image]) for program in unit.programs)
+        return try_unit(replace(unit, programs=programs), session.bot_pool, f"{socket.gethostname()}/{name}", report)
 
 
 def heartbeat(run: str, cancelled: list[int]) -> dict[int, float]:

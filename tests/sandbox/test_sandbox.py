@@ -149,16 +149,6 @@ def test_a_full_disk_is_believed_when_our_own_image_does_not_fit(engine, monkeyp
         engine.raise_if_disk_is_full("no space left on device")
 
 
-def test_the_classic_builder_is_not_given_a_heredoc(tmp_path, monkeypatch):
-    from referee.bots import builds
-    from referee.util.errors import BadInput
-
-    monkeypatch.setattr(builds, "_has_buildx", lambda: False)
-    (tmp_path / "Dockerfile").write_text("FROM scratch\nRUN cat <<EOF > bot.py\nprint(1)\nEOF\n")
-    with pytest.raises(BadInput, match="line 2: this needs BuildKit"):
-        builds.build_dockerfile(None, "unused", tmp_path)
-
-
 @pytest.mark.docker
 def test_an_image_that_cannot_be_pulled_gives_way_to_the_hosts_python(engine, monkeypatch):
     usual, said = ensure_base_image(engine, print), []

@@ -176,11 +176,12 @@ def test_bad_forms_are_refused_with_the_cause(site):
     assert list((site.folder / "tournament.submissions").rglob("*.part")) == []
 
 
-def test_the_starter_and_the_example_play_under_the_contests_limits(site, tmp_path):
+def test_the_starter_and_the_example_play_under_the_contests_limits(site, tmp_path, engine):
     zipfile.ZipFile(io.BytesIO(site.get("/starter.zip").content)).extractall(tmp_path)
     page, folder = site.get("/enter").text, tmp_path / "starter"
     assert load_tournament(folder).game_settings == load_tournament(site.folder).game_settings
-    example, commands = re.findall(r'(?s)<pre class="code">(.*?)</pre>', page)
+    example, commands, for_an_image = re.findall(r'(?s)<pre class="code">(.*?)</pre>', page)
+    assert f"docker build --platform {engine.platform} " in for_an_image
     for command in commands.splitlines()[1:]:
         elevators(*command.split()[1:], "--sandbox", "process", cwd=folder)
     (folder / "example.py").write_text(example)

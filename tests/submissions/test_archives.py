@@ -1,16 +1,11 @@
-import gzip
-import io
-import json
 import stat
-import tarfile
 import zipfile
 
 import pytest
 
 from referee.bots import archives
 from referee.bots.source import read_source
-from referee.submissions import tarballs
-from referee.submissions.uploads import Tarball, open_upload
+from referee.submissions.uploads import open_upload
 from referee.util.errors import BadInput
 
 
@@ -79,59 +74,3 @@ def test_other_files_are_named_for_what_they_are_not(tmp_path):
         (tmp_path / name).write_bytes((tmp_path / "bot.zip").read_bytes()[:30] if "zip" in name else b"notes")
         with pytest.raises(BadInput, match=complaint):
             open_upload(tmp_path / name)
-
-
-def tar_of(files):
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
-        for name, content in files.items():
-            entry = tarfile.TarInfo(name)
-            if isinstance(content, str):
-                entry.type, entry.linkname = tarfile.SYMTYPE, content
-                archive.addfile(entry)
-            else:
-                entry.size = len(content)
-                archive.addfile(entry, io.BytesIO(content))
-    return buffer.getvalue()
-
-
-def saved_image(architecture="amd64", layer=None, images=1):
-    manifest = [{"Config": "c.json", "RepoTags": ["elevators-base:latest"], "Layers": ["l/layer.tar"]}] * images
-    return tar_of(
-        {
-            "manifest.json": json.dumps(manifest).encode(),
-            "repositories": b'{"elevators-base": {"latest": "l"}}',
-            "index.json": b'{"annotations": "elevators-base"}',
-            "c.json": json.dumps({"os": "linux", "architecture": architecture}).encode(),
-            "l/layer.tar": layer or tar_of({"bot": b"x"}),
-        }
-    )
-
-
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
-def test_a_tarball_loses_its_tags(tmp_path, pack):
-    (tmp_path / "in").write_bytes(pack(saved_image()))
-    assert open_upload(tmp_path / "in") == Tarball(tmp_path / "in")
-    tarballs.repack(tmp_path / "in", tmp_path / "out.tar", "amd64")
-    assert b"elevators-base" not in (tmp_path / "out.tar").read_bytes()
-    with tarfile.open(tmp_path / "out.tar") as archive:
-        assert archive.extractfile("0.tar").read() == tar_of({"bot": b"x"})
-
-
-@pytest.mark.parametrize(
-    ("content", "complaint"),
-    [
-        (saved_image("arm64"), "for linux/arm64, but this engine runs linux/amd64"),
-        (saved_image(images=2), "holds 2 images"),
-        (saved_image(layer="/etc/hostname"), "not a whole tarball"),
-        (saved_image()[:2000], "not a whole tarball"),
-        (gzip.compress(b"not a tar" * 100), "not a whole tarball"),
-        (gzip.compress(bytes(9 << 20)), "more than the limit"),
-        (saved_image(layer=gzip.compress(tar_of({"zeros": bytes(9 << 20)}))), "more than the limit"),
-    ],
-    ids=["arm", "two", "link", "cut", "text", "bomb", "layer bomb"],
-)
-def test_a_wrong_tarball_is_refused(tmp_path, monkeypatch, content, complaint):
-    monkeypatch.setattr(tarballs, "MAX_BYTES", 2 << 20)
-    (tmp_path / "in").write_bytes(content)
-    with pytest.raises(BadInput, match=complaint):
-        tarballs.repack(tmp_path / "in", tmp_path / "out.tar", "amd64")

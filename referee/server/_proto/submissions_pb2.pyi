@@ -72,7 +72,7 @@ class StatusRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class StatusReply(_message.Message):
-    __slots__ = ("entrant", "standings_json", "bots", "deadline", "attempts", "waiting", "closed", "final_seed_hash")
+    __slots__ = ("entrant", "standings_json", "bots", "deadline", "attempts", "waiting", "closed", "final_seed_hash", "platform")
     ENTRANT_FIELD_NUMBER: _ClassVar[int]
     STANDINGS_JSON_FIELD_NUMBER: _ClassVar[int]
     BOTS_FIELD_NUMBER: _ClassVar[int]
@@ -81,6 +81,7 @@ class StatusReply(_message.Message):
     WAITING_FIELD_NUMBER: _ClassVar[int]
     CLOSED_FIELD_NUMBER: _ClassVar[int]
     FINAL_SEED_HASH_FIELD_NUMBER: _ClassVar[int]
+    PLATFORM_FIELD_NUMBER: _ClassVar[int]
     entrant: str
     standings_json: str
     bots: _containers.RepeatedCompositeFieldContainer[OwnBot]
@@ -89,7 +90,8 @@ class StatusReply(_message.Message):
     waiting: _containers.RepeatedCompositeFieldContainer[Waiting]
     closed: bool
     final_seed_hash: str
-    def __init__(self, entrant: _Optional[str] = ..., standings_json: _Optional[str] = ..., bots: _Optional[_Iterable[_Union[OwnBot, _Mapping]]] = ..., deadline: _Optional[str] = ..., attempts: _Optional[_Iterable[_Union[Attempt, _Mapping]]] = ..., waiting: _Optional[_Iterable[_Union[Waiting, _Mapping]]] = ..., closed: _Optional[bool] = ..., final_seed_hash: _Optional[str] = ...) -> None: ...
+    platform: str
+    def __init__(self, entrant: _Optional[str] = ..., standings_json: _Optional[str] = ..., bots: _Optional[_Iterable[_Union[OwnBot, _Mapping]]] = ..., deadline: _Optional[str] = ..., attempts: _Optional[_Iterable[_Union[Attempt, _Mapping]]] = ..., waiting: _Optional[_Iterable[_Union[Waiting, _Mapping]]] = ..., closed: _Optional[bool] = ..., final_seed_hash: _Optional[str] = ..., platform: _Optional[str] = ...) -> None: ...
 
 class Waiting(_message.Message):
     __slots__ = ("name", "time", "place")

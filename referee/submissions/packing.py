@@ -1,0 +1,125 @@
+"""Make the file that an entrant sends, and see that the server can run it."""
+
+import gzip
+import hashlib
+import json
+import posixpath
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
+
+from referee.bots.archives import write_zip
+from referee.bots.base_image import NAME, ensure_base_image
+from referee.bots.builder import labels_of
+from referee.bots.builds import build_dockerfile
+from referee.bots.commands import require_a_container_start
+from referee.bots.pinning import naming_bot
+from referee.bots.platforms import WrongPlatform
+from referee.bots.requirements import read_requirements
+from referee.bots.saved_images import ImageArchive, SavedImage, open_archive
+from referee.bots.snapshot_file import refuse_kept_options
+from referee.bots.source import Source
+from referee.model.settings import BotSpec
+from referee.sandbox.engine import Engine
+from referee.submissions.registry_contest import UploadKind
+from referee.submissions.uploads import Tarball, Upload
+from referee.util.errors import BadInput
+
+_ELF_MACHINES = {b"\x3e\0": "linux/amd64", b"\xb7\0": "linux/arm64"}  # by the header's e_machine
+_EMULATION = "Docker Desktop can; on Linux, install the package qemu-user-static"
+
+
+def pack(
+    upload: Upload, name: str, platform: str, scratch: Path, say: Callable[[str], None]
+) -> tuple[Path, UploadKind]:
+    """A Python bot travels as source. A Dockerfile is built here, and travels as an image.
+
+    `platform` is the server's, or empty if it does not say.
+    """
+    if isinstance(upload, Source):
+        refuse_kept_options(upload)
+        require_a_container_start(upload)
+        say(f"The entry point is {upload.own_entry_point}.")
+        for note in upload.notes:
+            say(f"Warning: {note}")
+        if not upload.has_dockerfile:
+            read_requirements(upload)
+            write_zip(upload, scratch / "bot.zip")
+            return scratch / "bot.zip", "source_zip"
+    with naming_bot(BotSpec(name, "image", "")):
+        if isinstance(upload, Tarball):
+            with upload.path.open("rb") as file:
+                _require_platform(file, platform, scratch, was_built_here=False)
+            return upload.path, "image_tar"
+        with Engine(timeout=600) as engine, (scratch / "image.tar").open("w+b") as saved:
+            if isinstance(upload, Source):
+                image = _build(engine, upload, name, platform or engine.platform, scratch, say)
+            elif not (image := engine.image_id(upload.name) or ""):
+                raise BadInput(f"{upload.name!r} is no file, folder or image that Docker has.")
+            say("Packing the image.")
+            saved.writelines(engine.saved_images([image]))
+            _require_platform(saved, platform, scratch, was_built_here=isinstance(upload, Source))
+            saved.seek(0)
+            with gzip.open(scratch / "image.tar.gz", "wb", compresslevel=1) as packed:
+                shutil.copyfileobj(saved, packed)
+    return scratch / "image.tar.gz", "image_tar"
+
+
+def _build(engine: Engine, source: Source, name: str, platform: str, scratch: Path, say: Callable[[str], None]) -> str:
+    """Build a Dockerfile for the server. Nothing plays here, so the engine need not be fit to sandbox a bot."""
+    steps = source.files["Dockerfile"].read_text(errors="replace")
+    if re.search(rf"(?im)^[^#\n]*\b{NAME}\b", steps):
+        if platform != engine.platform:
+            raise BadInput(
+                f"its Dockerfile starts from {NAME}, which is for {engine.platform} here, but the server runs "
+                f"{platform}. Take the Dockerfile out and list the packages in requirements.txt: the server then "
+                "builds the bot itself. Or start from a python image, and install the SDK in it."
+            )
+        ensure_base_image(engine, say)
+    say(f"Building an image for {name}, to run on {platform}.")
+    recipe = json.dumps([platform, source.content_hash, source.executables])
+    tag = f"elevators-bot:{hashlib.sha256(recipe.encode()).hexdigest()[:24]}"
+    source.copy_to(folder := scratch / "source")
+    try:
+        return build_dockerfile(engine, tag, folder, labels_of(source), platform)
+    except BadInput as error:
+        if platform == engine.platform:
+            raise
+        raise BadInput(
+            f"{error}\nIt was built for the server's {platform} on this {engine.platform} machine. For that, each FROM "
+            f"image must exist for {platform}, and Docker must emulate it for each RUN step: {_EMULATION}. "
+            f"To try by hand, run this in its folder: docker buildx build --platform {platform} --load --tag mybot ."
+        ) from None
+
+
+def _require_platform(file: IO[bytes], platform: str, scratch: Path, was_built_here: bool) -> None:
+    if not platform:
+        return
+    try:
+        with open_archive(file, scratch=scratch) as archive:
+            program, built = _program(archive, archive.only_image(platform))
+    except WrongPlatform as error:
+        cause = " Take any --platform off its FROM lines, and install docker buildx." * was_built_here
+        raise BadInput(
+            f"its image is for {error.built}, but the server runs {platform}.{cause} In the folder of its Dockerfile, "
+            f"run this, and then submit mybot: docker buildx build --platform {platform} --load --tag mybot ."
+        ) from None
+    if built not in (None, platform):
+        raise BadInput(
+            f"its program {program} was compiled for {built}, but the server runs {platform}. Compile it for that, "
+            "or in a RUN step of the Dockerfile, which `elevators submit FOLDER` builds for the server."
+        )
+
+
+def _program(archive: ImageArchive, image: SavedImage) -> tuple[str, str | None]:
+    """The file that an image starts, and its platform if that shows. A binary that is only copied in keeps its own."""
+    config = image.settings.get("config") or {}
+    command = config.get("Entrypoint") or config.get("Cmd") or [""]
+    path, platform = posixpath.normpath(posixpath.join(config.get("WorkingDir") or "/", command[0])), None
+    for _, entry, file in archive.files(image) if "/" in command[0] else ():
+        if posixpath.normpath(posixpath.join("/", entry.name)) == path:
+            header = file.read(20) if file else b""
+            platform = _ELF_MACHINES.get(header[18:]) if header.startswith(b"\x7fELF") else None
+    return path, platform
