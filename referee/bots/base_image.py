@@ -102,8 +102,7 @@ def _python_image(engine: Engine, say: Callable[[str], None]) -> tuple[str, Whee
     if engine.image_id(name) is None:
         say(f"Pulling {name}.")
         try:
-            with engine_errors():
-                engine.api.pull(name)
+            engine.pull(name)
             engine.require_image(name)
         except HostError as error:
             if not host_fits:
