@@ -124,9 +124,10 @@ def _python_image(engine: Engine, say: Callable[[str], None]) -> tuple[str, Whee
 
 def _from_host(engine: Engine, say: Callable[[str], None]) -> str:
     prefix = host_python.PREFIX
-    settings = [f"ENV PATH={prefix}/bin:/usr/bin:/bin PYTHONHOME={prefix} LD_LIBRARY_PATH={prefix}/lib"]
-    settings += [f"ENV PYTHONUSERBASE={prefix} LANG=C.UTF-8"]  # Debian's Python looks in site-packages only so
-    recipe = host_python.fingerprint() + Path(host_python.__file__).read_text()
+    variables = [f"PATH={prefix}/bin:/usr/bin:/bin", f"PYTHONHOME={prefix}", f"LD_LIBRARY_PATH={prefix}/lib"]
+    variables += [f"PYTHONUSERBASE={prefix}", "LANG=C.UTF-8"]  # Debian's Python looks in site-packages only so
+    settings = [f"ENV {variable}" for variable in variables]  # Podman takes all the rest of a line for one value
+    recipe = host_python.fingerprint() + Path(host_python.__file__).read_text() + repr(settings)
     version = hashlib.sha256(recipe.encode()).hexdigest()[:16]
     tag = f"elevators-python:{version}"
     if engine.image_id(tag) is None:
