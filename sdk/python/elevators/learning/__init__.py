@@ -9,8 +9,8 @@ from elevators.ruleset import DEFAULT_RULESET, Ruleset
 try:
     import numpy  # noqa: F401
 except ModuleNotFoundError:
-    raise ModuleNotFoundError(
-        "No module named 'numpy', which elevators.learning needs. Add it to your bot's requirements.txt.", name="numpy"
+    raise ModuleNotFoundError(  # with no `name`, or Python 3.15 would add "Did you mean: 'runpy'?"
+        "No module named 'numpy', which elevators.learning needs. Add it to your bot's requirements.txt."
     ) from None
 
 from elevators.learning.actions import ACTIONS, to_action, to_move
