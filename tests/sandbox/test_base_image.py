@@ -1,0 +1,47 @@
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from referee.bots import base_image, host_python
+from referee.bots.wheel_target import WheelTarget
+from referee.util.errors import HostError
+from tests.sandbox.made_up_wheels import pip_settings
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the image is made only from a Linux host")
+def test_an_interpreter_that_loads_no_zlib_still_gives_wheels_one():
+    program = Path(shutil.which("true"))
+    assert "libz" not in subprocess.check_output(["ldd", program], text=True)
+    names = {Path(path).name for path in host_python._shared_libraries([program])}
+    assert {"libz.so.1", "libstdc++.so.6", "libm.so.6", "libresolv.so.2"} <= names
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    ("config", "python"),
+    [
+        ({"Config": {"Env": ["PATH=/bin", "PYTHON_VERSION=3.15.0rc1"]}}, "3.15.0"),
+        ({"Config": {"Env": None}}, None),
+        ({"Config": {}}, None),
+    ],
+)
+def test_the_images_python_is_read_from_any_engines_answer(engine, monkeypatch, config, python):
+    """From API 1.52 an empty Env is left out, which an older engine cannot be made to do."""
+    monkeypatch.setenv(base_image.PARENT_VARIABLE, "some-python")
+    monkeypatch.setattr(engine.api, "inspect_image", lambda _: {"Id": "sha256:0", "Architecture": "arm64", **config})
+    said = []
+    expected = WheelTarget(python or platform.python_version(), "arm64")
+    assert base_image._python_image(engine, said.append) == ("sha256:0", expected)
+    assert ["sets no PYTHON_VERSION" in line for line in said] == ([] if python else [True])
+
+
+@pytest.mark.slow
+def test_no_grpcio_for_the_image_is_not_a_bots_mistake(tmp_path, monkeypatch):
+    for name, value in {**pip_settings(tmp_path), "PIP_NO_INDEX": "1"}.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(HostError, match=r"grpcio==.*Python 3.12.4 on aarch64. Run `pip install --upgrade"):
+        base_image._sdk_wheels(WheelTarget("3.12.4", "arm64"))
