@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test quick stubs surface bench platforms
+.PHONY: demo test quick stubs surface bench platforms versions
 
 demo: .venv/installed
 	$(BIN)/elevators run tournament.yaml
@@ -31,6 +31,10 @@ bench: .venv/installed .venv-bench/installed
 # Other engines, in a virtual machine: see platforms/README.md.
 platforms: .venv/dev-installed
 	$(BIN)/python -m platforms $(ONLY)
+
+# The lowest allowed dependencies, and the newest Python. ONLY=lowest or ONLY=newest runs one.
+versions: .venv/installed
+	$(BIN)/python scripts/versions.py $(ONLY)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
