@@ -20,7 +20,7 @@ from referee.util.files import SPARE_BYTES
 
 _PIP_SECONDS = 600
 # --only-binary does not hold for a dependency that a wheel names by URL, so pip may start no build or version control.
-# Whatever --platform and --python-version say, pip judges markers for the host: pypa/pip, issue 11664.
+# Whatever --platform and --python-version say, pip judges markers for the host, so it is given the image's values.
 _PIP = """
 import json, runpy, sys
 def refuse(event, arguments):

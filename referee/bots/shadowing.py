@@ -3,10 +3,12 @@
 import shutil
 import sys
 import sysconfig
-from importlib.metadata import Distribution, distributions
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
 
 from elevators.launch import SDK_MODULES
 from referee.bots.wheel_target import WheelTarget
@@ -19,8 +21,20 @@ _OWNERS = {
 }
 
 
-def unpacked_packages(folder: Path) -> dict[str, Distribution]:
-    return {canonicalize_name(each.name): each for each in distributions(path=[str(folder)])}
+class Package(NamedTuple):
+    version: Version
+    files: set[str]
+
+
+def unpacked_packages(folder: Path) -> dict[str, Package]:
+    """What pip has put in a folder, by name. importlib.metadata would fail on the stray metadata that wheels hold."""
+    packages: dict[str, Package] = {}
+    for record in sorted(folder.glob("*.dist-info/RECORD")):
+        name, _, version = record.parent.stem.rpartition("-")
+        with suppress(OSError, InvalidVersion):
+            files = {line.rsplit(",", 2)[0] for line in record.read_text("utf-8", "replace").splitlines()}
+            packages[canonicalize_name(name)] = Package(Version(version), files)
+    return packages
 
 
 def remove_shadows(folder: Path, target: WheelTarget | None) -> None:
@@ -40,7 +54,7 @@ def remove_shadows(folder: Path, target: WheelTarget | None) -> None:
 
 def find_impostor(folder: Path) -> tuple[str, str] | None:
     """A package that replaces files of one that the SDK needs, and that one's name. Adding files is harmless."""
-    files = {name: {file.as_posix() for file in each.files or ()} for name, each in unpacked_packages(folder).items()}
+    files = {name: each.files for name, each in unpacked_packages(folder).items()}
     for module, owner in _OWNERS.items():
         owned = {file for file in files.get(owner, ()) if file.startswith(f"{module}/")}
         for name in sorted(files.keys() - {owner}):

@@ -33,7 +33,7 @@ def index(tmp_path, monkeypatch):
 
 
 def versions(folder):
-    return {name: each.version for name, each in unpacked_packages(folder).items()}
+    return {name: str(each.version) for name, each in unpacked_packages(folder).items()}
 
 
 def imported(*names):
@@ -104,7 +104,8 @@ def test_an_impostor_that_the_bot_does_not_import_is_left_out(index):
 )
 def test_a_package_may_add_to_the_sdks_packages_but_replace_nothing(tmp_path, file, owner):
     real = package_files("protobuf", files=["google/protobuf/__init__.py", "google/protobuf/message.py"])
-    write_files(tmp_path, {**real, **package_files("other", files=[file])})
+    stray = {"a.egg-info/PKG-INFO": b"\xff", "b.dist-info/RECORD": b"\xff", "c-1.dist-info/RECORD/d": ""}
+    write_files(tmp_path, {**real, **stray, **package_files("other", files=[file])})
     assert find_impostor(tmp_path) == (owner and ("other", owner))
 
 
