@@ -56,17 +56,16 @@ def build_dockerfile(engine: Engine, tag: str, folder: Path, labels: Mapping[str
 
     The steps run outside the sandbox, bounded in time only.
     """
-    platform = platform or engine.platform
+    foreign = "" if platform == engine.platform else platform
     # Podman builds BuildKit's syntax itself. Under buildx it would build in a container, which has none of its images.
     if not is_podman(engine.about) and _has_buildx():
-        failure = _buildx_build(folder, tag, labels, platform)
+        failure = _buildx_build(folder, tag, labels, foreign)
     else:
         steps = (folder / "Dockerfile").read_text(errors="replace")
         if not is_podman(engine.about) and (found := _BUILDKIT_ONLY.search(steps)):
             line = steps.count("\n", 0, found.end()) + 1
             raise BadInput(f"Dockerfile, line {line}: this needs BuildKit. Install docker buildx, or rewrite the step.")
-        options = {"t": tag, "labels": json.dumps(dict(labels))}
-        options |= {} if platform == engine.platform else {"platform": platform}
+        options = {"t": tag, "labels": json.dumps(dict(labels)), **({"platform": foreign} if foreign else {})}
         with tempfile.TemporaryFile() as context:
             _write_context(folder, context)
             failure = _api_build(engine, context, options, _registry_logins())
@@ -126,8 +125,9 @@ def _buildx_build(folder: Path, tag: str, labels: Mapping[str, str], platform: s
     """
     context = subprocess.run(["docker", "context", "show"], capture_output=True, text=True).stdout.strip()
     command = ["docker", "buildx", "build", f"--builder={context or 'default'}", "--load", "--progress=plain"]
-    command += [f"--platform={platform}", f"--tag={tag}", *(f"--label={key}={value}" for key, value in labels.items())]
-    environment = {**os.environ, "BUILDX_NO_DEFAULT_ATTESTATIONS": "1"}
+    command += [f"--tag={tag}", *(f"--label={key}={value}" for key, value in labels.items())]
+    command += [f"--platform={platform}"] if platform else []
+    environment = {**os.environ, "BUILDX_NO_DEFAULT_ATTESTATIONS": "1", "DOCKER_DEFAULT_PLATFORM": ""}
     with tempfile.TemporaryFile() as log:  # a step may print without end
         try:
             build = subprocess.run(
@@ -137,6 +137,8 @@ def _buildx_build(folder: Path, tag: str, labels: Mapping[str, str], platform: s
             return f"It took over {BUILD_SECONDS} s."
         log.seek(max(0, log.seek(0, os.SEEK_END) - 3000))
         said = log.read().decode(errors="replace")
+    if platform and (mismatch := re.search(r"InvalidBaseImagePlatform: (.*)", said)):
+        return mismatch[1]  # BuildKit only warns, and marks the image as for the platform that was asked for
     summary = said[said.find("------\n > ") :] if "------\n > " in said else said  # the failing step and its output
     return (summary.strip() or "docker build failed.") if build.returncode else ""
 

@@ -33,8 +33,11 @@ class ImageDigests(NamedTuple):
 def contents_digest(archive: ImageArchive, image: SavedImage) -> str:
     """A digest of an image's files and of how it starts, without any time. Results folders keep it."""
     layers = defaultdict[int, list[tuple[bytes, bytes]]](list)
+    layer_digests = image.settings["rootfs"].get("diff_ids")
     for number, entry, file in archive.files(image):
         content = hashlib.file_digest(file, "sha256").hexdigest() if file else ""  # type: ignore[call-overload]
+        if entry.issparse():  # its map of holes could take any time to follow
+            content = layer_digests[number]
         attributes = {key: value for key, value in entry.pax_headers.items() if ".xattr." in key}
         facts = (entry.type.hex(), entry.mode & 0o7777, entry.uid, entry.gid, entry.linkname, attributes, content)
         layers[number].append((_digest(entry.name.removeprefix("./")), _digest(facts)))

@@ -47,6 +47,7 @@ class Bounds(NamedTuple):
     files: int = sys.maxsize
     layers: int = sys.maxsize
     manifests: int = sys.maxsize
+    document: int = sys.maxsize  # bytes of a manifest or a config
     at_once: int = sys.maxsize  # bytes: tarfile reads a header of any length whole
 
     def exceeded(self) -> BadInput:
@@ -66,11 +67,11 @@ class SavedImage:
     def digest(self) -> str:
         return f"sha256:{hashlib.sha256(self.config).hexdigest()}"
 
-    @cached_property
+    @property
     def settings(self) -> dict[str, Any]:
         return dict(json.loads(self.config))
 
-    @property
+    @cached_property
     def platform(self) -> str:
         return f"{self.settings.get('os')}/{self.settings.get('architecture')}"
 
@@ -142,7 +143,7 @@ class ImageArchive:
                 size, files = size + max(0, member.size), files + 1
                 if size > self._bounds.size or files > self._bounds.files:
                     raise self._bounds.exceeded()
-                yield number, member, layer.extractfile(member) if member.isfile() else None
+                yield number, member, layer.extractfile(member) if member.isfile() and not member.issparse() else None
 
     def write(self, images: Mapping[str, SavedImage], output: IO[bytes]) -> None:
         """Write each image under its tag and no other, with its layers unpacked and checked against its config."""
@@ -175,8 +176,8 @@ class ImageArchive:
 
     @cached_property
     def _in_manifest(self) -> list[SavedImage]:
-        entries = json.loads(self._read("manifest.json")) if "manifest.json" in self._members else None
-        if len(entries := entries or []) > self._bounds.manifests:
+        entries = self._listing("manifest.json") or []
+        if len(entries) > self._bounds.manifests:
             raise BadInput(f"the tarball holds {len(entries)} images. Save just one: docker save NAME:TAG")
         return [SavedImage(self._read(entry["Config"]), tuple(entry["Layers"] or ())) for entry in entries]
 
@@ -187,14 +188,18 @@ class ImageArchive:
         waiting = deque[tuple[str, tuple[str, ...]]]([("index.json", ())])
         while waiting and (visited := visited + 1) <= self._bounds.manifests:
             name, listed_in = waiting.popleft()
-            listing = json.loads(self._read(name)) if name in self._members else {}
+            listing = self._listing(name) or {}
             for digest in dict.fromkeys(entry["digest"] for entry in listing.get("manifests") or ()):
-                waiting.append((_blob(digest), (*listed_in, digest)))
+                if _blob(digest) in self._members and len(waiting) < self._bounds.manifests:
+                    waiting.append((_blob(digest), (*listed_in, digest)))
             if "config" in listing:
                 config, *layers = (_blob(part["digest"]) for part in (listing["config"], *(listing["layers"] or ())))
                 if self._members.keys() >= {config, *layers}:
                     images.append(SavedImage(self._read(config), tuple(layers), listed_in))
         return [image for image in images if image.settings.get("os") not in (None, "unknown")]
+
+    def _listing(self, name: str) -> Any:
+        return json.loads(self._read(name)) if name in self._members else None
 
     def _open(self, name: str) -> IO[bytes]:
         file = self._tar.extractfile(self._members[name])  # a link is followed only within the archive
@@ -204,8 +209,8 @@ class ImageArchive:
 
     def _read(self, name: str) -> bytes:
         file = self._open(name)
-        if file.seek(0, io.SEEK_END) > self._bounds.at_once:
-            raise self._bounds.exceeded()
+        if file.seek(0, io.SEEK_END) > self._bounds.document:
+            raise ValueError("a manifest or config is too long")
         file.seek(0)
         return file.read()
 

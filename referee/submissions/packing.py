@@ -109,7 +109,8 @@ def _require_platform(file: IO[bytes], platform: str, scratch: Path, was_built_h
     if built not in (None, platform):
         raise BadInput(
             f"its program {program} was compiled for {built}, but the server runs {platform}. Compile it for that, "
-            "or in a RUN step of the Dockerfile, which `elevators submit FOLDER` builds for the server."
+            "as the Rust starter does with `make TARGET=...`, or in a RUN step of the Dockerfile, which "
+            "`elevators submit FOLDER` builds for the server."
         )
 
 

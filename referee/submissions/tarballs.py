@@ -10,7 +10,7 @@ from referee.bots.loaded_images import tag_of
 from referee.bots.saved_images import DECODE_ERRORS, Bounds, open_archive, open_tar
 from referee.util.errors import BadInput
 
-BOUNDS = Bounds(size=4 << 30, files=200_000, layers=127, manifests=100, at_once=4 << 20)
+BOUNDS = Bounds(size=4 << 30, files=200_000, layers=127, manifests=64, document=1 << 20, at_once=4 << 20)
 
 
 def is_saved_image(path: Path) -> bool:

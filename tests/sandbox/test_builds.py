@@ -11,14 +11,16 @@ from contextlib import suppress
 import pytest
 
 from referee.bots import builds
+from referee.bots.loaded_images import find_image, tag_of
 from referee.bots.pinning import pin_bot
 from referee.model.settings import BotSpec
 from referee.sandbox.engine import error_in
+from referee.sandbox.engine_kinds import is_podman
 from referee.submissions.packing import pack
 from referee.submissions.tarballs import repack
 from referee.submissions.uploads import LocalImage, open_upload
 from referee.util.errors import BadInput, HostError
-from tests.image_archives import classic_archive, image_of, tar_of
+from tests.image_archives import classic_archive, image_of
 
 
 @pytest.fixture
@@ -38,17 +40,18 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def foreign(engine, tmp_path, tag):
+def foreign(engine, tmp_path, tag, monkeypatch):
     """The platform of an image under `tag` that this engine cannot run."""
+    monkeypatch.setattr(builds, "_has_buildx", lambda: False)  # which could ask a registry for another platform's
     architecture = "arm64" if engine.architecture == "amd64" else "amd64"
-    image = image_of(tar_of({"bot": tag.encode()}), architecture=architecture)
+    image = image_of(architecture=architecture, Labels={"own": tag})
     (tmp_path / "in").write_bytes(classic_archive(image))
     repack(tmp_path / "in", tmp_path / "out", f"linux/{architecture}")
     with (tmp_path / "out").open("rb") as archive:
-        list(engine.api.load_image(archive))
-    engine.api.tag(image.identity, tag)
-    yield f"linux/{architecture}"
-    engine.api.remove_image(image.identity, force=True)
+        engine.load_images(archive, [loaded := tag_of(image.identity)])
+    engine.api.tag(loaded, *tag.split(":"))
+    engine.remove_image(loaded)
+    return f"linux/{architecture}"
 
 
 @pytest.mark.docker
@@ -62,6 +65,9 @@ def test_a_credential_helper_that_is_not_installed_stops_nothing(tmp_path, engin
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(HostError, match="connection refused"):  # so the engine was asked
             engine.pull(f"127.0.0.1:{closed.getsockname()[1]}/python:3")
+    (folder / "Dockerfile").write_text("FROM scratch\nCOPY docker-credential-absent /\n")  # as buildx would name it
+    with pytest.raises(BadInput, match="names docker-credential-absent, which is not installed"):
+        builds.build_dockerfile(engine, tag, folder)
 
 
 @pytest.mark.docker
@@ -84,6 +90,8 @@ def test_a_context_names_no_user_of_the_hosts(engine, monkeypatch, folder, tag):
 
 @pytest.mark.docker
 def test_the_classic_builder_is_not_given_a_heredoc(engine, tmp_path, monkeypatch):
+    if is_podman(engine.about):
+        pytest.skip("Podman builds heredocs")
     monkeypatch.setattr(builds, "_has_buildx", lambda: False)
     (tmp_path / "Dockerfile").write_text("FROM scratch\nRUN cat <<EOF > bot.py\nprint(1)\nEOF\n")
     with pytest.raises(BadInput, match="line 2: this needs BuildKit"):
@@ -112,11 +120,13 @@ def test_an_entrant_builds_for_the_servers_platform_or_is_told_how(engine, tmp_p
             path, _ = pack(upload, "ann", platform, tmp_path / scratch, print)
             return repack(path, tmp_path / "out", platform).identity
 
-    assert sent(LocalImage(tag), foreign) == engine.image_id(tag)
+    assert sent(LocalImage(tag), foreign) == repack(tmp_path / "in", tmp_path / "out", foreign).identity
     with pytest.raises(BadInput, match=f"the server runs {engine.platform}.* build --platform {engine.platform} "):
         sent(LocalImage(tag), engine.platform)
     (folder / "Dockerfile").write_text(f"FROM {tag}\nCOPY bot /\n")
-    engine.remove_image(sent(open_upload(folder), foreign))
+    if built := find_image(engine, identity := sent(open_upload(folder), foreign)):
+        engine.remove_image(built)
+    assert identity != sent(LocalImage(tag), foreign)
     for steps, complaint in [
         ("FROM elevators-base", "Take the Dockerfile out"),
         (f'FROM {tag}\nRUN ["/bot"]', f"(?s)did not build.*qemu-user-static.*--platform {foreign}"),

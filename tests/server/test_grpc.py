@@ -26,6 +26,7 @@ from tests.helpers import (
     write_tournament,
     write_waiting_bot,
 )
+from tests.image_archives import classic_archive, image_of, tar_of
 from tests.server.serving import serving
 
 pytestmark = pytest.mark.docker
@@ -123,6 +124,7 @@ def test_refusals_are_clear_and_change_nothing(tmp_path):
     write_bot(tmp_path / "steps", "bot")
     (tmp_path / "steps/Dockerfile").write_text("FROM scratch")
     write_zip(open_source(tmp_path / "steps"), tmp_path / "steps.zip")
+    (tmp_path / "foreign.tar").write_bytes(classic_archive(image_of(tar_of({}), architecture="s390x")))
     with serving(tmp_path) as server:
         ann, bob, gone = map(server.token, ("ann", "bob", "gone"))
         elevators("tokens", "revoke", "gone", cwd=tmp_path)
@@ -135,6 +137,7 @@ def test_refusals_are_clear_and_change_nothing(tmp_path):
             (bob, script, "random", "somebody else's"),
             (ann, script, "second", "may have 1 bot, and you have ann"),
             (bob, tmp_path / "big", "bob", "3 MiB, over this server's limit of 1 MiB"),
+            (bob, tmp_path / "foreign.tar", "bob", "for linux/s390x, but the server runs linux/"),
         ]:
             assert complaint in server.call(token, "submit", source, "--name", name, expect=2).stderr
         assert "broke off after 4 of 99 bytes" in raw_submit(server, bob, upload(b"half", size=99))

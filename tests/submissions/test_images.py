@@ -3,13 +3,13 @@
 import json
 import secrets
 import sqlite3
-import subprocess
 from contextlib import closing
 
 import pytest
 
 from referee.bots.base_image import ensure_base_image
-from referee.bots.loaded_images import find_image
+from referee.bots.image_digests import image_identity
+from referee.bots.loaded_images import find_image, restore_image, tag_of
 from referee.bots.pinning import pin_bot
 from referee.bots.saved_images import zstd
 from referee.config.tournament_file import load_tournament
@@ -46,16 +46,15 @@ def rebuild(rust_build, engine, tmp_path, monkeypatch):
 
 
 def remove(engine, image):
-    if engine.image_id(image.identity):
-        engine.api.remove_image(image.identity, force=True)
+    if found := find_image(engine, image.identity):
+        engine.api.remove_image(found, force=True)
 
 
 def give(engine, image, tag, folder):
     """Put an image in the engine under a user's own tag."""
     (folder / "given.tar").write_bytes(classic_archive(image))
-    tarballs.repack(folder / "given.tar", folder / "plain.tar", engine.platform)
-    subprocess.run(["docker", "load", "--quiet", "--input", folder / "plain.tar"], check=True)
-    subprocess.run(["docker", "tag", image.identity, tag], check=True)
+    restore_image(folder / "given.tar", image.identity)
+    engine.api.tag(tag_of(image.identity), *tag.split(":"), force=True)
 
 
 def test_a_rebuilt_image_is_the_version_that_a_results_folder_has(tmp_path, engine, rebuild):
@@ -106,12 +105,12 @@ def test_a_submission_from_the_containerd_store_keeps_its_identity(tmp_path, eng
     with monkeypatch.context() as patch:
         patch.setattr(tarballs, "BOUNDS", tarballs.BOUNDS._replace(size=1))
         program = builder("docker").program(pin_bot(spec))
-    assert (program.content_hash, program.image) == (old_id, first.identity)
+    assert (program.content_hash, image_identity(engine, program.image)) == (old_id, first.identity)
 
     assert "identical to version 1" in submit(classic_archive(rebuild())).stdout
     forged = classic_archive(first._replace(layers=[tar_of({"bot": b"spoilt"})]))
     assert "not the one that its config lists" in submit(forged, "bob", expect=2).stderr
-    assert find_image(engine, old_id) == first.identity
+    assert find_image(engine, old_id) == program.image
 
     second = rebuild(edition=1)
     packed = zstd.compress(containerd_archive([second], pack=zstd.compress, has_manifest=False)[0])
@@ -120,7 +119,7 @@ def test_a_submission_from_the_containerd_store_keeps_its_identity(tmp_path, eng
     assert "as version 1" in submit(classic_archive(rebuild())).stdout
     assert (in_play(), path.read_bytes()) == (old_id, kept)
 
-    remove(engine, first)
+    engine.api.remove_image(program.image, force=True)
     path.write_bytes(kept[:2000])
     with pytest.raises(BadInput, match=r"'ann': its kept image .* cannot be restored"):
         builder("docker").program(pin_bot(spec))

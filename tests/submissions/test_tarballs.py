@@ -70,6 +70,8 @@ WRONG = {
     "attested arm": (containerd_archive([ARM])[0], "for linux/arm64, but"),
     "two": (classic_archive(IMAGE, image_of(LAYER, Cmd=["x"])), "holds 2 images"),
     "two in oci": (containerd_archive([IMAGE], [image_of(LAYER, Cmd=["x"])], has_manifest=False)[0], "holds 2 images"),
+    "a ring": (tar_of(dict.fromkeys(["index.json", "blobs/a/b"], b'{"manifests": [{"digest": "a:b"}]}')), "no image"),
+    "long": (classic_archive(image_of(LAYER, Cmd=["x" * (1 << 20)])), "too long"),
     "none": (tar_of({"oci-layout": b"{}"}), "lists no image"),
     "a rival's config": (
         classic_archive(IMAGE._replace(layers=[tar_of({"bot": b"x"})])),
