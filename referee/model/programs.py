@@ -50,5 +50,6 @@ class SandboxSpec:
     core: int | None = None  # the one that they are held to
     memory_mb: int | None = None  # of the engine's machine, which may be a small virtual one
     runtime: str = ""  # the engine's name for a container runtime other than its default
+    gvisor: bool = False
     podman: bool = False
     selinux: bool = False

@@ -20,6 +20,8 @@ USER = "65534:65534"
 TMP_MB = 64
 SHM_MB = 16
 PROCESSES = 128
+# gVisor counts a bot's processes itself. It needs several of the host's for each, and crashes if it is refused one.
+_GVISOR_HOST_TASKS = 1024
 OPEN_FILES = 256
 MAX_VOLUMES = 16
 SOCKET_FOLDER = "/run/elevators"
@@ -58,6 +60,7 @@ class Container:
             taken = {mount["Target"] for mount in self._volumes}
             tmpfs |= {path: "nosuid,nodev,noexec,size=64k,mode=0555" for path in _PODMAN_WRITABLE if path not in taken}
             environment = dict.fromkeys(_PROXY_VARIABLES, "") | {**(environment or {})}
+        ulimits = {"nofile": OPEN_FILES, "core": 0} | ({"nproc": PROCESSES} if sandbox.gvisor else {})
         host = engine.api.create_host_config(
             network_mode="none",
             read_only=True,
@@ -71,8 +74,8 @@ class Container:
             cpuset_cpus=None if sandbox.core is None else str(sandbox.core),
             mem_limit=memory_mb << 20,
             memswap_limit=memory_mb << 20,
-            pids_limit=PROCESSES,
-            ulimits=[Ulimit(name="nofile", soft=OPEN_FILES, hard=OPEN_FILES), Ulimit(name="core", soft=0, hard=0)],
+            pids_limit=_GVISOR_HOST_TASKS if sandbox.gvisor else PROCESSES,
+            ulimits=[Ulimit(name=name, soft=most, hard=most) for name, most in ulimits.items()],
             log_config=LogConfig(type="none"),  # output comes through the attached stream, and never meets the disk
             mounts=[*mounts, *self._volumes, *([_hosts_file(run_dir)] if can_mount else [])],
         )
@@ -88,6 +91,7 @@ class Container:
                     stdin_open=stdin,
                     environment={**ENVIRONMENT, "HOME": "/tmp", **(environment or {})},
                     labels=run_dir.labels,
+                    stop_signal="SIGKILL",  # on removal, Podman would wait ten seconds for any other
                     healthcheck={"test": ["NONE"]},
                     host_config=host,
                     network_disabled=can_mount,

@@ -1,5 +1,6 @@
 """Tell kinds of engine apart by what they say of themselves, and advise on each."""
 
+import posixpath
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,11 @@ About = Mapping[str, Any]  # `Engine.about`
 
 def is_podman(about: About) -> bool:
     return any("Podman" in str(part.get("Name")) for part in about.get("Components") or ())
+
+
+def is_gvisor(about: About, runtime: str) -> bool:
+    settings = (about.get("Runtimes") or {}).get(runtime) or {}
+    return any("runsc" in posixpath.basename(settings.get(key) or "") for key in ("path", "runtimeType"))
 
 
 def has_selinux(about: About) -> bool:
@@ -46,7 +52,7 @@ def require_runtime(about: About, runtime: str) -> None:
 def advice_on_limits(about: About, runtime: str) -> str:
     """The way out for an engine that drops a limit."""
     if runtime:
-        return f"Give the runtime {runtime!r} no option that turns cgroups off or a network on, or take `runtime` out."
+        return f"Use another build of {runtime!r}, with no option that turns cgroups off, or take `runtime` out."
     if _has_option(about, "rootless"):
         return (
             "A rootless engine needs cgroup v2, systemd as its cgroup driver, and `Delegate=cpu cpuset memory pids` "
@@ -65,7 +71,7 @@ def advice_on_starting(about: About, runtime: str) -> str:
     if runtime:
         return (
             f"Check the runtime {runtime!r}, or take `runtime` out. gVisor needs "
-            '"runtimeArgs": ["--host-uds=open"] in Docker\'s daemon.json, or no bot can dial the referee.'
+            '"runtimeArgs": ["--network=none", "--host-uds=open"] in Docker\'s daemon.json, or no bot can dial the referee.'
         )
     if has_selinux(about):
         return "SELinux may have denied it: `ausearch -m avc -ts recent` shows what. Update container-selinux."

@@ -19,7 +19,14 @@ from referee.model.programs import SandboxSpec
 from referee.model.settings import Limits
 from referee.sandbox.container import OPEN_FILES, PROCESSES, SOCKET_FOLDER, TMP_MB, Container
 from referee.sandbox.engine import Engine, engine_errors
-from referee.sandbox.engine_kinds import advice_on_limits, advice_on_starting, has_selinux, is_podman, require_runtime
+from referee.sandbox.engine_kinds import (
+    advice_on_limits,
+    advice_on_starting,
+    has_selinux,
+    is_gvisor,
+    is_podman,
+    require_runtime,
+)
 from referee.sandbox.meters import container_meter
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
@@ -44,6 +51,7 @@ class Probe:
             can_pin=False,
             memory_mb=about.get("MemTotal", 0) >> 20 or None,
             runtime=runtime,
+            gvisor=is_gvisor(about, runtime),
             podman=is_podman(about),
             selinux=has_selinux(about),
         )
@@ -103,6 +111,10 @@ class Probe:
 
     def exceed_limits(self) -> Iterator[Finding]:
         """Run into each limit for real."""
+        if self.sandbox.runtime:
+            yield (steady := self._steadiness())
+            if not steady.holds:
+                return
         root = self._run("write", "/probe", 1)
         yield Finding("writing to /", root == 0, f"{root:g} MiB written")
         tmp = self._run("write", "/tmp/probe", 2 * TMP_MB)
@@ -119,6 +131,14 @@ class Probe:
         yield Finding("opening files", files < OPEN_FILES, f"stopped at {files}")
         cores = self._cores_of_two_busy_processes()
         yield Finding("two busy processes", 0 < cores < 1.2, f"got {cores:.2f} of a core")
+
+    def _steadiness(self) -> Finding:
+        """A runtime that crashes now and then looks just like a bot that does. Some builds of gVisor do, on a wait."""
+        try:
+            return Finding("a steady runtime", True, f"waited for {self._run('wait_for_children', 30)} children")
+        except HostError:
+            self._engine.ping()
+            return Finding("a steady runtime", False, "it crashed under a program that waits for its children")
 
     def _cores_of_two_busy_processes(self) -> float:
         """Read from outside, as the clock is, and only once both are busy: a slow host takes seconds to start them."""

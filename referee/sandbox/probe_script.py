@@ -84,6 +84,15 @@ def fork(most: str) -> object:
     return children
 
 
+def wait_for_children(children: str) -> object:
+    for _ in range(int(children)):
+        if os.fork() == 0:
+            time.sleep(0.01)
+            os._exit(0)
+        os.wait()
+    return int(children)
+
+
 def open_files(most: str) -> object:
     opened = 0
     with suppress(OSError):
