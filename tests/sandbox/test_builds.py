@@ -20,7 +20,7 @@ from referee.submissions.packing import pack
 from referee.submissions.tarballs import repack
 from referee.submissions.uploads import LocalImage, open_upload
 from referee.util.errors import BadInput, HostError
-from tests.image_archives import classic_archive, image_of
+from tests.image_archives import classic_archive, image_of, tar_of
 
 
 @pytest.fixture
@@ -44,7 +44,8 @@ def foreign(engine, tmp_path, tag, monkeypatch):
     """The platform of an image under `tag` that this engine cannot run."""
     monkeypatch.setattr(builds, "_has_buildx", lambda: False)  # which could ask a registry for another platform's
     architecture = "arm64" if engine.architecture == "amd64" else "amd64"
-    image = image_of(architecture=architecture, Labels={"own": tag})
+    layers = [] if engine.has_containerd_store else [tar_of({"own": b""})]  # that store would not unpack them
+    image = image_of(*layers, architecture=architecture, Labels={"own": tag})
     (tmp_path / "in").write_bytes(classic_archive(image))
     repack(tmp_path / "in", tmp_path / "out", f"linux/{architecture}")
     with (tmp_path / "out").open("rb") as archive:
