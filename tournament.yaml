@@ -9,6 +9,7 @@ sandbox: auto        # docker, process, or auto: Docker, or plain processes if t
 anchor: {bot: greedy, elo: 1500}   # pins the Elo scale to one of the bots, so that newcomers do not move it
 
 # settle: {top: 3}        # then play on among the leaders, until each of these places is decided or tied
+# runtime: runsc          # gVisor, for strangers' code; try it first with `elevators doctor --runtime runsc`
 # seed: some long text    # repeats the same deals; without it a secret one is drawn
 # ruleset: ruleset.yaml   # other elevator points; paths are relative to this file
 

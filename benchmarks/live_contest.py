@@ -213,6 +213,8 @@ def rush(scratch: Path) -> Iterator[str]:
         yield f"{slowed:.2f}x the games; at one pace of the machine, {steadied:.2f}x"
         forfeits = sum(sum(bot["forfeits"].values()) for bot in server.bots().values())
         yield f"{len(server.bots())} bots rated, {server.games():,} games, {forfeits} forfeits"
+        if forfeits:
+            yield subprocess.run([ELEVATORS, "faults"], cwd=server.folder, capture_output=True, text=True).stdout
 
 
 def _wait_for(look: Callable[[], _Found | None]) -> _Found:

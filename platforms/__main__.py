@@ -19,7 +19,7 @@ _SUITE = ("tests/platforms", "tests/helpers.py")
 
 
 def pack_job(disk: Disk) -> bytes:
-    """The project as installed from its wheel, the suite, and the games of its seeded tournament as this machine plays them."""
+    """The project as installed from its wheel, the suite, and its seeded tournament as this machine plays it."""
     job = io.BytesIO()
     with tempfile.TemporaryDirectory() as scratch, tarfile.open(fileobj=job, mode="w:gz") as archive:
 

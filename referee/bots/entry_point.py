@@ -1,5 +1,6 @@
 """Find which of a hand-in's files is the bot, on evidence and without running any."""
 
+import itertools
 import posixpath
 import re
 import sys
@@ -224,7 +225,8 @@ def _folder(name: str) -> str:
 
 
 def _common_folder(names: Iterable[str]) -> str:
-    return _folder(posixpath.commonprefix(list(names)))
+    levels = zip(*(name.split("/")[:-1] for name in names), strict=False)
+    return "".join(f"{level[0]}/" for level in itertools.takewhile(lambda level: len(set(level)) == 1, levels))
 
 
 def _words(name: str) -> list[str]:

@@ -101,7 +101,7 @@ def run(
 def doctor(
     runtime: Annotated[str, typer.Option(metavar="NAME", help="Check this container runtime, such as runsc.")] = "",
 ) -> None:
-    """Check Docker, and prove that the sandbox's limits hold and bots can play.
+    """Prove that Docker keeps the limits and that bots can play.
 
     \b
     Examples:

@@ -70,8 +70,8 @@ def advice_on_starting(about: About, runtime: str) -> str:
         )
     if runtime:
         return (
-            f"Check the runtime {runtime!r}, or take `runtime` out. gVisor needs "
-            '"runtimeArgs": ["--network=none", "--host-uds=open"] in Docker\'s daemon.json, or no bot can dial the referee.'
+            f"Check the runtime {runtime!r}, or take `runtime` out. No bot can dial the referee from gVisor without "
+            '"runtimeArgs": ["--network=none", "--host-uds=open"] in Docker\'s daemon.json.'
         )
     if has_selinux(about):
         return "SELinux may have denied it: `ausearch -m avc -ts recent` shows what. Update container-selinux."

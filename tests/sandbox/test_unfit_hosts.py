@@ -81,7 +81,9 @@ def test_the_relay_takes_over_from_a_mount_that_fails_and_shares_the_bots_selinu
 @pytest.mark.docker
 def test_the_snap_is_named_when_nothing_starts(monkeypatch, engine, on_create):
     claim(monkeypatch, engine, DockerRootDir="/var/snap/docker/common/var-lib-docker")
-    on_create(lambda host, command: ["python3", "-S", "-c", "raise SystemExit('exec python3: operation not permitted')"])
+    on_create(
+        lambda host, command: ["python3", "-S", "-c", "raise SystemExit('exec python3: operation not permitted')"]
+    )
     said = elevators("doctor", expect=1).stdout
     assert all(part in said for part in ("operation not permitted", "This Docker is the snap", "cannot sandbox"))
 
