@@ -97,7 +97,7 @@ def train(players: int, moves: int, seed: int, ruleset: Ruleset) -> Weights:
                 weights[name] -= rate * means[name] / (np.sqrt(squares[name]) + 1e-6)
         before, seen = seen, seen + len(targets)
         if 10 * seen // moves > 10 * before // moves:
-            print(f"{players} seats: {seen:,} of {moves:,} moves", flush=True)
+            print(f"{players} seats: {min(seen, moves):,} of {moves:,} moves", flush=True)
     return weights
 
 
