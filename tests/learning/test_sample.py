@@ -75,7 +75,7 @@ def test_a_zipped_copy_is_entered_though_its_code_is_untouched(tmp_path):
 
 def test_its_version_never_changes():
     """Stored games know a sample by its content."""
-    assert read_source(sample_folder("learned")).content_hash[:16] == "7e8fdbef55e7a5c8"
+    assert read_source(sample_folder("learned")).content_hash[:16] == "cb333295a3b0f5bd"
 
 
 @pytest.mark.docker

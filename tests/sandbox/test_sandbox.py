@@ -52,6 +52,7 @@ def test_an_engine_that_drops_a_limit_is_refused(monkeypatch, dropped, named):
         return create(self, *arguments, host_config=host_config, **options)
 
     monkeypatch.setattr(APIClient, "create_container", forgetful)
+    monkeypatch.setattr("referee.sandbox.probe._passed", {})  # an earlier test's pass was of the unchanged engine
     with pytest.raises(HostError, match=f"no sandbox.*{named}"):
         BotBuilder("docker", Limits(), print)
 
