@@ -46,14 +46,14 @@ def _write(path: Path, store: Reader, bot: str | None, superseded: bool) -> tupl
                 last = found
                 ids.append(game.id)
                 seated.append(game.seats)
-                for file, rows in zip(columns.values(), found, strict=True):
-                    file.write(rows.tobytes())
+                for name, rows in found._asdict().items():
+                    columns[name].write(rows.tobytes())
         if last is None:
             raise BadInput(f"These results hold no move by {bot or 'any bot'}, so nothing was written.")
         arrays = {}
-        for (name, file), rows in zip(columns.items(), last, strict=True):
-            file.flush()
-            arrays[name] = np.memmap(file, rows.dtype, "r").reshape(-1, *rows.shape[1:])
+        for name, rows in last._asdict().items():
+            columns[name].flush()
+            arrays[name] = np.memmap(columns[name], rows.dtype, "r").reshape(-1, *rows.shape[1:])
         with path.open("wb") as output:
             np.savez_compressed(output, version=ENCODING_VERSION, ids=ids, bots=seated, **arrays)  # type: ignore[arg-type]
         return len(arrays["actions"]), len(ids)
