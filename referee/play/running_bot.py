@@ -156,6 +156,8 @@ class RunningBot:
             except Failure as garbled:
                 self.sandbox.log.wait_for_quiet()
                 raise self._failure(garbled.reason, garbled.detail) from None
+            if reply is not None and reply.HasField("ready"):  # or its first turns might pay for its start
+                self.sandbox.meter.find_new_processes()
             usage = self.stopwatch.read(self._connection.has_message if reply is None else lambda: True)
             try:
                 if reply is None and earned:

@@ -42,6 +42,9 @@ class Meter(Protocol):
     def cpu_seconds(self) -> float:
         """The CPU time of all of the bot's threads and children so far. It never falls, even after the bot's death."""
 
+    def find_new_processes(self) -> None:
+        """Count from the next reading on those that the bot has just started, which may otherwise take a moment."""
+
     def threads(self) -> list[int] | None:
         """The host's ids of the bot's threads, or None where they cannot be seen."""
 

@@ -34,6 +34,9 @@ class CgroupMeter:
             self._seconds = self._read()
         return self._seconds
 
+    def find_new_processes(self) -> None:
+        """They are in the cgroup from their start."""
+
     def threads(self) -> list[int]:
         with suppress(OSError):
             return [int(thread) for thread in self._threads.read_bytes().split()]
@@ -76,6 +79,9 @@ class StatsMeter:
         self._peak = max(self._peak, memory.get("max_usage", 0), self._charged)
         self._seconds = max(self._seconds, used.get("total_usage", 0) / 1e9)
         return self._seconds
+
+    def find_new_processes(self) -> None:
+        """The engine counts them from their start."""
 
     def threads(self) -> None:
         return None

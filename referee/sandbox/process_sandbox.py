@@ -58,11 +58,14 @@ class TreeMeter:
         self._seconds = max(self._seconds, total)
         return self._seconds
 
+    def find_new_processes(self) -> None:
+        self.members(fresh=True)
+
     def threads(self) -> list[int] | None:
         if sys.platform != "linux":
             return None
         threads: list[int] = []
-        for process in self.members():
+        for process in self.members(fresh=True):  # or a bot that waits for its new child would seem to be asleep
             with suppress(OSError):
                 threads += map(int, os.listdir(f"/proc/{process.pid}/task"))
         return threads

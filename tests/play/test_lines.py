@@ -15,6 +15,7 @@ from referee.play.game import Game
 from referee.play.lines_codec import LineEncoder
 from referee.play.messages import games_over, turn_request, welcome
 from referee.play.stopwatch import is_reading_input
+from referee.sandbox import process_sandbox
 from referee.standings.faults import describe
 from tests.lines_bots import write_lines_bot
 
@@ -161,7 +162,27 @@ def test_game_over_is_waited_for_and_paid_for_by_its_own_games(against, sandbox,
             print('done', file=sys.stderr)
     """
     result = against(write_lines_bot(tmp_path, "bot", top=top, game_over="burn()"), kind=sandbox, games=2)
-    assert (result.stats[0].cpu_seconds > 0.19, result.stats[0].incidents) == (True, [])
+    assert result.stats[0].incidents == []
+    assert result.stats[0].cpu_seconds > 0.19
+
+
+@pytest.mark.parametrize(
+    ("command", "game_over"),
+    [
+        pytest.param("sleep 0.1; python3 -S main.py", "burn()", id="started late by its shell"),
+        pytest.param("python3 -S main.py", "os.wait() if os.fork() else (burn(), os._exit(0))", id="in a new child"),
+    ],
+)
+def test_a_new_process_pays_for_game_over_and_not_for_starting(against, tmp_path, monkeypatch, command, game_over):
+    monkeypatch.setattr(process_sandbox, "_RESCAN_SECONDS", 600)
+    top = """
+        def burn(seconds=0.2):
+            until = time.process_time() + seconds
+            while time.process_time() < until: pass
+        burn(0.4)
+    """
+    bot = write_lines_bot(tmp_path, "bot", top=top, game_over=game_over, bot_file=f"command: {command}")
+    assert 0.15 < against(bot, kind="process", games=1).stats[0].cpu_seconds < 0.4
 
 
 def test_game_over_is_paid_for_in_full_when_the_referee_is_held_up(against, tmp_path, monkeypatch):
