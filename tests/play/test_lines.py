@@ -20,6 +20,7 @@ from referee.standings.faults import describe
 from tests.lines_bots import write_lines_bot
 
 BUFFERED = "out = open(1, 'w', buffering=1 << 16)\n"
+BURN = "def burn(seconds):\n    until = time.process_time() + seconds\n    while time.process_time() < until: pass\n"
 ONCE = "view['round'] == 1 and view['turns_left'] < 3"  # true on one turn of each game
 RARELY = f"{ONCE} and int(view['game'], 16) % 4 == 0"
 
@@ -155,13 +156,8 @@ def test_a_slow_start_has_all_of_startup_s(against, tmp_path, top):
 
 
 def test_game_over_is_waited_for_and_paid_for_by_its_own_games(against, sandbox, tmp_path):
-    top = """
-        def burn():
-            until = time.process_time() + 0.1
-            while time.process_time() < until: pass
-            print('done', file=sys.stderr)
-    """
-    result = against(write_lines_bot(tmp_path, "bot", top=top, game_over="burn()"), kind=sandbox, games=2)
+    bot = write_lines_bot(tmp_path, "bot", top=BURN, game_over="burn(0.1); print('done', file=sys.stderr)")
+    result = against(bot, kind=sandbox, games=2)
     assert result.stats[0].incidents == []
     assert result.stats[0].cpu_seconds > 0.19
 
@@ -169,19 +165,13 @@ def test_game_over_is_waited_for_and_paid_for_by_its_own_games(against, sandbox,
 @pytest.mark.parametrize(
     ("command", "game_over"),
     [
-        pytest.param("sleep 0.1; python3 -S main.py", "burn()", id="started late by its shell"),
-        pytest.param("python3 -S main.py", "os.wait() if os.fork() else (burn(), os._exit(0))", id="in a new child"),
+        pytest.param("sleep 0.1; python3 -S main.py", "burn(0.2)", id="started late by its shell"),
+        pytest.param("python3 -S main.py", "os.wait() if os.fork() else (burn(0.2), os._exit(0))", id="in a new child"),
     ],
 )
 def test_a_new_process_pays_for_game_over_and_not_for_starting(against, tmp_path, monkeypatch, command, game_over):
     monkeypatch.setattr(process_sandbox, "_RESCAN_SECONDS", 600)
-    top = """
-        def burn(seconds=0.2):
-            until = time.process_time() + seconds
-            while time.process_time() < until: pass
-        burn(0.4)
-    """
-    bot = write_lines_bot(tmp_path, "bot", top=top, game_over=game_over, bot_file=f"command: {command}")
+    bot = write_lines_bot(tmp_path, "bot", top=f"{BURN}burn(0.4)", game_over=game_over, bot_file=f"command: {command}")
     assert 0.15 < against(bot, kind="process", games=1).stats[0].cpu_seconds < 0.4
 
 
@@ -189,6 +179,5 @@ def test_game_over_is_paid_for_in_full_when_the_referee_is_held_up(against, tmp_
     """As on a busy host, the bot finishes between the reading of its clock and the look at its threads."""
     monkeypatch.setattr(running_bot, "scheduler_view", lambda thread: (0.0, True))
     monkeypatch.setattr(running_bot, "is_reading_input", lambda thread: time.sleep(0.5) or is_reading_input(thread))
-    top = "def burn():\n    until = time.process_time() + 0.2\n    while time.process_time() < until: pass"
-    result = against(write_lines_bot(tmp_path, "bot", top=top, game_over="burn()"), kind="process", games=1)
+    result = against(write_lines_bot(tmp_path, "bot", top=BURN, game_over="burn(0.2)"), kind="process", games=1)
     assert result.stats[0].cpu_seconds > 0.15
