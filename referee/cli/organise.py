@@ -54,7 +54,7 @@ def run(
 
     from referee.cli import screen
     from referee.cli.results import print_standings
-    from referee.store.database import FILE_NAME
+    from referee.store.reader import holds_games
     from referee.store.writer import ResultsDeleted
     from referee.tournament.field import final_warnings
     from referee.tournament.forecast import forecast
@@ -87,7 +87,7 @@ def run(
     try:
         standings = run_tournament(tournament, out, machines, screen.say, screen.progress, final)
     except BaseException as error:
-        if not isinstance(error, BadInput | ResultsDeleted) and (out / FILE_NAME).exists():
+        if not isinstance(error, BadInput | ResultsDeleted) and holds_games(out):
             error.add_note(f"Finished games are saved in {out}. The same command carries on from there.")
         raise
     where = shlex.quote(str(out))

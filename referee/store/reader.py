@@ -8,7 +8,7 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from referee.schedule.tables import Table
 from referee.store import database
 from referee.store.packing import DECODE_ERRORS, SEAT, unpack_game
 from referee.store.stored_json import Checkpoint, Trial, checkpoint_from_json, settings_from_json
-from referee.util.errors import BadInput
+from referee.util.errors import BadInput, HostError
 from referee.util.text import fold
 
 # The games that a scheduled row of `tables` is to play, where ?1 is the file's `games`.
@@ -408,3 +408,10 @@ class Reader:
 def open_results(folder: Path) -> Iterator[Reader]:
     with database.reading(folder) as db:
         yield Reader(db)
+
+
+def holds_games(folder: Path) -> bool:
+    """Whether the folder has a store that can be read, with a game that counts."""
+    with suppress(BadInput, HostError), open_results(folder) as store:
+        return store.progress()[0] > 0
+    return False

@@ -118,7 +118,8 @@ def test_a_runtime_is_refused_if_it_is_unknown_or_lets_a_bot_past_a_limit(tmp_pa
     on_create(without_a_memory_limit)
     assert "which is for containers" in run("runc", 2, sandbox="process")
     assert "no runtime 'runcs', only " in run("runcs", 3)
-    assert "taking too much memory (survived" in run("runc", 3)
+    assert "taking too much memory (survived" in (said := run("runc", 3))
+    assert "games are saved" not in said
     assert runtimes == {"runc"}
 
 
