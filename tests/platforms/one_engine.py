@@ -49,20 +49,29 @@ def test_a_seeded_tournament_gives_the_hosts_games(tmp_path, route):
 FAULTS = {
     "raises": ("raise ValueError('mine')", "error"),
     "cheats": ("return Move(view.hand[0], 7, pile=0)", "illegal_move"),
-    "hangs up": ("os.closerange(3, 100); time.sleep(600)", "protocol"),
+    "hangs up": ("hang_up(); time.sleep(600)", "protocol"),
     "exits with 137": ("os._exit(137)", "crash"),
     "spins": ("while True: pass", "timeout"),
     "sleeps": ("time.sleep(600)", "timeout"),
     "hoards": ("hoard = b'x' * (400 << 20); time.sleep(600)", "out_of_memory"),
     "cannot start": ("pass", "startup"),
 }
+FAULTY_TOP = """
+import contextlib, socket
+manner = options()["manner"]
+assert manner != "cannot start"
+
+def hang_up():  # gRPC can crash if its descriptors are closed under it
+    for descriptor in range(3, 100):
+        with contextlib.suppress(OSError):
+            socket.socket(fileno=os.dup(descriptor)).shutdown(socket.SHUT_RDWR)
+"""
 
 
 def test_each_kind_of_fault_gets_its_reason(tmp_path):
     """One image serves them all, as builds are slow here."""
-    top = "manner = options()['manner']\nassert manner != 'cannot start'"
     play = "".join(f"if manner == {name!r}:\n    {code}\n" for name, (code, _) in FAULTS.items())
-    entry = write_bot(tmp_path, "faulty", play, top)
+    entry = write_bot(tmp_path, "faulty", play, FAULTY_TOP)
     bots = [{**entry, "name": name, "owner": "one", "options": {"manner": name}} for name in FAULTS]
     limits = {"move_ms": 300, "reserve_ms": 8000, "wall_s": 3, "memory_mb": 128, "failed_starts": 1}
     command("elevators", "run", write_tournament(tmp_path, [*bots, *samples("random")], limits, games=1))
