@@ -14,7 +14,7 @@ from referee.sandbox.memory_events import MemoryEvents
 class CgroupMeter:
     slow = False
 
-    def __init__(self, cpu: Path, memory: Path, version: int) -> None:
+    def __init__(self, cpu: Path, memory: Path, version: int, memory_events: MemoryEvents | None = None) -> None:
         self._version = version
         self._usage = cpu / ("cpuacct.usage" if version == 1 else "cpu.stat")
         self._threads = cpu / ("tasks" if version == 1 else "cgroup.threads")
@@ -22,7 +22,7 @@ class CgroupMeter:
         self._charged = memory / ("memory.usage_in_bytes" if version == 1 else "memory.current")
         self._memory = memory / "memory.stat"
         self._seconds = self._read()
-        self.memory_events = MemoryEvents(memory) if version == 2 else None
+        self.memory_events = memory_events
 
     def _read(self) -> float:
         with open(self._usage, "rb", buffering=0) as file:
@@ -118,7 +118,10 @@ def cgroup_meter(membership: str, container: str, root: Path = Path("/sys/fs/cgr
         if "cpuacct" in groups:
             return CgroupMeter(groups["cpuacct"], groups.get("memory", groups["cpuacct"]), version=1)
         if "" in groups:
-            return CgroupMeter(groups[""], groups[""], version=2)
+            # Podman runs it in a child of the group that bears its id. Both have the limit, and both go with it.
+            own = groups[""]
+            outermost = [group for group in (own, *own.parents) if container in group.name][-1]
+            return CgroupMeter(own, own, version=2, memory_events=MemoryEvents(outermost))
     return None
 
 
