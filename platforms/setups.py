@@ -4,6 +4,7 @@ import json
 from typing import NamedTuple
 
 from platforms.debian import USER, USER_ID
+from referee.sandbox.engine_kinds import GVISOR_ARGUMENTS
 
 
 class Setup(NamedTuple):
@@ -33,7 +34,8 @@ _USER_SESSION = f"""
 _ROOTLESS = f"""
     {_USER_SESSION}
     modprobe nf_tables
-    {as_user("dockerd-rootless-setuptool.sh install", {"PATH": "/usr/share/docker.io/contrib:/usr/sbin:/usr/bin"})}
+    ln -s /usr/share/docker.io/contrib/dockerd-rootless*.sh /usr/bin  # they look for `docker` beside them
+    {as_user("dockerd-rootless-setuptool.sh install", {"PATH": "/usr/sbin:/usr/bin"})}
 """
 _PODMAN = f"""
     {_USER_SESSION}
@@ -46,12 +48,14 @@ _SECOND_ENGINE = f"""
         --data-root /var/lib/second --exec-root /run/second --pidfile /run/second.pid \\
         --containerd-namespace second --containerd-plugins-namespace second-plugins
 """
-_STABLE, _ADVISED = "/opt/stable/usr/bin/runsc", ["--network=none", "--host-uds=open"]
-_RUNSC = {
-    "runsc": {"path": _STABLE, "runtimeArgs": _ADVISED},
-    "runsc-without-sockets": {"path": _STABLE, "runtimeArgs": ["--network=none"]},
-    "runsc-without-cgroups": {"path": _STABLE, "runtimeArgs": [*_ADVISED, "--ignore-cgroups"]},
+_STABLE = "/opt/stable/usr/bin/runsc"
+_RUNSC_ARGUMENTS = {
+    "runsc": GVISOR_ARGUMENTS,
+    "runsc-without-sockets": [argument for argument in GVISOR_ARGUMENTS if "host-uds" not in argument],
+    "runsc-without-cgroups": [*GVISOR_ARGUMENTS, "--ignore-cgroups"],
+    "runsc-that-polls": [argument for argument in GVISOR_ARGUMENTS if "platform" not in argument],
 }
+_RUNSC = {name: {"path": _STABLE, "runtimeArgs": arguments} for name, arguments in _RUNSC_ARGUMENTS.items()}
 
 SETUPS = {
     "docker": Setup(_docker(containerd_store=False)),

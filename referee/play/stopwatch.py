@@ -6,10 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from referee.play.clock import TimeUsed
-from referee.sandbox.interface import Meter
+from referee.sandbox.interface import FREE_CPU, Meter
 
 POLL_SECONDS = 0.05
-FREE_CPU = 0.005  # of a core; an idle gRPC client burns about 0.002
 _GRACE_SECONDS = 0.1  # of each request, never counted as idle: it covers the referee's own delays
 _LATE_SECONDS = 0.5  # a poll this late means that the host was suspended or swamped
 _ESTIMATE_SECONDS = 5  # the longest that a slow meter goes unread

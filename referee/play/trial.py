@@ -116,6 +116,7 @@ def _prove(sandbox: SandboxSpec, lines: bool) -> tuple[SandboxSpec, Trial]:
             f"A bot of our own cannot play on this engine, so none is asked to: {trial.finding('').seen}\n{advice}"
         )
     if sandbox.runtime and (wrong := next((each for each in clock_findings(sandbox) if not each.holds), None)):
-        advice = advice_on_limits({}, sandbox.runtime)
+        with Engine() as engine:
+            advice = advice_on_limits(engine.about, sandbox.runtime)
         raise HostError(f"The clock does not hold under the runtime, for {wrong.subject}: {wrong.seen}\n{advice}")
     return sandbox, trial

@@ -1,5 +1,6 @@
 """Tell kinds of engine apart by what they say of themselves, and advise on each."""
 
+import json
 import posixpath
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from referee.util.errors import HostError
 
 About = Mapping[str, Any]  # `Engine.about`
+GVISOR_ARGUMENTS = ["--network=none", "--host-uds=open", "--platform=ptrace"]  # docs/sandbox.md gives the reasons
 
 
 def is_podman(about: About) -> bool:
@@ -49,10 +51,19 @@ def require_runtime(about: About, runtime: str) -> None:
         )
 
 
+def _advice_on_a_runtime(about: About, runtime: str) -> str:
+    if is_gvisor(about, runtime):
+        return (
+            f'Give {runtime!r} "runtimeArgs": {json.dumps(GVISOR_ARGUMENTS)} in Docker\'s daemon.json, and restart '
+            "Docker. If it has just those, use another build of it, or take `runtime` out."
+        )
+    return f"Use another build of {runtime!r}, with no option that turns cgroups off, or take `runtime` out."
+
+
 def advice_on_limits(about: About, runtime: str) -> str:
     """The way out for an engine that drops a limit."""
     if runtime:
-        return f"Use another build of {runtime!r}, with no option that turns cgroups off, or take `runtime` out."
+        return _advice_on_a_runtime(about, runtime)
     if _has_option(about, "rootless"):
         return (
             "A rootless engine needs cgroup v2, systemd as its cgroup driver, and `Delegate=cpu cpuset memory pids` "
@@ -69,10 +80,7 @@ def advice_on_starting(about: About, runtime: str) -> str:
             "Replace it with Docker from your distribution's or Docker's own packages."
         )
     if runtime:
-        return (
-            f"Check the runtime {runtime!r}, or take `runtime` out. No bot can dial the referee from gVisor without "
-            '"runtimeArgs": ["--network=none", "--host-uds=open"] in Docker\'s daemon.json.'
-        )
+        return _advice_on_a_runtime(about, runtime)
     if has_selinux(about):
         return "SELinux may have denied it: `ausearch -m avc -ts recent` shows what. Update container-selinux."
     if _has_option(about, "rootless"):

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from referee.sandbox.log import Log
 
+FREE_CPU = 0.005  # of a core, which the clock never bills; an idle gRPC client burns about 0.002
 # Set for every bot, so that it behaves alike in both sandboxes and its libraries expect one core.
 ENVIRONMENT = {
     "PYTHONHASHSEED": "0",

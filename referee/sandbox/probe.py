@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import os
 import socket
 import time
@@ -27,6 +28,7 @@ from referee.sandbox.engine_kinds import (
     is_podman,
     require_runtime,
 )
+from referee.sandbox.interface import FREE_CPU, Meter
 from referee.sandbox.meters import container_meter
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
@@ -35,6 +37,7 @@ ROUTE_VARIABLE = "ELEVATORS_DOCKER_ROUTE"
 TRUST_SECONDS = 600
 PROBE_MB = 192  # to run into, as a tournament's own limit may be gigabytes
 _SPIN_SECONDS = 1.5
+_REST_SECONDS, _REST_READINGS = 0.5, 16  # the first few may still see its start
 _passed: dict[object, tuple[float, SandboxSpec]] = {}  # when, by all that the check depends on
 
 
@@ -131,6 +134,8 @@ class Probe:
         yield Finding("opening files", files < OPEN_FILES, f"stopped at {files}")
         cores = self._cores_of_two_busy_processes()
         yield Finding("two busy processes", 0 < cores < 1.2, f"got {cores:.2f} of a core")
+        if self.sandbox.runtime:
+            yield self._rest()
 
     def _steadiness(self) -> Finding:
         """A runtime that crashes now and then looks just like a bot that does. Some builds of gVisor do, on a wait."""
@@ -141,14 +146,32 @@ class Probe:
             return Finding("a steady runtime", False, "it crashed under a program that waits for its children")
 
     def _cores_of_two_busy_processes(self) -> float:
-        """Read from outside, as the clock is, and only once both are busy: a slow host takes seconds to start them."""
-        with self._started(["spin"], PROBE_MB, ()) as container:
+        with self._metered("spin") as meter:
+            return _cores(meter, _SPIN_SECONDS)
+
+    def _rest(self) -> Finding:
+        """What the runtime uses beside a sleeping process. gVisor's default platform polls: google/gvisor 13361."""
+        least = math.inf
+        with self._metered("rest") as meter:
+            for _ in range(_REST_READINGS):
+                if (least := min(least, _cores(meter, _REST_SECONDS))) <= FREE_CPU:
+                    break
+        billed = ", for which a waiting bot would be billed" * (least > FREE_CPU)
+        return Finding("a process at rest", not billed, f"used {least:.1%} of a core{billed}")
+
+    @contextmanager
+    def _metered(self, function: str) -> Iterator[Meter]:
+        """Read from outside, as the clock is, and only once it has spoken: a slow host takes seconds to start it."""
+        with self._started([function], PROBE_MB, ()) as container:
             with engine_errors():
                 next(container.frames(), None)
-            meter = container_meter(self._engine, container.id)
-            began, before = time.monotonic(), meter.cpu_seconds()
-            time.sleep(_SPIN_SECONDS)
-            return (meter.cpu_seconds() - before) / (time.monotonic() - began)
+            yield container_meter(self._engine, container.id)
+
+
+def _cores(meter: Meter, seconds: float) -> float:
+    began, before = time.monotonic(), meter.cpu_seconds()
+    time.sleep(seconds)
+    return (meter.cpu_seconds() - before) / (time.monotonic() - began)
 
 
 def _own_limits(seen: dict[str, Any], warnings: list[str]) -> list[Finding]:

@@ -112,5 +112,11 @@ def spin() -> object:
     return None
 
 
+def rest() -> object:
+    print("resting")
+    time.sleep(60)
+    return None
+
+
 if __name__ == "__main__":
     print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

@@ -8,11 +8,17 @@ from tests.platforms.commands import command, export, write_tournament
 
 @pytest.mark.parametrize(
     ("runtime", "cause"),
-    [("runsc-without-sockets", "--host-uds=open"), ("runsc-without-cgroups", "taking too much memory")],
+    [
+        ("runsc-without-sockets", "A bot of our own cannot play"),
+        ("runsc-without-cgroups", "taking too much memory"),
+        ("runsc-that-polls", "a waiting bot would be billed"),
+    ],
 )
 def test_a_runtime_that_cannot_work_is_refused(tmp_path, runtime, cause):
     file = write_tournament(tmp_path, samples("random", "greedy"), runtime=runtime)
-    assert cause in command("elevators", "run", file, expect=3)
+    said = command("elevators", "run", file, expect=3)
+    assert cause in said
+    assert '["--network=none", "--host-uds=open", "--platform=ptrace"]' in said
     assert not list(tmp_path.glob("results/logs/*"))
 
 

@@ -15,7 +15,7 @@ from referee.model.settings import Limits
 from referee.play import trial
 from referee.sandbox import probe, relay
 from referee.sandbox.engine import Engine
-from referee.sandbox.memory_events import MemoryEvents
+from referee.sandbox.meters import cgroup_meter
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
 from tests.helpers import elevators, export, samples, write_tournament
@@ -124,6 +124,18 @@ def test_a_runtime_is_refused_if_it_is_unknown_or_lets_a_bot_past_a_limit(tmp_pa
 
 
 @pytest.mark.docker
+def test_a_runtime_that_uses_cpu_time_beside_a_resting_bot_is_told_apart(engine, on_create, monkeypatch):
+    monkeypatch.setattr(probe, "_REST_READINGS", 3)
+    with closing(RunDirectory()) as run_dir:
+        tried = probe.Probe(engine, run_dir, ensure_base_image(engine, print).id, "runc")
+        assert tried._rest().holds
+        polls = "import time\nprint()\nwhile True: sum(range(20_000)); time.sleep(0.001)"
+        on_create(lambda host, command: ["python3", "-S", "-c", polls])
+        assert not (finding := tried._rest()).holds
+    assert finding.seen.endswith("of a core, for which a waiting bot would be billed")
+
+
+@pytest.mark.docker
 def test_a_runtime_is_refused_if_the_clock_misses_a_bots_time(builder, monkeypatch, forgotten):
     monkeypatch.setattr("referee.sandbox.meters.CgroupMeter._read", lambda self: 0.0)
     monkeypatch.setattr("referee.sandbox.meters.CgroupMeter.threads", lambda self: [])
@@ -142,13 +154,16 @@ def test_a_runtime_is_refused_if_the_clock_misses_a_bots_time(builder, monkeypat
         ((0, 0), (8, 8), None),  # it was another container
     ],
 )
-def test_the_cgroups_counts_say_whose_memory_ran_out(tmp_path, own, parent, verdict):
+@pytest.mark.parametrize("group", ["docker-abc.scope", "libpod-abc.scope/container"])
+def test_the_cgroups_counts_say_whose_memory_ran_out(tmp_path, group, own, parent, verdict):
     def write(folder, at_limit, kills):
-        folder.mkdir(exist_ok=True)
         (folder / "memory.events").write_text(f"low 0\nmax 40\noom {at_limit}\noom_kill {kills}\noom_group_kill 0\n")
 
-    write(tmp_path, 7, 7), write(tmp_path / "bot", 0, 0)
-    events = MemoryEvents(tmp_path / "bot")
+    scope = tmp_path / group.partition("/")[0]
+    (tmp_path / group).mkdir(parents=True)
+    (tmp_path / group / "cpu.stat").write_text("usage_usec 0")
+    write(tmp_path, 7, 7), write(scope, 0, 0), write(tmp_path / group, 0, 0)
+    events = cgroup_meter(f"0::/{group}", "abc", tmp_path).memory_events
     write(tmp_path, *parent)
-    write(tmp_path / "bot", *own) if own else shutil.rmtree(tmp_path / "bot")
+    write(scope, *own) if own else shutil.rmtree(scope)
     assert events.memory_kill() == verdict
