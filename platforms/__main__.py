@@ -70,7 +70,7 @@ def main(names: list[str]) -> None:
     if os.getuid():
         sys.exit("Building the machine's disk takes a chroot, so run this as root.")
     disk, verdicts = build_disk(), {}
-    job, accelerator = pack_job(disk), choose_accelerator(disk)
+    job, accelerator = pack_job(disk), os.environ.get("ACCEL") or choose_accelerator(disk)
     for name in names or SETUPS:
         began = time.monotonic()
         verdicts[name] = try_setup(name, disk, job, accelerator), time.monotonic() - began

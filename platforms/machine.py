@@ -14,7 +14,7 @@ from typing import Any
 from platforms.debian import Disk
 
 _BOOT_SECONDS = 600
-_COMMAND_SECONDS = 3600
+_COMMAND_SECONDS = 3 * 3600
 _CPU = "Nehalem"  # the least that numpy's wheels need; wider vectors are slow to emulate
 # With fixed addresses, the emulator translates a program once and not at each start.
 _QUICKER = "norandmaps mitigations=off init_on_alloc=0 quiet systemd.mask=serial-getty@ttyS0.service"
