@@ -94,7 +94,12 @@ class DockerSandbox:
         self._container.socket.sendall(data)
 
     def has_exceeded_memory(self) -> bool:
+        self._look_at_memory_events()
         return False  # the kernel kills it first
+
+    def _look_at_memory_events(self) -> None:
+        if self._memory_events:
+            self._memory_events.look()
 
     def exit(self) -> Exit | None:
         state = self._container.state()
@@ -134,6 +139,7 @@ class DockerSandbox:
 
     def resume(self) -> None:
         if self._paused:
+            self._look_at_memory_events()
             with engine_errors():
                 self._engine.api.unpause(self._container.id)
             self._paused = False

@@ -13,7 +13,10 @@ class _Counts(NamedTuple):
 
 
 class MemoryEvents:
-    """A container's cgroup goes with it. Its parent's counts stay, but they include the other containers'."""
+    """A container's cgroup goes with it. Its parent's counts stay, but they include the other containers'.
+
+    So `look` often: what the parent has counted since the last look is taken for this container's.
+    """
 
     def __init__(self, cgroup: Path) -> None:
         self._own, self._parent = cgroup / "memory.events", cgroup.parent / "memory.events"
