@@ -58,8 +58,8 @@ _RUNSC_ARGUMENTS = {
 _RUNSC = {name: {"path": _STABLE, "runtimeArgs": arguments} for name, arguments in _RUNSC_ARGUMENTS.items()}
 
 SETUPS = {
-    "docker": Setup(_docker(containerd_store=False)),
-    "containerd": Setup(_docker(containerd_store=True)),
+    "docker": Setup(_docker(containerd_store=False), tests=("one_engine.py", "buildx.py")),
+    "containerd": Setup(_docker(containerd_store=True), tests=("one_engine.py", "buildx.py")),
     "rootless": Setup(_ROOTLESS),  # found through the context that its installer makes
     "podman": Setup(_PODMAN, {"DOCKER_HOST": f"unix:///run/user/{USER_ID}/podman/podman.sock"}),
     "cluster": Setup(

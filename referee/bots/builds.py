@@ -59,7 +59,8 @@ def build_dockerfile(engine: Engine, tag: str, folder: Path, labels: Mapping[str
     foreign = "" if platform == engine.platform else platform
     # Podman builds BuildKit's syntax itself. Under buildx it would build in a container, which has none of its images.
     if not is_podman(engine.about) and _has_buildx():
-        failure = _buildx_build(folder, tag, labels, foreign)
+        if failure := _buildx_build(folder, tag, labels, foreign):
+            _raise_if_buildx_is_at_fault(engine, failure)
     else:
         steps = (folder / "Dockerfile").read_text(errors="replace")
         if not is_podman(engine.about) and (found := _BUILDKIT_ONLY.search(steps)):
@@ -71,7 +72,7 @@ def build_dockerfile(engine: Engine, tag: str, folder: Path, labels: Mapping[str
             failure = _api_build(engine, context, options, _registry_logins())
     if failure:
         engine.raise_if_disk_is_full(failure)
-        raise BadInput(f"its Dockerfile did not build:\n{failure}{_advice_on_credentials(failure)}")
+        raise BadInput(f"its Dockerfile did not build:\n{failure}")
     return engine.require_image(tag)
 
 
@@ -102,13 +103,20 @@ def _registry_logins() -> dict[str, Any]:
     return logins
 
 
-def _advice_on_credentials(failure: str) -> str:
-    helper = re.search(r"docker-credential-[\w.-]+", failure)
-    if helper is None or shutil.which(helper[0]):
-        return ""
-    return (
-        f"\nYour Docker config.json names {helper[0]}, which is not installed. Take `credsStore` or `credHelpers` out."
-    )
+def _raise_if_buildx_is_at_fault(engine: Engine, failure: str) -> None:
+    """Its exit code does not say whose fault a failure is, and a step can print anything."""
+    engine.ping()
+    config: Any = load_config()
+    for helper in (f"docker-credential-{name}" for name in (config.creds_store, *config.cred_helpers.values()) if name):
+        if helper in failure and not shutil.which(helper):
+            raise HostError(
+                f"Your Docker config.json names {helper}, which is not installed. "
+                "Take `credsStore` or `credHelpers` out."
+            )
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "Dockerfile").write_text("FROM scratch\nCOPY Dockerfile /\n")
+        if ours := _buildx_build(Path(scratch), "", {}, ""):
+            raise HostError(f"docker buildx cannot build even the smallest image. Update or remove it.\n{ours}")
 
 
 def _has_buildx() -> bool:
@@ -122,10 +130,12 @@ def _buildx_build(folder: Path, tag: str, labels: Mapping[str, str], platform: s
     """Build with the engine's own BuildKit, and return what went wrong, or nothing.
 
     That builder has the name of the CLI's context. Any other that the user has chosen has none of the engine's images.
+    With no tag, no image is kept.
     """
     context = subprocess.run(["docker", "context", "show"], capture_output=True, text=True).stdout.strip()
-    command = ["docker", "buildx", "build", f"--builder={context or 'default'}", "--load", "--progress=plain"]
-    command += [f"--tag={tag}", *(f"--label={key}={value}" for key, value in labels.items())]
+    command = ["docker", "buildx", "build", f"--builder={context or 'default'}", "--progress=plain"]
+    command += ["--load", f"--tag={tag}"] if tag else ["--output=type=cacheonly"]
+    command += [f"--label={key}={value}" for key, value in labels.items()]
     command += [f"--platform={platform}"] if platform else []
     environment = {**os.environ, "BUILDX_NO_DEFAULT_ATTESTATIONS": "1", "DOCKER_DEFAULT_PLATFORM": ""}
     with tempfile.TemporaryFile() as log:  # a step may print without end

@@ -66,9 +66,6 @@ def test_a_credential_helper_that_is_not_installed_stops_nothing(tmp_path, engin
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(HostError, match="connection refused"):  # so the engine was asked
             engine.pull(f"127.0.0.1:{closed.getsockname()[1]}/python:3")
-    (folder / "Dockerfile").write_text("FROM scratch\nCOPY docker-credential-absent /\n")  # as buildx would name it
-    with pytest.raises(BadInput, match="names docker-credential-absent, which is not installed"):
-        builds.build_dockerfile(engine, tag, folder)
 
 
 @pytest.mark.docker
