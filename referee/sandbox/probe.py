@@ -208,9 +208,10 @@ def check_engine(engine: Engine, run_dir: RunDirectory, base_image: str, limits:
         if runtime and not failed:
             failed += itertools.islice((finding for finding in probe.exceed_limits() if not finding.holds), 1)
         if dropped := [f"{finding.subject} ({finding.seen})" for finding in failed]:
+            doctor = f"elevators doctor --runtime {runtime}" if runtime else "elevators doctor"
             raise HostError(
                 f"This engine is no sandbox. It fails on: {'; '.join(dropped)}. "
-                f"{advice_on_limits(engine.about, runtime)} `elevators doctor` shows more."
+                f"{advice_on_limits(engine.about, runtime)} `{doctor}` shows more."
             )
         _passed[key] = time.monotonic(), probe.sandbox
     return _passed[key][1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from referee.bots.builder import BotBuilder
@@ -78,7 +79,8 @@ class TournamentRun(ExitStack):
         """Make each new bot's program. With `on_failure`, a bot that does not build holds up only its own tables."""
         tournament = self._field.tournament
         if self._builder is None:
-            limits, runtime = tournament.game_settings.limits, tournament.runtime
+            limits = tournament.game_settings.limits
+            runtime = "" if self._machines.cluster else tournament.runtime  # only those who play need it
             self._builder = self.enter_context(BotBuilder(self._sandbox, limits, self._say, runtime=runtime))
             self.callback(self._forget_programs_and_workers)
         for bot, version in zip(tournament.bots, self._field.owners, strict=True):
@@ -107,8 +109,11 @@ class TournamentRun(ExitStack):
         programs = {bot.name: self._built[bot] for bot in self._field.owners if bot in self._built}
         if self._worker_pool is None:
             assert self._builder is not None
-            spec, game_settings = self._builder.sandbox_spec, tournament.game_settings
-            self._worker_pool = start_workers(spec, programs, game_settings, self._machines, self._say)
+            spec = replace(self._builder.sandbox_spec, runtime=tournament.runtime)
+            is_live = self._field.stage == "live"
+            self._worker_pool = start_workers(
+                spec, programs, tournament.game_settings, self._machines, self._say, expects_newcomers=is_live
+            )
             self.callback(self._worker_pool.close)
         done, total, _ = store.progress()
         self._say(_describe_work(store, total - done))

@@ -227,7 +227,9 @@ class ClusterWorkerPool:
         if lacking := self._call(worker, remote.join_run, self._run, self._images):
             self._say(f"Sending {len(lacking)} of the images to {name}.")
             self._send_images(worker, lacking)
-        self._call(worker, remote.set_up, self._run, self._images, self._runtime, self._game_settings, self._memory_mb)
+        settings = self._runtime, self._game_settings, self._memory_mb
+        for warning in self._call(worker, remote.set_up, self._run, self._images, *settings):
+            self._say(f"From the worker {name}: {warning}")
         self._measure_pace(worker)
         self._ready[worker] = name
         self._say(f"The worker {name} has joined. Its pace is {self._paces[worker]:.1f} ms for a fixed piece of work.")

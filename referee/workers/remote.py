@@ -103,9 +103,9 @@ def receive(run: str, offset: int, chunk: bytes) -> None:
     session.archive.write(chunk)
 
 
-def set_up(run: str, images: list[str], runtime: str, game_settings: GameSettings, budget_mb: int | None) -> None:
-    """Load what was received, and check the engine. The first image is the base image."""
-    session = _session(run)
+def set_up(run: str, images: list[str], runtime: str, game_settings: GameSettings, budget_mb: int | None) -> list[str]:
+    """Load what was received, check the engine, and return any warnings. The first image is the base image."""
+    session, warnings = _session(run), list[str]()
     with Engine(timeout=600) as engine:
         if session.archive:
             with session.archive as archive:
@@ -118,9 +118,10 @@ def set_up(run: str, images: list[str], runtime: str, game_settings: GameSetting
             sandbox: SandboxSpec = check_engine(engine, run_dir, base, game_settings.limits, runtime)
         finally:
             run_dir.close()
-    sandbox = proven_sandbox(sandbox, None, game_settings.limits, lambda warning: None)
+    sandbox = proven_sandbox(sandbox, None, game_settings.limits, warnings.append)
     session.budget_mb = memory_budget(budget_mb, sandbox)
     session.bot_pool = session.bot_pool or BotPool(sandbox, raise_if_cancelled=session.raise_if_cancelled)
+    return warnings
 
 
 def play(run: str, ticket: int, unit: Unit, name: str, on_this_host: int) -> UnitResult | HostError:

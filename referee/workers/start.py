@@ -27,13 +27,14 @@ def start_workers(
     game_settings: GameSettings,
     machines: Machines,
     say: Callable[[str], None],
+    expects_newcomers: bool = False,
 ) -> WorkerPool:
     if machines.cluster:
         from referee.workers.cluster import ClusterWorkerPool
 
         images = [sandbox.base_image, *(program.image for program in programs.values())]
         return ClusterWorkerPool(machines.cluster, images, sandbox.runtime, game_settings, machines.memory_mb, say)
-    sandbox = proven_sandbox(sandbox, programs.values(), game_settings.limits, say)
+    sandbox = proven_sandbox(sandbox, None if expects_newcomers else programs.values(), game_settings.limits, say)
     wanted, budget_mb = machines.workers or cores(), memory_budget(machines.memory_mb, sandbox)
     workers = fit_workers(wanted, game_settings, budget_mb)
     if workers < wanted:

@@ -11,13 +11,14 @@ from referee.bots.base_image import ensure_base_image
 from referee.bots.builder import BotBuilder
 from referee.bots.builds import add_layer
 from referee.model.programs import Program
-from referee.model.settings import Limits
+from referee.model.settings import GameSettings, Limits
 from referee.play import trial
 from referee.sandbox import probe, relay
 from referee.sandbox.engine import Engine
 from referee.sandbox.meters import cgroup_meter
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
+from referee.workers.start import Machines, start_workers
 from tests.helpers import elevators, export, samples, write_tournament
 
 GRPC_BOT = [Program("any", "")]
@@ -79,6 +80,18 @@ def test_the_relay_takes_over_from_a_mount_that_fails_and_shares_the_bots_selinu
 
 
 @pytest.mark.docker
+def test_a_league_proves_the_route_for_kinds_of_bot_that_have_yet_to_come(builder, monkeypatch, forgotten):
+    tried = []
+    monkeypatch.setattr(trial, "try_bot", lambda sandbox, manner: tried.append(manner) or trial.Trial(None, 0.0))
+    field = {"any": Program("any", "", speaks_lines=True)}
+    for expects_newcomers, manners in [(False, ["lines"]), (True, ["lines", "grpc"])]:
+        start_workers(
+            builder("docker").sandbox_spec, field, GameSettings(), Machines(1), print, expects_newcomers
+        ).close()
+        assert tried == manners
+
+
+@pytest.mark.docker
 def test_the_snap_is_named_when_nothing_starts(monkeypatch, engine, on_create):
     claim(monkeypatch, engine, DockerRootDir="/var/snap/docker/common/var-lib-docker")
     on_create(
@@ -119,7 +132,7 @@ def test_a_runtime_is_refused_if_it_is_unknown_or_lets_a_bot_past_a_limit(tmp_pa
     assert "which is for containers" in run("runc", 2, sandbox="process")
     assert "no runtime 'runcs', only " in run("runcs", 3)
     assert "taking too much memory (survived" in (said := run("runc", 3))
-    assert "games are saved" not in said
+    assert said.endswith("`elevators doctor --runtime runc` shows more.\n")  # and not that games are saved
     assert runtimes == {"runc"}
 
 

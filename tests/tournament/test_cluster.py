@@ -149,8 +149,8 @@ def test_a_worker_with_an_empty_engine_gets_the_images_over_tls(tmp_path, engine
 def test_workers_that_cannot_play_fairly_are_left_out(tmp_path, monkeypatch):
     from referee.workers import cluster as module
 
-    def run(name, expect):
-        file = write_tournament(tmp_path / name, samples("random", "greedy"), sandbox="docker", games=48)
+    def run(name, expect, **keys):
+        file = write_tournament(tmp_path / name, samples("random", "greedy"), sandbox="docker", games=48, **keys)
         return elevators("run", file, "--cluster", cluster.address, expect=expect).stderr
 
     shutil.copytree(ROOT / "sdk/python/elevators", tmp_path / "old/elevators")
@@ -166,6 +166,10 @@ def test_workers_that_cannot_play_fairly_are_left_out(tmp_path, monkeypatch):
         cluster.worker("slow", "--preload", tmp_path / "slow.py")
         cluster.worker("sound")
         said = run("mixed", expect=0)
+        # It is the workers that need the runtime, and whose pace matters.
+        assert "sound is left out. Docker has no runtime 'theirs'" in run("runtime", expect=3, runtime="theirs")
+        hurried = run("hurried", expect=0, limits={"startup_s": 0.001, "failed_starts": 1})
+        assert "From the worker sound: Warning: the smallest Python bot takes" in hurried
     for name, cause in [
         ("stale", "It has elevators-arena"),
         ("bare", "No Docker engine"),
