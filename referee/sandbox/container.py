@@ -26,6 +26,7 @@ OPEN_FILES = 256
 MAX_VOLUMES = 16
 SOCKET_FOLDER = "/run/elevators"
 _PODMAN_WRITABLE = ("/run", "/var/tmp")  # even under a read-only root
+_PODMAN_COVER = "nosuid,nodev,noexec,size=64k,mode=0555,notmpcopyup"  # the image's files there might not fit
 # Podman copies its own in.
 _PROXY_VARIABLES = [case(f"{name}_proxy") for name in ("http", "https", "ftp", "no") for case in (str.lower, str.upper)]
 
@@ -58,7 +59,7 @@ class Container:
         tmpfs = {"/tmp": f"rw,nosuid,nodev,size={TMP_MB}m,mode=1777"}
         if sandbox.podman:
             taken = {mount["Target"] for mount in self._volumes}
-            tmpfs |= {path: "nosuid,nodev,noexec,size=64k,mode=0555" for path in _PODMAN_WRITABLE if path not in taken}
+            tmpfs |= {path: _PODMAN_COVER for path in _PODMAN_WRITABLE if path not in taken}
             environment = dict.fromkeys(_PROXY_VARIABLES, "") | {**(environment or {})}
         ulimits = {"nofile": OPEN_FILES, "core": 0} | ({"nproc": PROCESSES} if sandbox.gvisor else {})
         host = engine.api.create_host_config(

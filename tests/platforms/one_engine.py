@@ -6,7 +6,7 @@ import re
 import signal
 import sqlite3
 import tarfile
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
@@ -106,7 +106,8 @@ def write_dockerfile_bot(folder, steps=""):
 
 
 def test_a_dockerfile_bot_plays_and_stays_in_the_sandbox(tmp_path):
-    bot = write_dockerfile_bot(tmp_path / "boxed")
+    bot = write_dockerfile_bot(tmp_path / "boxed", "COPY --chmod=666 left-over /var/tmp/new")
+    (tmp_path / "boxed/left-over").write_bytes(b"x" * 200_000)
     command("elevators", "run", write_tournament(tmp_path, [bot, *samples("random")], games=2))
     assert [game["faults"] for game in export(tmp_path / "results")] == [[], []]
     assert log_of(tmp_path / "results", "boxed") == "wrote in /tmp\n65534 ['kept']\n"
@@ -167,11 +168,17 @@ def test_a_kill_for_memory_is_known_even_if_the_engine_loses_the_event(tmp_path,
     state = Container.state
     monkeypatch.setattr(Container, "state", lambda self: {**state(self), "OOMKilled": False})
     monkeypatch.setattr(DockerSandbox, "_events", lambda self, state: set())
-    with BotBuilder("docker", Limits(), print, runtime=RUNTIME or "") as builder, closing(RunDirectory()) as run_dir:
-        for code, verdict in [("b'x' * (400 << 20)", True), ("exit(137)", False)]:
-            spec = builder.sandbox_spec
+    with ExitStack() as stack:
+        spec = stack.enter_context(BotBuilder("docker", Limits(), print, runtime=RUNTIME or "")).sandbox_spec
+        run_dir = stack.enter_context(closing(RunDirectory()))
+
+        def started(code):
             bot = Program("bot", "", spec.base_image, image_command=("python3", "-c", f"input(); {code}"))
-            with closing(DockerSandbox(run_dir, spec, bot, lambda data: None, 128)) as sandbox:
-                sandbox.write(b"\n")
-                ended = wait_until(sandbox.exit, "its end")
+            return stack.enter_context(closing(DockerSandbox(run_dir, spec, bot, lambda data: None, 128)))
+
+        # The second lives through the first one's kill, which must not be taken for its own.
+        for sandbox, verdict in [(started("b'x' * (400 << 20)"), True), (started("exit(137)"), False)]:
+            assert not sandbox.has_exceeded_memory()  # as is asked at each request
+            sandbox.write(b"\n")
+            ended = wait_until(sandbox.exit, "its end", 300)
             assert (ended.code, ended.out_of_memory) == (137, verdict)
