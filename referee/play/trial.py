@@ -89,21 +89,31 @@ def clock_findings(sandbox: SandboxSpec) -> Iterator[Finding]:
 
 
 def proven_sandbox(
-    sandbox: SandboxSpec, programs: Iterable[Program] | None, limits: Limits, say: Callable[[str], None]
+    sandbox: SandboxSpec,
+    programs: Iterable[Program] | None,
+    limits: Limits,
+    say: Callable[[str], None],
+    warn_again: bool = False,
 ) -> SandboxSpec:
-    """The sandbox with a route that works for these programs, or for any. Raises HostError if there is none."""
+    """The sandbox with a route that works for these programs, or for any. Raises HostError if there is none.
+
+    A pass is remembered for a while, and a slow start is warned of only the first time, unless `warn_again`.
+    """
     if sandbox.kind == "process":
         return sandbox
+    took = 0.0
     for lines in sorted({False, True} if programs is None else {program.speaks_lines for program in programs}):
         key = (os.environ.get("DOCKER_HOST"), sandbox, lines)
-        if key not in _passed or time.monotonic() - _passed[key][0] > TRUST_SECONDS:
+        if is_new := key not in _passed or time.monotonic() - _passed[key][0] > TRUST_SECONDS:
             _passed[key] = (time.monotonic(), *_prove(sandbox, lines))
-            if (took := _passed[key][2].startup_seconds) > _SLOW_START * limits.startup_s:
-                say(
-                    f"Warning: the smallest Python bot takes {took:.1f} s to start on this machine, and `startup_s` is "
-                    f"{limits.startup_s:g}. Raise that, or bots may forfeit for the machine's pace."
-                )
-        sandbox = _passed[key][1]
+        _, sandbox, trial = _passed[key]
+        if is_new or warn_again:
+            took = max(took, trial.startup_seconds)
+    if took > _SLOW_START * limits.startup_s:
+        say(
+            f"Warning: the smallest Python bot takes {took:.1f} s to start on this machine, and `startup_s` is "
+            f"{limits.startup_s:g}. Raise that, or bots may forfeit for the machine's pace."
+        )
     return sandbox
 
 

@@ -118,7 +118,7 @@ def set_up(run: str, images: list[str], runtime: str, game_settings: GameSetting
             sandbox: SandboxSpec = check_engine(engine, run_dir, base, game_settings.limits, runtime)
         finally:
             run_dir.close()
-    sandbox = proven_sandbox(sandbox, None, game_settings.limits, warnings.append)
+    sandbox = proven_sandbox(sandbox, None, game_settings.limits, warnings.append, warn_again=True)
     session.budget_mb = memory_budget(budget_mb, sandbox)
     session.bot_pool = session.bot_pool or BotPool(sandbox, raise_if_cancelled=session.raise_if_cancelled)
     return warnings
