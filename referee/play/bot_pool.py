@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from typing import NamedTuple
 
 from referee.model.programs import Program, SandboxSpec
@@ -23,6 +24,7 @@ from referee.util.errors import HostError
 
 _UPKEEP_MB = 16  # what the engine's shim and our own threads take for each bot, outside its limit
 _REMOVALS_AT_ONCE = 8
+_WAITING_MOVES = 0.5  # of `move_ms`, that waiting for others may cost a bot under a runtime before it is paused
 
 
 class PoolLimits(NamedTuple):
@@ -132,7 +134,23 @@ class BotPool:
         if successor := self._successors.pop(program, None):
             successor.close()
 
+    def _while_waiting_for(self, program: Program) -> None:
+        self._raise_if_cancelled()
+        self._pause_others(program, _WAITING_MOVES * self._game_settings.limits.move_ms / 1000)
+
+    def _pause_others(self, program: Program, owing: float = -math.inf) -> None:
+        """Under a runtime, pause the bots that wait for this one and owe more CPU time than so much for it.
+
+        gVisor makes each timer of an idle gRPC client dear, and a slow opponent would run their clocks out.
+        """
+        if self._spec.runtime:
+            for other, bot in self._bots.items():
+                with suppress(HostError):  # if it has died, its next request finds that out
+                    if other != program and other not in self._paused_mb and bot.stopwatch.unbilled_cpu() > owing:
+                        bot.sandbox.pause()
+
     def _start(self, program: Program) -> RunningBot:
+        self._pause_others(program)
         with ExitStack() as cleanup:
             connection: Connection
             if program.speaks_lines:
@@ -142,7 +160,7 @@ class BotPool:
             else:
                 connection = grpc = cleanup.enter_context(closing(GrpcConnection(self._run_dir.new_folder())))
                 sandbox = cleanup.enter_context(closing(self._start_sandbox(program, grpc.address)))
-            bot = RunningBot(sandbox, connection, self._game_settings, self._raise_if_cancelled)
+            bot = RunningBot(sandbox, connection, self._game_settings, partial(self._while_waiting_for, program))
             cleanup.pop_all()
         return bot
 

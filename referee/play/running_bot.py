@@ -33,14 +33,14 @@ class RunningBot:
         sandbox: Sandbox,
         connection: Connection,
         game_settings: GameSettings,
-        raise_if_cancelled: Callable[[], None],
+        while_waiting: Callable[[], None],
     ) -> None:
         """Take over a started sandbox and its connection.
 
-        `raise_if_cancelled` is called while waiting, and may raise to abandon the work.
+        `while_waiting` is called at each poll, and may raise to abandon the work.
         """
         self.sandbox, self._connection, self._game_settings = sandbox, connection, game_settings
-        self._raise_if_cancelled = raise_if_cancelled
+        self._while_waiting = while_waiting
         self._ids = itertools.count(1)
         self._live_games: set[int] = set()
         self._own_memory = 0  # what it needs whatever the number of games
@@ -115,7 +115,7 @@ class RunningBot:
         self.stopwatch.start()
         meter, usage, pause, is_quiet = self.sandbox.meter, NO_TIME, _GLANCE_SECONDS, False
         while True:
-            self._raise_if_cancelled()
+            self._while_waiting()
             was_writing = self._connection.is_writing
             time.sleep(0 if is_quiet else pause)
             if self.hung_up:
@@ -144,11 +144,12 @@ class RunningBot:
     def _exchange(
         self, message: pb.RefereeMessage, check_time: TimeCheck, earned: float = 0.0
     ) -> tuple[pb.BotMessage, TimeUsed]:
+        self.sandbox.resume()  # the pool may have paused it while it waited
         self.stopwatch.start(earned)
         self._connection.send(message)
         asked = time.monotonic()
         while True:
-            self._raise_if_cancelled()
+            self._while_waiting()
             try:
                 reply = self._connection.receive(POLL_SECONDS)
             except Hangup:
@@ -196,7 +197,7 @@ class RunningBot:
             usage = self.stopwatch.read()
             if usage.cpu + usage.idle > _DYING_SECONDS:
                 return self._failure("protocol", "it closed its stream and kept running")
-            self._raise_if_cancelled()
+            self._while_waiting()
             time.sleep(POLL_SECONDS / 2)
         return self._death(ended)
 

@@ -86,8 +86,15 @@ class Stopwatch:
             late = (asked if self._meter.slow else now) - self._time > _LATE_SECONDS
             self._count_idle(cpu - self._cpu, now - self._time, late)
         self._cpu, self._time, self._read_at, self._estimate = cpu, now, now, None
+        return TimeUsed(self._owed(cpu, now), now - self._started, self._idle)
+
+    def unbilled_cpu(self) -> float:
+        """What its next request will be charged for the time since its last, or 0 if that is slow to find out."""
+        return 0.0 if self._meter.slow else self._owed(self._meter.cpu_seconds(), self._now())
+
+    def _owed(self, cpu: float, now: float) -> float:
         used = cpu - self._billed_cpu
-        return TimeUsed(used - min(max(0.0, used), FREE_CPU * (now - self._billed_at)), now - self._started, self._idle)
+        return used - min(max(0.0, used), FREE_CPU * (now - self._billed_at))
 
     def mark_billed(self) -> None:
         """Note that what was last read has been charged."""

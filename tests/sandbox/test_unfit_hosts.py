@@ -19,7 +19,7 @@ from referee.sandbox.meters import cgroup_meter
 from referee.sandbox.run_directory import RunDirectory
 from referee.util.errors import HostError
 from referee.workers.start import Machines, start_workers
-from tests.helpers import elevators, export, samples, write_tournament
+from tests.helpers import elevators, export, samples, write_bot, write_tournament
 
 GRPC_BOT = [Program("any", "")]
 
@@ -146,6 +146,21 @@ def test_a_runtime_that_uses_cpu_time_beside_a_resting_bot_is_told_apart(engine,
         on_create(lambda host, command: ["python3", "-S", "-c", polls])
         assert not (finding := tried._rest()).holds
     assert finding.seen.endswith("of a core, for which a waiting bot would be billed")
+
+
+@pytest.mark.docker
+def test_under_a_runtime_a_slow_opponent_does_not_run_out_the_clock_of_a_bot_that_waits(tmp_path, monkeypatch):
+    """Its thread stands for what gVisor spends on an idle bot's timers."""
+    monkeypatch.setattr(probe.Probe, "exceed_limits", lambda self: iter(()))  # tested above, and slow
+    top = "import threading\ndef tick():\n    while True: sum(range(40_000)); time.sleep(0.002)"
+    restless = write_bot(tmp_path, "restless", top=f"{top}\nthreading.Thread(target=tick).start()")
+    slow = write_bot(tmp_path, "slow", "if next(turns) == 2: time.sleep(8)", "turns = iter(range(100))")
+    limits = {"move_ms": 50, "reserve_ms": 500, "warmup_ms": 0, "wall_s": 30}
+    for runtime, reasons in [(None, ["timeout"]), ("runc", [])]:
+        keys = {"sandbox": "docker", "runtime": runtime, "limits": limits, "games": 1}
+        elevators("run", write_tournament(tmp_path / str(runtime), [restless, slow], **keys))
+        [game] = export(tmp_path / str(runtime) / "results")
+        assert [fault["reason"] for fault in game["faults"]] == reasons
 
 
 @pytest.mark.docker
