@@ -35,6 +35,8 @@ class GrpcConnection:
             ("grpc.max_receive_message_length", -1),  # the limiter caps it, and can say that it did
             ("grpc.max_concurrent_streams", 1),
             ("grpc.compression_enabled_algorithms_bitset", 1),  # none, as a small message could inflate to any size
+            # Never. With any other value, gRPC also drops a paused bot that leaves a ping unanswered for a minute.
+            ("grpc.keepalive_time_ms", 2**31 - 1),
         ]
         # Not the generated servicer: there, bytes that do not parse look like a hang-up, and the fault must say which.
         (method,) = pb.DESCRIPTOR.services_by_name["Referee"].methods

@@ -1,5 +1,6 @@
 """Which bots a worker keeps alive, and which worker is given a unit."""
 
+import time
 from dataclasses import replace
 
 import pytest
@@ -106,3 +107,16 @@ def test_a_worker_is_given_tables_that_share_its_bots_but_none_waits_long():
     assert [job for job, _ in results_in_order(worker, jobs, look_ahead=True)] == list(range(len(tables)))
     assert worker.given[:2] == ["ab", "ac"]
     assert worker.given.index("xy") <= 10
+
+
+@pytest.mark.slow
+def test_a_bot_that_is_paused_for_over_a_minute_keeps_its_connection(builder):
+    """The minute is gRPC's, for the answer to a ping. Most bots that have just played have one on its way."""
+    program = builder("process").program(pin_bot(BotSpec("random", "sample", "random")))
+    programs = [replace(program, name=name) for name in NAMES[:6]]
+    with BotPool(builder("process").sandbox_spec) as pool:
+        for number in range(3):
+            play_unit(unit_of(programs[2 * number : 2 * number + 2], number), pool)
+            pool.pause_all()
+        time.sleep(64)
+        assert [pool.running(each).hung_up for each in programs] == [False] * 6
