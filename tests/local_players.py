@@ -25,7 +25,7 @@ class LocalPlayer(Player):
 
 
 class OneLocalWorker:
-    def __init__(self, sandbox, *_, expects_newcomers):
+    def __init__(self, sandbox, *_, expects_newcomers=False):
         assert sandbox.kind == "process"
         self.bot_pool, self.done = BotPool(sandbox), []
 
