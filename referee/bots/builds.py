@@ -58,9 +58,8 @@ def build_dockerfile(engine: Engine, tag: str, folder: Path, labels: Mapping[str
     """
     foreign = "" if platform == engine.platform else platform
     # Podman builds BuildKit's syntax itself. Under buildx it would build in a container, which has none of its images.
-    if not is_podman(engine.about) and _has_buildx():
-        if failure := _buildx_build(folder, tag, labels, foreign):
-            _raise_if_buildx_is_at_fault(engine, failure)
+    if uses_buildx := not is_podman(engine.about) and _has_buildx():
+        failure = _buildx_build(folder, tag, labels, foreign)
     else:
         steps = (folder / "Dockerfile").read_text(errors="replace")
         if not is_podman(engine.about) and (found := _BUILDKIT_ONLY.search(steps)):
@@ -72,6 +71,8 @@ def build_dockerfile(engine: Engine, tag: str, folder: Path, labels: Mapping[str
             failure = _api_build(engine, context, options, _registry_logins())
     if failure:
         engine.raise_if_disk_is_full(failure)
+        if uses_buildx:
+            _raise_if_buildx_is_at_fault(engine, failure)
         raise BadInput(f"its Dockerfile did not build:\n{failure}")
     return engine.require_image(tag)
 

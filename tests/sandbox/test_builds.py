@@ -132,3 +132,24 @@ def test_an_entrant_builds_for_the_servers_platform_or_is_told_how(engine, tmp_p
         (folder / "Dockerfile").write_text(steps)
         with pytest.raises(BadInput, match=complaint):
             sent(open_upload(folder), foreign)
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    ("said", "cause"),
+    [
+        ("write /bot: no space left on device", "disk is full"),
+        ('exec: "docker-credential-absent": executable file not found', "names docker-credential-absent"),
+        ("client version 1.12 is too old", "buildx cannot build even the smallest image"),
+    ],
+)
+def test_a_buildx_that_fails_every_build_is_put_down_to_its_cause(engine, tmp_path, folder, monkeypatch, said, cause):
+    if is_podman(engine.about):
+        pytest.skip("Podman does not build through buildx")
+    (tmp_path / "config.json").write_text(json.dumps({"credsStore": "absent"}))
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    monkeypatch.setattr(builds, "_has_buildx", lambda: True)
+    monkeypatch.setattr(builds, "_buildx_build", lambda *_: said)
+    monkeypatch.setattr(engine.api, "import_image_from_data", lambda root: "no space left on device")
+    with pytest.raises(HostError, match=cause):
+        builds.build_dockerfile(engine, "unused", folder)
