@@ -15,7 +15,7 @@ from referee.bots.sandbox_choice import choose_sandbox
 from referee.config.bot_options import as_json, join_options, split_options
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import BotSpec, Limits, SandboxChoice
-from referee.play.trial import proven_sandbox
+from referee.play.trial import prove_sandbox
 from referee.sandbox.engine import Engine
 from referee.util import shipped
 from referee.util.errors import BadInput, HostError
@@ -96,4 +96,6 @@ def built_bots(
         say(line)
     with BotBuilder(kind, limits, say, wheels_mb) as builder:
         programs = [builder.program(bot) for bot in bots]
-        yield proven_sandbox(builder.sandbox_spec, programs, limits, say), programs
+        proof = prove_sandbox(builder.sandbox_spec, programs)
+        proof.warn_of_a_slow_start(limits, say)
+        yield proof.sandbox, programs

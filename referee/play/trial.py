@@ -43,9 +43,6 @@ class Trial(NamedTuple):
         return Finding(subject, False, f"{self.fault.detail}{last_words}")
 
 
-_passed: dict[object, tuple[float, SandboxSpec, Trial]] = {}  # when, by what was tried
-
-
 def try_bot(sandbox: SandboxSpec, manner: Manner) -> Trial:
     """Let our bot end a game, by the way that every bot's games go."""
     command = ("python3", "-c", Path(__file__).with_name("trial_bot.py").read_text(), manner)
@@ -88,45 +85,47 @@ def clock_findings(sandbox: SandboxSpec) -> Iterator[Finding]:
         yield Finding(subject, detail.startswith(verdict), f"forfeited: {verdict}" if verdict in detail else detail)
 
 
-def proven_sandbox(
-    sandbox: SandboxSpec,
-    programs: Iterable[Program] | None,
-    limits: Limits,
-    say: Callable[[str], None],
-    warn_again: bool = False,
-) -> SandboxSpec:
-    """The sandbox with a route that works for these programs, or for any. Raises HostError if there is none.
+class Proof(NamedTuple):
+    sandbox: SandboxSpec  # with a route that works
+    startup_seconds: float
 
-    A pass is remembered for a while, and a slow start is warned of only the first time, unless `warn_again`.
+    def warn_of_a_slow_start(self, limits: Limits, say: Callable[[str], None]) -> None:
+        if self.startup_seconds > _SLOW_START * limits.startup_s:
+            say(
+                f"Warning: the smallest Python bot takes {self.startup_seconds:.1f} s to start on this machine, and "
+                f"`startup_s` is {limits.startup_s:g}. Raise that, or bots may forfeit for the machine's pace."
+            )
+
+
+_passed: dict[object, tuple[float, Proof]] = {}  # when, by what was tried
+
+
+def prove_sandbox(sandbox: SandboxSpec, programs: Iterable[Program] | None) -> Proof:
+    """Find a route that works for these programs, or for any. Raises HostError if there is none.
+
+    A pass is remembered for a while.
     """
     if sandbox.kind == "process":
-        return sandbox
-    took = 0.0
+        return Proof(sandbox, 0.0)
+    slowest = 0.0
     for lines in sorted({False, True} if programs is None else {program.speaks_lines for program in programs}):
         key = (os.environ.get("DOCKER_HOST"), sandbox, lines)
-        if is_new := key not in _passed or time.monotonic() - _passed[key][0] > TRUST_SECONDS:
-            _passed[key] = (time.monotonic(), *_prove(sandbox, lines))
-        _, sandbox, trial = _passed[key]
-        if is_new or warn_again:
-            took = max(took, trial.startup_seconds)
-    if took > _SLOW_START * limits.startup_s:
-        say(
-            f"Warning: the smallest Python bot takes {took:.1f} s to start on this machine, and `startup_s` is "
-            f"{limits.startup_s:g}. Raise that, or bots may forfeit for the machine's pace."
-        )
-    return sandbox
+        if key not in _passed or time.monotonic() - _passed[key][0] > TRUST_SECONDS:
+            _passed[key] = time.monotonic(), _prove(sandbox, lines)
+        sandbox, seconds = _passed[key][1]
+        slowest = max(slowest, seconds)
+    return Proof(sandbox, slowest)
 
 
-def _prove(sandbox: SandboxSpec, lines: bool) -> tuple[SandboxSpec, Trial]:
+def _prove(sandbox: SandboxSpec, lines: bool) -> Proof:
     sandbox, trial = (sandbox, try_bot(sandbox, "lines")) if lines else try_routes(sandbox)
     if trial.fault:
-        with Engine() as engine:
-            advice = advice_on_starting(engine.about, sandbox.runtime)
-        raise HostError(
-            f"A bot of our own cannot play on this engine, so none is asked to: {trial.finding('').seen}\n{advice}"
-        )
-    if sandbox.runtime and (wrong := next((each for each in clock_findings(sandbox) if not each.holds), None)):
-        with Engine() as engine:
-            advice = advice_on_limits(engine.about, sandbox.runtime)
-        raise HostError(f"The clock does not hold under the runtime, for {wrong.subject}: {wrong.seen}\n{advice}")
-    return sandbox, trial
+        cause = f"A bot of our own cannot play on this engine, so none is asked to: {trial.finding('').seen}"
+        advice = advice_on_starting
+    elif sandbox.runtime and (wrong := next((each for each in clock_findings(sandbox) if not each.holds), None)):
+        cause = f"The clock does not hold under the runtime, for {wrong.subject}: {wrong.seen}"
+        advice = advice_on_limits
+    else:
+        return Proof(sandbox, trial.startup_seconds)
+    with Engine() as engine:
+        raise HostError(f"{cause}\n{advice(engine.about, sandbox.runtime)}")

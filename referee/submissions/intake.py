@@ -19,7 +19,7 @@ from referee.bots.snapshot_file import refuse_kept_options
 from referee.bots.source import Source, read_source
 from referee.model.findings import Finding
 from referee.model.settings import BotSpec, Tournament
-from referee.play.trial import proven_sandbox
+from referee.play.trial import prove_sandbox
 from referee.sandbox.engine import Engine
 from referee.submissions.check import run_checks, source_findings
 from referee.submissions.registry import Attempt, Kind, Registry, open_registry
@@ -179,7 +179,7 @@ class Intake:
                 program = builder.program(bot)
             finally:
                 new_images += builder.new_images
-            sandbox = proven_sandbox(builder.sandbox_spec, [program], game_settings.limits, self.say)
+            sandbox = prove_sandbox(builder.sandbox_spec, [program]).sandbox
             self.say(f"Checking {self.name}.")
             played = run_checks(sandbox, program, game_settings, self.raise_if_cancelled)
             checks: tuple[Finding, ...] = ()

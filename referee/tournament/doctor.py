@@ -9,7 +9,7 @@ from referee.bots.builder import BotBuilder
 from referee.model.findings import Finding
 from referee.model.programs import SandboxSpec
 from referee.model.settings import Tournament
-from referee.play.trial import clock_findings, proven_sandbox, try_bot, try_routes
+from referee.play.trial import clock_findings, prove_sandbox, try_bot, try_routes
 from referee.sandbox.engine import Engine
 from referee.sandbox.engine_kinds import advice_on_limits, advice_on_starting, describe_engine
 from referee.sandbox.orphans import remove_orphans
@@ -43,7 +43,9 @@ def require_a_fit_engine(tournament: Tournament, say: Callable[[str], None]) -> 
     """The short form, for a command that is about to take hand-ins of any kind. Raises HostError."""
     limits = tournament.game_settings.limits
     with BotBuilder("docker", limits, say, runtime=tournament.runtime) as builder:
-        return proven_sandbox(builder.sandbox_spec, None, limits, say)
+        proof = prove_sandbox(builder.sandbox_spec, None)
+    proof.warn_of_a_slow_start(limits, say)
+    return proof.sandbox
 
 
 def _play(sandbox: SandboxSpec) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ from referee.model.programs import SandboxSpec
 from referee.model.settings import GameSettings
 from referee.model.units import Unit, UnitResult
 from referee.play.bot_pool import BotPool
-from referee.play.trial import proven_sandbox
+from referee.play.trial import prove_sandbox
 from referee.sandbox.engine import Engine
 from referee.sandbox.orphans import remove_orphans
 from referee.sandbox.probe import check_engine
@@ -118,9 +118,10 @@ def set_up(run: str, images: list[str], runtime: str, game_settings: GameSetting
             sandbox: SandboxSpec = check_engine(engine, run_dir, base, game_settings.limits, runtime)
         finally:
             run_dir.close()
-    sandbox = proven_sandbox(sandbox, None, game_settings.limits, warnings.append, warn_again=True)
-    session.budget_mb = memory_budget(budget_mb, sandbox)
-    session.bot_pool = session.bot_pool or BotPool(sandbox, raise_if_cancelled=session.raise_if_cancelled)
+    proof = prove_sandbox(sandbox, None)
+    proof.warn_of_a_slow_start(game_settings.limits, warnings.append)
+    session.budget_mb = memory_budget(budget_mb, proof.sandbox)
+    session.bot_pool = session.bot_pool or BotPool(proof.sandbox, raise_if_cancelled=session.raise_if_cancelled)
     return warnings
 
 

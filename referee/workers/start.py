@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import GameSettings
-from referee.play.trial import proven_sandbox
+from referee.play.trial import prove_sandbox
 from referee.util.text import count
 from referee.workers.local import LocalWorkerPool, cores
 from referee.workers.memory import fit_workers, keeps_few_warm, memory_budget, pool_limits
@@ -34,8 +34,9 @@ def start_workers(
 
         images = [sandbox.base_image, *(program.image for program in programs.values())]
         return ClusterWorkerPool(machines.cluster, images, sandbox.runtime, game_settings, machines.memory_mb, say)
-    sandbox = proven_sandbox(sandbox, None if expects_newcomers else programs.values(), game_settings.limits, say)
-    wanted, budget_mb = machines.workers or cores(), memory_budget(machines.memory_mb, sandbox)
+    proof = prove_sandbox(sandbox, None if expects_newcomers else programs.values())
+    proof.warn_of_a_slow_start(game_settings.limits, say)
+    wanted, budget_mb = machines.workers or cores(), memory_budget(machines.memory_mb, proof.sandbox)
     workers = fit_workers(wanted, game_settings, budget_mb)
     if workers < wanted:
         say(f"Using {count(workers, 'worker')}, not {wanted}, to keep the bots' memory limits within --memory-mb.")
@@ -44,4 +45,4 @@ def start_workers(
             "There is memory to keep only a few bots warm, so most tables will start theirs afresh. "
             f"If the bots are quick, {'fewer --workers or ' if workers > 1 else ''}a higher --memory-mb may be faster."
         )
-    return LocalWorkerPool(sandbox, workers, limits)
+    return LocalWorkerPool(proof.sandbox, workers, limits)

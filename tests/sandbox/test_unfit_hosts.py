@@ -71,8 +71,9 @@ def test_the_relay_takes_over_from_a_mount_that_fails_and_shares_the_bots_selinu
                 mount["Source"] = str(tmp_path)
 
     on_create(hide_the_socket)
-    proven = trial.proven_sandbox(sandbox, GRPC_BOT, Limits(startup_s=0.001), said.append)
-    assert (sandbox.relay, proven.relay) == (False, True)
+    proof = trial.prove_sandbox(sandbox, GRPC_BOT)
+    proof.warn_of_a_slow_start(Limits(startup_s=0.001), said.append)
+    assert (sandbox.relay, proof.sandbox.relay) == (False, True)
     mounted, relays, bots = options
     assert (mounted, relays) == ([], bots)
     assert bots[0].startswith("label=level:s0:c")
@@ -169,7 +170,7 @@ def test_a_runtime_is_refused_if_the_clock_misses_a_bots_time(builder, monkeypat
     monkeypatch.setattr("referee.sandbox.meters.CgroupMeter.threads", lambda self: [])
     sandbox = replace(builder("docker").sandbox_spec, runtime="runc")
     with pytest.raises(HostError, match=r"clock does not hold.*a bot that spins: idle for too long"):
-        trial.proven_sandbox(sandbox, [Program("any", "", speaks_lines=True)], Limits(), print)
+        trial.prove_sandbox(sandbox, [Program("any", "", speaks_lines=True)])
 
 
 @pytest.mark.parametrize(
