@@ -14,12 +14,12 @@ import psutil
 
 ELEVATORS = str(Path(sys.executable).with_name("elevators"))
 Bots = Sequence[dict[str, str]]
+Watch = Callable[[psutil.Process], None]
 
 
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    peak_bytes: int  # the command and its workers together; bots in containers are not its children
     results: Path
 
     def bots(self) -> dict[str, Any]:
@@ -30,24 +30,36 @@ def copies(sample: str, count: int) -> Bots:
     return [{"name": f"{sample} {number}", "sample": sample} for number in range(count)]
 
 
-def run(folder: Path, bots: Bots, *options: str, watch: Callable[[], None] = lambda: None, **keys: object) -> Run:
-    """A tournament in containers, timed as a whole command."""
+class PeakMemory:
+    """A watch on the command and its workers together. Bots in containers are not its children.
+
+    Finding children means reading every process of the machine, so it slows a wide field more than a narrow one.
+    """
+
+    bytes = 0
+
+    def __call__(self, command: psutil.Process) -> None:
+        with suppress(psutil.Error):  # it has just gone
+            self.bytes = max(self.bytes, sum(each.memory_info().rss for each in [command, *command.children()]))
+
+
+def run(folder: Path, bots: Bots, *options: str, watches: Sequence[Watch] = (), **keys: object) -> Run:
+    """A tournament in containers, timed as a whole command. The watches are called five times a second."""
     folder.mkdir(parents=True)
     file = {"sandbox": "docker", "seed": "the seed of the benchmarks", "bots": bots, **keys}
     (folder / "tournament.yaml").write_text(json.dumps(file))
-    started, peak = time.monotonic(), 0
+    started = time.monotonic()
     with (folder / "log").open("w") as log:
         process = psutil.Popen([ELEVATORS, "run", str(folder), *options], stdout=log, stderr=log)
         while True:
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
                 code = process.wait(0.2)
                 break
-            with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
-            watch()
+            for watch in watches:
+                watch(process)
     if code:
         sys.exit((folder / "log").read_text())
-    return Run(time.monotonic() - started, peak, folder / "results")
+    return Run(time.monotonic() - started, folder / "results")
 
 
 def warm_up(folder: Path, bots: Bots, **keys: Any) -> None:

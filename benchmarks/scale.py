@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import ELEVATORS, copies, run, warm_up
+from benchmarks.harness import ELEVATORS, PeakMemory, copies, run, warm_up
 from referee.model.programs import BotVersion
 from referee.model.settings import GameSettings, Tournament
 from referee.store import database
@@ -20,10 +20,10 @@ from referee.tournament.plan import sync_schedule
 def ten_times_the_games(scratch: Path) -> Iterator[str]:
     bots = copies("random", 4)
     warm_up(scratch, bots)
-    few, many = (run(scratch / str(games), bots, games=games) for games in (10_000, 100_000))
+    few = run(scratch / "few", bots, watches=[low := PeakMemory()], games=10_000)
+    many = run(scratch / "many", bots, watches=[high := PeakMemory()], games=100_000)
     yield f"10,000 and 100,000 games: {few.seconds:.0f} and {many.seconds:.0f} s, {many.seconds / few.seconds:.1f}x"
-    growth = many.peak_bytes / few.peak_bytes
-    yield f"peak memory: {few.peak_bytes >> 20} and {many.peak_bytes >> 20} MiB, {growth:.2f}x"
+    yield f"peak memory: {low.bytes >> 20} and {high.bytes >> 20} MiB, {high.bytes / low.bytes:.2f}x"
     yield f"stored: {(many.results / database.FILE_NAME).stat().st_size / 100_000:.0f} bytes a game"
 
 

@@ -2,13 +2,13 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import copies, run, warm_up
+from benchmarks.harness import PeakMemory, Watch, copies, run, warm_up
 from referee.model.settings import Limits
 from referee.sandbox.engine import Engine
 from referee.sandbox.interface import Meter
@@ -46,7 +46,7 @@ class _ContainerWatch:
         self.meters: dict[str, Meter] = {}
         self.alive = self.used_mb = self.possible_mb = 0
 
-    def __call__(self) -> None:
+    def __call__(self, command: psutil.Process) -> None:
         if time.monotonic() - self._looked < 3:
             return
         self._looked, used, possible = time.monotonic(), 0, 0
@@ -67,23 +67,23 @@ class _ProcessWatch:
     def __init__(self) -> None:
         self._looked, self.alive, self.used_mb = 0.0, 0, 0
 
-    def __call__(self) -> None:
+    def __call__(self, command: psutil.Process) -> None:
         if time.monotonic() - self._looked < 3:
             return
-        self._looked, used, processes = time.monotonic(), 0, psutil.Process().children(recursive=True)
+        self._looked, used, processes = time.monotonic(), 0, [command, *command.children(recursive=True)]
         for process in processes:
             with suppress(psutil.Error):  # it has just gone
                 used += process.memory_info().rss
         self.alive, self.used_mb = max(self.alive, len(processes)), max(self.used_mb, used >> 20)
 
 
-def _play_two_hundred(scratch: Path, sandbox: str, budget_mb: int, watch: Callable[[], None]) -> Iterator[str]:
-    keys = {"sandbox": sandbox, "games": 24, "tables_per_bot": 9}
-    done = run(scratch / "timed", copies("greedy", 200), "--memory-mb", str(budget_mb), watch=watch, **keys)
+def _play_two_hundred(scratch: Path, sandbox: str, budget_mb: int, watch: Watch) -> Iterator[str]:
+    keys, peak = {"sandbox": sandbox, "games": 24, "tables_per_bot": 9}, PeakMemory()
+    done = run(scratch / "timed", copies("greedy", 200), "--memory-mb", str(budget_mb), watches=[watch, peak], **keys)
     bots = done.bots().values()
     games, forfeits = sum(bot["games"] for bot in bots) // 4, sum(sum(bot["forfeits"].values()) for bot in bots)
     yield f"200 bots, {games:,} games, {forfeits} forfeits, in {done.seconds:.0f} s with --memory-mb {budget_mb}"
-    yield f"peak of the command and its workers: {done.peak_bytes >> 20} MiB"
+    yield f"peak of the command and its workers: {peak.bytes >> 20} MiB"
 
 
 def two_hundred_bots(scratch: Path) -> Iterator[str]:
