@@ -1,5 +1,6 @@
 import fcntl
 import functools
+import gc
 import os
 import shutil
 from contextlib import ExitStack
@@ -35,6 +36,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker("browser")
         if "shared" in item.fixturenames:
             item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk through every library that any test imports
 
 
 def pytest_runtest_setup(item):
