@@ -22,18 +22,19 @@ class Label(NamedTuple):
     page: str
 
 
-def labels(standings: Standings) -> list[Label]:
+def _labels(standings: Standings) -> list[Label]:
     return [Label(bot.rank, one_line(bot.name), f"{file_stem(bot.name)}.html") for bot in standings.bots]
 
 
 class Pages:
     def __init__(self, standings: Standings, analysis: Analysis | None, game_settings: GameSettings) -> None:
         self._standings, self._analysis = standings, analysis
+        self.labels = _labels(standings)
         self._shared = {
             "standings": standings,
             "game_settings": game_settings,
-            "labels": labels(standings),
-            "analysed_labels": labels(analysis.standings) if analysis else [],
+            "labels": self.labels,
+            "analysed_labels": _labels(analysis.standings) if analysis else [],
             "gaps": rank_confidence.gaps(standings),
         }
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from referee.report import replay_selection
 from referee.report.analysis import Analysis, analyse
 from referee.report.folder import replacing
-from referee.report.pages import Pages, labels
+from referee.report.pages import Pages
 from referee.report.rendering import BUNDLES, bundle, render
 from referee.report.replay_page import replay_page
 from referee.report.rules_page import rules_values
@@ -26,7 +26,7 @@ def write_report(store: Reader, standings: Standings, out: Path, analysis: Analy
         pages = Pages(standings, analysis, game_settings)
         _write(draft / "index.html", render("index.html", **pages.front()))
         _write(draft / "rules.html", render("rules.html", standings=standings, **rules_values(game_settings)))
-        for place, label in enumerate(labels(standings)):
+        for place, label in enumerate(pages.labels):
             _write(draft / "bots" / label.page, render("bot.html", **pages.bot(place)))
         replayed = [key for key, listed in analysis.games.items() if listed.has_page]
         for _, game in replay_selection.load_games(store, replayed):

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 from referee.model.settings import GameSettings, Tournament
 from referee.report.analysis import Analysis, analyse
+from referee.report.pages import Pages
 from referee.server.records import moment
 from referee.server.timer import Timer
 from referee.standings.compute import Standings, compute_standings
@@ -32,6 +34,10 @@ class Snapshot:
     analysis: Analysis | None  # which may be older
     game_settings: GameSettings
     is_finished: bool = False  # of a final
+
+    @cached_property
+    def pages(self) -> Pages:
+        return Pages(self.standings, self.analysis, self.game_settings)
 
 
 class LiveResults:

@@ -182,11 +182,16 @@ class SubmissionService:
 
     def troubles(self, caller: Caller) -> dict[str, BotTrouble]:
         """By the name of each of the entrant's bots whose version in play has been taken up."""
-        with open_registry(self.tournament) as registry, open_results(self.out) as store:
+        with open_registry(self.tournament) as registry:
             own = {
-                (bot.name, bot.submitted) for bot in registry.in_play() if fold(bot.owner or "") == fold(caller.entrant)
+                (entry.name, registry.versions(entry.name)[entry.version].content_hash)
+                for entry in registry.entries()
+                if entry.version and entry.belongs_to(caller.entrant)
             }
-            found = {}
+        found: dict[str, BotTrouble] = {}
+        if not own:  # as for most who wait in the queue, whose pages ask every few seconds
+            return found
+        with open_results(self.out) as store:
             for bot in (bot for bot in store.current_bots() if (bot.name, bot.content_hash) in own):
                 log = log_path(self.out, bot.name, bot.content_hash)
                 printed = log.read_bytes()[-_LOG_SHOWN:].decode(errors="ignore") if log.exists() else ""

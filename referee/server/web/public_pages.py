@@ -9,7 +9,6 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
-from referee.report.pages import Pages, labels
 from referee.report.rank_confidence import gaps
 from referee.report.replay_data import replay_data
 from referee.report.rules_page import rules_values
@@ -148,7 +147,7 @@ class PublicPages:
         return router
 
     def _bot_page(self, results: LiveResults, snapshot: Snapshot, page: str, common: dict[str, Any]) -> str:
-        place = next((at for at, label in enumerate(labels(snapshot.standings)) if label.page == page), None)
+        place = next((at for at, label in enumerate(snapshot.pages.labels) if label.page == page), None)
         if place is None:
             raise Refusal("not_found", "No such bot is in play. The standings list those that are.")
         shown_as, histories = snapshot.standings.bots[place].name, {}
@@ -162,7 +161,7 @@ class PublicPages:
                 if number or bot.current:
                     histories[f"version {number}" if number else ""] = store.rating_history(bot.id)
         versions = [(Version(v.number, moment(v.submitted)), histories.get(f"version {v.number}")) for v in entered]
-        values = Pages(snapshot.standings, snapshot.analysis, snapshot.game_settings).bot(place) | common
+        values = snapshot.pages.bot(place) | common
         return render(
             "live_bot.html", "../", chart=rating_chart(histories), versions=versions, playing=playing, **values
         )
@@ -189,9 +188,7 @@ def _too_close_to_call(standings: Standings) -> set[str]:
 
 
 def _front_page(snapshot: Snapshot, **common: Any) -> str:
-    return render(
-        "live_index.html", **Pages(snapshot.standings, snapshot.analysis, snapshot.game_settings).front(), **common
-    )
+    return render("live_index.html", **snapshot.pages.front(), **common)
 
 
 def _rules_page(snapshot: Snapshot, **_: Any) -> str:
