@@ -23,6 +23,7 @@ from referee.workers.start import Machines
 
 _LOOK_SECONDS = 0.5
 _STANDINGS_SECONDS, _REPORT_SECONDS = 1, 5
+_REPORT_PAUSES_IN_A_RUSH = 4  # so that uploads' checks take the report's share of the machine before the games'
 _RETRY_SECONDS = 15
 
 
@@ -53,13 +54,16 @@ class League:
         self._standings, self._report = Timer(_STANDINGS_SECONDS), Timer(_REPORT_SECONDS)
         self.state, self.live = LeagueState(), LiveResults(results.folder)
         self._looked = self._played = 0.0
+        self._is_rushed: Callable[[], bool] = lambda: False
         self._latest = self._planned = self._read_field()
         if problem := missing_anchor(self._latest.tournament):
             say(f"Warning: {problem}")
         self._plan(quietly=False)
         self._publish(with_report=True)
 
-    def keep_up(self) -> NoReturn:
+    def keep_up(self, is_rushed: Callable[[], bool]) -> NoReturn:
+        """`is_rushed` says whether several uploads wait for their checks."""
+        self._is_rushed = is_rushed
         while True:
             try:
                 self.state.is_playing = True
@@ -130,7 +134,7 @@ class League:
             self.state.add_games(played - self._played)
             self._played, self.state.stopped = played, None
         if self._standings.is_due():
-            self._publish(with_report=self._report.is_due())
+            self._publish(with_report=self._report.is_due(_REPORT_PAUSES_IN_A_RUSH if self._is_rushed() else 1))
 
     def _publish(self, with_report: bool) -> None:
         store = self._results.read()

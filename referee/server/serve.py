@@ -59,5 +59,5 @@ def serve_contest(
         say(f"Listening on {bound}{' with TLS' if tls else ''} for `submit` and `status`. Results are in {out}.")
         if contest.deadline:
             say(f"Entries {'closed' if contest.closed else 'close'} at {contest.deadline.isoformat(' ')}.")
-        league.keep_up()
+        league.keep_up(lambda: len(queue.waiting()) > 1)
     raise AssertionError("the league never returns")

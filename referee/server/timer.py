@@ -1,21 +1,24 @@
 """Keep a recurring job to a small share of the time."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
 class Timer:
     """Says when a recurring job is due: after a pause of its own, or of ten times what the job took."""
 
-    def __init__(self, pause: float) -> None:
-        self._pause, self._due = pause, 0.0
+    def __init__(self, pause: float, now: Callable[[], float] = time.monotonic) -> None:
+        self._pause, self._now = pause, now
+        self._ended = self._rest = 0.0
 
-    def is_due(self) -> bool:
-        return time.monotonic() > self._due
+    def is_due(self, pauses: int = 1) -> bool:
+        """Whether so many such pauses have passed."""
+        return self._now() > self._ended + pauses * self._rest
 
     @contextmanager
     def timing(self) -> Iterator[None]:
-        started = time.monotonic()
+        started = self._now()
         yield
-        self._due = time.monotonic() + max(self._pause, 10 * (time.monotonic() - started))
+        self._ended = self._now()
+        self._rest = max(self._pause, 10 * (self._ended - started))
