@@ -183,11 +183,7 @@ class SubmissionService:
     def troubles(self, caller: Caller) -> dict[str, BotTrouble]:
         """By the name of each of the entrant's bots whose version in play has been taken up."""
         with open_registry(self.tournament) as registry:
-            own = {
-                (entry.name, registry.versions(entry.name)[entry.version].content_hash)
-                for entry in registry.entries()
-                if entry.version and entry.belongs_to(caller.entrant)
-            }
+            own = {(bot.name, bot.submitted) for bot in registry.in_play(caller.entrant)}
         found: dict[str, BotTrouble] = {}
         if not own:  # as for most who wait in the queue, whose pages ask every few seconds
             return found

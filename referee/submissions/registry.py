@@ -91,8 +91,10 @@ class Registry:
         where = str(self.content_path(version.content_hash).resolve())
         return BotSpec(entry.name, kind, where, entry.owner, submitted=version.content_hash)
 
-    def in_play(self) -> list[BotSpec]:
-        return [self.spec(entry, self.versions(entry.name)[entry.version]) for entry in self.entries() if entry.version]
+    def in_play(self, entrant: str | None = None) -> list[BotSpec]:
+        """Everybody's bots, or one entrant's."""
+        entries = [entry for entry in self.entries() if entrant is None or entry.belongs_to(entrant)]
+        return [self.spec(entry, self.versions(entry.name)[entry.version]) for entry in entries if entry.version]
 
     def enter(self, name: str, owner: str | None, kind: Kind, content_hash: str, origin_hash: str) -> int:
         """Put this content in play under the name, and return its version. The caller holds the transaction."""
