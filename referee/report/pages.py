@@ -29,13 +29,13 @@ def _labels(standings: Standings) -> list[Label]:
 class Pages:
     def __init__(self, standings: Standings, analysis: Analysis | None, game_settings: GameSettings) -> None:
         self._standings, self._analysis = standings, analysis
-        self.labels = _labels(standings)
+        self.labels, self.gaps = _labels(standings), rank_confidence.gaps(standings)
         self._shared = {
             "standings": standings,
             "game_settings": game_settings,
             "labels": self.labels,
             "analysed_labels": _labels(analysis.standings) if analysis else [],
-            "gaps": rank_confidence.gaps(standings),
+            "gaps": self.gaps,
         }
 
     def front(self) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
-from referee.report.rank_confidence import gaps
 from referee.report.replay_data import replay_data
 from referee.report.rules_page import rules_values
 from referee.server.game_lists import current_id, list_games
@@ -21,7 +20,6 @@ from referee.server.web.game_filter import Filter
 from referee.server.web.rating_chart import rating_chart
 from referee.server.web.rendering import Prepared, asset, render
 from referee.server.web.starter import starter_zip
-from referee.standings.compute import Standings
 from referee.store.reader import open_results
 from referee.submissions.registry import open_registry
 from referee.util.errors import BadInput
@@ -179,12 +177,12 @@ def _common(snapshot: Snapshot, contest: Contest, has_final: bool) -> dict[str, 
         "is_finished": snapshot.is_finished,
         "contest": contest,
         "has_final": has_final,
-        "close": _too_close_to_call(snapshot.standings) if snapshot.is_finished else set(),
+        "close": _too_close_to_call(snapshot) if snapshot.is_finished else set(),
     }
 
 
-def _too_close_to_call(standings: Standings) -> set[str]:
-    return {name for above, gap in gaps(standings).items() if gap.close for name in (above, gap.next.name)}
+def _too_close_to_call(snapshot: Snapshot) -> set[str]:
+    return {name for above, gap in snapshot.pages.gaps.items() if gap.close for name in (above, gap.next.name)}
 
 
 def _front_page(snapshot: Snapshot, **common: Any) -> str:
