@@ -11,6 +11,7 @@ import psutil
 from benchmarks.harness import PeakMemory, Watch, copies, run, warm_up
 from referee.model.settings import Limits
 from referee.sandbox.engine import Engine
+from referee.sandbox.freezer import Freezer, container_freezer
 from referee.sandbox.interface import Meter
 from referee.sandbox.meters import container_meter
 from referee.util.errors import HostError
@@ -44,6 +45,7 @@ class _ContainerWatch:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._looked = engine, 0.0
         self.meters: dict[str, Meter] = {}
+        self._freezers: dict[str, Freezer | None] = {}
         self.alive = self.used_mb = self.possible_mb = 0
 
     def __call__(self, command: psutil.Process) -> None:
@@ -53,10 +55,12 @@ class _ContainerWatch:
         containers = self._engine.api.containers(filters={"label": "elevators.yard"})
         for container in containers:
             with suppress(HostError):  # it has just gone
-                if container["Id"] not in self.meters:
-                    self.meters[container["Id"]] = container_meter(self._engine, container["Id"])
-                mb = (self.meters[container["Id"]].paused_memory() or 0) >> 20
-                used, possible = used + mb, possible + (mb if container["State"] == "paused" else Limits.memory_mb)
+                if (name := container["Id"]) not in self.meters:
+                    self._freezers[name] = container_freezer(self._engine, name)
+                    self.meters[name] = container_meter(self._engine, name)
+                mb, freezer = (self.meters[name].paused_memory() or 0) >> 20, self._freezers[name]
+                is_paused = freezer.is_frozen() if freezer else container["State"] == "paused"
+                used, possible = used + mb, possible + (mb if is_paused else Limits.memory_mb)
         self.alive = max(self.alive, len(containers))
         self.used_mb, self.possible_mb = max(self.used_mb, used), max(self.possible_mb, possible)
 

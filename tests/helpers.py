@@ -16,6 +16,7 @@ import pytest
 import yaml
 
 from referee.cli.app import invoke
+from referee.sandbox.freezer import container_freezer
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = [sys.executable, "-m", "referee"]
@@ -115,6 +116,11 @@ def write_waiting_bot(folder):
 
 
 WAITING_LIMITS = {"wall_s": 600}
+
+
+def is_paused(engine, container):
+    freezer = container_freezer(engine, container["Id"])
+    return freezer.is_frozen() if freezer else engine.api.inspect_container(container)["State"]["Paused"]
 
 
 def release(engine, container):

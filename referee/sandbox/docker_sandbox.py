@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 from docker.errors import APIError
@@ -14,6 +15,7 @@ from elevators.wire import ADDRESS_VARIABLE
 from referee.model.programs import Program, SandboxSpec
 from referee.sandbox.container import SOCKET_FOLDER, Container
 from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.freezer import Freezer, container_freezer
 from referee.sandbox.interface import CannotStart, Exit, Meter, Route
 from referee.sandbox.log import Log
 from referee.sandbox.meters import CgroupMeter, container_meter
@@ -29,6 +31,9 @@ class DockerSandbox:
         self, run_dir: RunDirectory, sandbox: SandboxSpec, program: Program, route: Route, memory_mb: int
     ) -> None:
         self._paused = False
+        self._frozen_by: Freezer | None = None
+        # Other runtimes have their own ways to pause, and Podman may note a frozen cgroup and miss its thaw.
+        self._may_freeze = not (sandbox.runtime or sandbox.gvisor or sandbox.podman)
         self._relay: Relay | None = None
         environment, mounts = {OPTIONS_VARIABLE: program.options or "{}"}, list[Mount]()
 
@@ -131,18 +136,33 @@ class DockerSandbox:
             events = self._engine.api.events(since=int(finished) - 60, until=f"{now:.6f}", filters=filters, decode=True)
             return {event["Action"] for event in events}
 
+    @cached_property
+    def _freezer(self) -> Freezer | None:
+        return container_freezer(self._engine, self._container.id) if self._may_freeze else None
+
     def pause(self) -> None:
-        if not self._paused:
+        if self._paused:
+            return
+        if self._freezer and self._freezer.freeze():
+            self._frozen_by = self._freezer
+        else:
             with engine_errors():
                 self._engine.api.pause(self._container.id)
-            self._paused = True
+        self._paused = True
 
     def resume(self) -> None:
-        if self._paused:
-            self._look_at_memory_events()
+        if not self._paused:
+            return
+        self._look_at_memory_events()
+        if self._frozen_by:
+            self._frozen_by.thaw()
+        else:
             with engine_errors():
                 self._engine.api.unpause(self._container.id)
-            self._paused = False
+        self._paused, self._frozen_by = False, None
 
     def close(self) -> None:
+        if self._frozen_by:  # on cgroup v1 it cannot die until then, and runc before 1.1 would wait for ever
+            with suppress(HostError):
+                self._frozen_by.thaw()
         self._cleanup.close()

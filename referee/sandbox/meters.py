@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from referee.sandbox.cgroups import ROOT, V2, cgroup_folders, read_membership
 from referee.sandbox.engine import Engine, engine_errors
 from referee.sandbox.interface import Meter
 from referee.sandbox.memory_events import MemoryEvents
@@ -104,31 +105,19 @@ def _held_bytes(stat: Mapping[str, Any]) -> int:
     return sum(int(stat.get(key, 0)) for key in ("rss", "anon", "shmem"))
 
 
-def cgroup_meter(membership: str, container: str, root: Path = Path("/sys/fs/cgroup")) -> CgroupMeter | None:
-    """A meter on the container's cgroup, if that can be read.
-
-    `membership` is a /proc/PID/cgroup. With a remote engine that PID is a stranger's, and the id is not in it.
-    """
-    groups: dict[str, Path] = {}
-    for line in membership.splitlines():
-        _, controllers, path = line.split(":", 2)
-        if container in path:
-            groups |= {name: root / controllers / path.lstrip("/") for name in controllers.split(",")}
+def cgroup_meter(membership: str, container: str, root: Path = ROOT) -> CgroupMeter | None:
+    """A meter on the container's cgroup, if that can be read. `membership` is a /proc/PID/cgroup."""
+    groups = cgroup_folders(membership, container, root)
     with suppress(OSError, ValueError):
         if "cpuacct" in groups:
             return CgroupMeter(groups["cpuacct"], groups.get("memory", groups["cpuacct"]), version=1)
-        if "" in groups:
+        if V2 in groups:
             # Podman runs it in a child of the group that bears its id. Both have the limit, and both go with it.
-            own = groups[""]
+            own = groups[V2]
             outermost = [group for group in (own, *own.parents) if container in group.name][-1]
             return CgroupMeter(own, own, version=2, memory_events=MemoryEvents(outermost))
     return None
 
 
 def container_meter(engine: Engine, container: str) -> Meter:
-    with engine_errors():
-        pid = engine.api.inspect_container(container)["State"]["Pid"]
-    with suppress(OSError):
-        if meter := cgroup_meter(Path(f"/proc/{pid}/cgroup").read_text(), container):
-            return meter
-    return StatsMeter(engine, container)
+    return cgroup_meter(read_membership(engine, container), container) or StatsMeter(engine, container)

@@ -10,6 +10,7 @@ import psutil
 from elevators.wire import ADDRESS_VARIABLE
 from referee.model.programs import SandboxSpec
 from referee.sandbox.engine import Engine, engine_errors
+from referee.sandbox.freezer import container_freezer
 from referee.sandbox.run_directory import FOLDER_VARIABLE, HOST_LABEL, RUN_DIRECTORY_LABEL, is_abandoned, parent_folder
 from referee.util.errors import HostError
 
@@ -46,6 +47,9 @@ def _remove_from_engine(engine: Engine) -> None:
     with engine_errors():
         for container in engine.api.containers(all=True, filters=ours):
             if is_abandoned(Path(container["Labels"].get(RUN_DIRECTORY_LABEL, ""))):
+                with suppress(HostError):
+                    if container["State"] == "running" and (freezer := container_freezer(engine, container["Id"])):
+                        freezer.thaw()  # the engine does not know that it may be frozen
                 with suppress(HostError), engine_errors():
                     engine.api.remove_container(container["Id"], force=True, v=True)
         for volume in engine.api.volumes(filters=ours)["Volumes"] or ():

@@ -21,6 +21,7 @@ from tests.helpers import (
     WAITING_LIMITS,
     elevators,
     export,
+    is_paused,
     play,
     release,
     samples,
@@ -98,9 +99,7 @@ def test_a_cluster_plays_a_local_runs_games_even_if_a_worker_is_killed(tmp_path,
         doomed.send_signal(signal.SIGKILL)
         for container in cluster.containers(engine):
             if f"-{lasting.pid}-" in container["Labels"]["elevators.yard"]:
-                wait_until(
-                    lambda id=container["Id"]: not engine.api.inspect_container(id)["State"]["Paused"], "its unit"
-                )
+                wait_until(lambda container=container: not is_paused(engine, container), "its unit")
                 release(engine, container)
         said = run.communicate(timeout=180)[0]
         assert run.returncode == 0, said
