@@ -16,8 +16,10 @@ class Hangup(Exception):
 
 class Connection(Protocol):
     speaks_lines: bool
-    hung_up: bool
     may_be_in_game_over: bool  # it was told of ended games, owed no answer, and has not made a move since
+
+    @property
+    def hung_up(self) -> bool: ...
 
     @property
     def is_writing(self) -> bool:

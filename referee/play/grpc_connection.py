@@ -1,96 +1,96 @@
-"""The referee's end of one bot's stream: a gRPC server on a socket of the bot's own."""
+"""The referee's end of one bot's gRPC stream, on a socket of the bot's own.
 
-import queue
+It serves the one method over h2, and not with grpcio, whose server cannot cap connections, cannot tell a message that
+is too large from a hang-up, and cannot pass a stream to another process. The framing is that of
+https://github.com/grpc/grpc/blob/master/doc/PROTOCOL-HTTP2.md
+"""
+
+import select
 import shutil
+import socket
+import struct
 import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-import grpc
 from google.protobuf.message import DecodeError
+from h2.events import DataReceived, Event, RequestReceived, StreamEnded, StreamReset
 
 from elevators._proto import arena_pb2 as pb
 from elevators.wire import MAX_MESSAGE_BYTES
 from referee.play.connection import Hangup, oversized
 from referee.play.failures import Failure
-from referee.play.socket_limiter import SocketLimiter
+from referee.play.http2_socket import Http2Socket
+
+MAX_CONNECTIONS = 8  # over a bot's life
+_FRAMING_BYTES = 128 << 10
+_OFF_TURN_SECONDS = 1.0  # between looks at a bot that owes no answer, as it may be dialling or pinging
+_PREFIX = struct.Struct(">?I")  # of each message: whether it is compressed, and its size
+(_METHOD,) = pb.DESCRIPTOR.services_by_name["Referee"].methods
+_PATH = f"/{_METHOD.containing_service.full_name}/{_METHOD.name}"
+_RESPONSE = [(":status", "200"), ("content-type", "application/grpc"), ("grpc-accept-encoding", "identity")]
+_OK = [("grpc-status", "0")]
+_RESOURCE_EXHAUSTED = [("grpc-status", "8"), ("grpc-message", "a bot has one stream for its whole life")]
+_UNIMPLEMENTED = [("grpc-status", "12"), ("grpc-message", f"the referee's only method is {_PATH}")]
 
 
 class GrpcConnection:
+    """Whoever waits for the bot does the reading and writing. At other times a thread looks in now and then."""
+
     speaks_lines = is_writing = may_be_in_game_over = False
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.address = folder / "referee.sock"  # the bot sees this folder, and nothing else is in it
-        self._inner = folder.with_suffix(".sock")
-        self._flooded = self._dialled = self._is_ready = False
-        self.hung_up = False
-        self._first = threading.Lock()
-        self._inbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        options = [
-            ("grpc.max_receive_message_length", -1),  # the limiter caps it, and can say that it did
-            ("grpc.max_concurrent_streams", 1),
-            ("grpc.compression_enabled_algorithms_bitset", 1),  # none, as a small message could inflate to any size
-            # Never. With any other value, gRPC also drops a paused bot that leaves a ping unanswered for a minute.
-            ("grpc.keepalive_time_ms", 2**31 - 1),
-        ]
-        # Not the generated servicer: there, bytes that do not parse look like a hang-up, and the fault must say which.
-        (method,) = pb.DESCRIPTOR.services_by_name["Referee"].methods
-        handlers: dict[str, Any] = {method.name: grpc.stream_stream_rpc_method_handler(self._play)}
-        service = grpc.method_handlers_generic_handler(method.containing_service.full_name, handlers)
-        self._threads = ThreadPoolExecutor(1)
-        self._server = grpc.server(self._threads, [service], options=options, maximum_concurrent_rpcs=1)
-        try:
-            self._server.add_insecure_port(f"unix:{self._inner}")
-        except RuntimeError as error:
-            raise OSError(f"cannot listen on {self._inner}") from error
-        self._server.start()
-        self._limiter = SocketLimiter(self.address, self._inner, self._flood)
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(str(self.address))
+        self.address.chmod(0o666)
+        self._listener.listen(MAX_CONNECTIONS)
+        self._listener.setblocking(False)
+        self._clients: list[Http2Socket] = []
+        self._player: Http2Socket | None = None  # the client that has the stream
+        self._stream = 0
+        self._inbox, self._welcome = bytearray(), b""
+        self._room = MAX_MESSAGE_BYTES + _FRAMING_BYTES  # what may yet be read before the next request
+        self._has_ended = self._is_ready = False
+        self._lock, self._stopped = threading.Lock(), threading.Event()
+        threading.Thread(target=self._serve_off_turn, daemon=True).start()
 
-    def _play(self, messages: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
-        """Serve the bot's stream.
-
-        Reads one message for each that it sends, so whatever else a bot sends waits in a bounded buffer.
-        """
-        if not self._first.acquire(blocking=False):
-            context.abort(grpc.StatusCode.FAILED_PRECONDITION, "a bot has one stream for its whole life")
-        self._dialled = True
-        context.add_callback(self._hang_up)
-        with suppress(StopIteration, grpc.RpcError):
-            while (message := self._outbox.get()) is not None:
-                yield message
-                self._inbox.put(next(messages))
-        self._hang_up()
-
-    def _flood(self) -> None:
-        self._flooded = True
-        self._hang_up()
-
-    def _hang_up(self) -> None:
-        self.hung_up = True
-        self._inbox.put(None)
-        self._outbox.put(None)
+    @property
+    def hung_up(self) -> bool:
+        with self._lock:
+            self._serve(0)
+            return self._has_ended
 
     def send(self, message: pb.RefereeMessage) -> None:
-        self._limiter.renew()
-        self._outbox.put(message.SerializeToString())
+        body = message.SerializeToString()
+        data = _PREFIX.pack(False, len(body)) + body
+        with self._lock:
+            if self._has_ended:
+                return
+            # A bot that sends ahead, or does not read, gets less room: what we hold for it stays bounded.
+            held = len(self._inbox) + sum([client.bytes_unsent for client in self._clients])
+            self._room = MAX_MESSAGE_BYTES + _FRAMING_BYTES - held
+            if self._player is None:
+                self._welcome = data
+            else:
+                self._player.add_body(self._stream, data)
+                self._player.write()
 
     def has_message(self) -> bool:
-        return not self._inbox.empty()
+        with self._lock:
+            self._serve(0)
+            return self._has_news()
 
     def receive(self, timeout: float) -> pb.BotMessage | None:
-        try:
-            message = self._inbox.get(timeout=timeout)
-        except queue.Empty:
-            return None
-        if message is None:
-            raise oversized() if self._flooded else Hangup
-        if len(message) > MAX_MESSAGE_BYTES:
-            raise oversized()
+        deadline = time.monotonic() + timeout
+        with self._lock:
+            while not self._has_news():
+                if (left := deadline - time.monotonic()) < 0:
+                    return None
+                self._serve(left)
+            message = self._take_message()
         self._is_ready = True
         try:
             return pb.BotMessage.FromString(message)
@@ -98,12 +98,88 @@ class GrpcConnection:
             raise Failure("protocol", "it sent bytes that are not a BotMessage") from None
 
     def describe_silence(self) -> str:
-        return "" if self._is_ready else "it never sent Ready" if self._dialled else "it never dialled the referee"
+        return "" if self._is_ready else "it never sent Ready" if self._player else "it never dialled the referee"
 
     def close(self) -> None:
-        self._hang_up()
-        self._limiter.close()
-        self._server.stop(0)
-        self._threads.shutdown(wait=False)
-        self._inner.unlink(missing_ok=True)
+        self._stopped.set()
+        with self._lock:
+            self._has_ended = True
+            self._listener.close()
+            for client in self._clients:
+                client.close()
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _next_size(self) -> int:
+        """The size of the message that has begun to arrive, or 0 while that is unknown."""
+        return _PREFIX.unpack_from(self._inbox)[1] if len(self._inbox) >= _PREFIX.size else 0
+
+    def _has_news(self) -> bool:
+        size = self._next_size()
+        return self._has_ended or size > MAX_MESSAGE_BYTES or len(self._inbox) >= _PREFIX.size + size
+
+    def _take_message(self) -> bytes:
+        end = _PREFIX.size + self._next_size()
+        if self._next_size() > MAX_MESSAGE_BYTES or self._room < 0:
+            raise oversized()
+        if len(self._inbox) < end:
+            raise Hangup
+        if self._inbox[0]:  # a small message could inflate to any size
+            raise Failure("protocol", "it sent a compressed message")
+        message = bytes(self._inbox[_PREFIX.size : end])
+        del self._inbox[:end]
+        return message
+
+    def _serve_off_turn(self) -> None:
+        while not self._stopped.wait(_OFF_TURN_SECONDS):
+            with self._lock:
+                self._serve(0)
+
+    def _serve(self, timeout: float) -> None:
+        """Wait until a socket is ready, but no longer than this, and do what it is ready for. The lock is held."""
+        if self._has_ended:
+            return
+        clients = {client.socket.fileno(): client for client in self._clients if client.is_open}
+        poll = select.poll()
+        for number, client in clients.items():
+            poll.register(number, select.POLLIN | select.POLLOUT * client.waits_for_room)
+        if len(self._clients) < MAX_CONNECTIONS:
+            poll.register(self._listener, select.POLLIN)
+        for number, _ in poll.poll(timeout * 1000):
+            if number in clients:
+                self._exchange_with(clients[number])
+            else:
+                self._accept()
+
+    def _accept(self) -> None:
+        with suppress(BlockingIOError, ConnectionError):
+            self._clients.append(Http2Socket(self._listener.accept()[0]))
+        if len(self._clients) == MAX_CONNECTIONS:
+            self._listener.close()
+
+    def _exchange_with(self, client: Http2Socket) -> None:
+        before = client.bytes_read
+        for event in client.read():
+            self._handle(client, event)
+        client.write()
+        self._room -= client.bytes_read - before
+        self._has_ended |= self._room < 0 or (client is self._player and not client.is_open)
+
+    def _handle(self, client: Http2Socket, event: Event) -> None:
+        if isinstance(event, RequestReceived):
+            self._begin_call(client, event)
+        elif client is self._player and getattr(event, "stream_id", None) == self._stream:
+            if isinstance(event, DataReceived):
+                self._inbox += event.data
+            elif isinstance(event, StreamEnded | StreamReset):
+                self._has_ended = True
+                client.add_headers(self._stream, _OK, is_last=True)
+
+    def _begin_call(self, client: Http2Socket, call: RequestReceived) -> None:
+        if (b":path", _PATH.encode()) not in call.headers:
+            client.add_headers(call.stream_id, _RESPONSE + _UNIMPLEMENTED, is_last=True)
+        elif self._player:
+            client.add_headers(call.stream_id, _RESPONSE + _RESOURCE_EXHAUSTED, is_last=True)
+        else:
+            self._player, self._stream = client, call.stream_id
+            client.add_headers(self._stream, _RESPONSE)
+            client.add_body(self._stream, self._welcome)

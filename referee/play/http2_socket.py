@@ -1,0 +1,95 @@
+"""The server's end of one HTTP/2 connection. It never blocks, and has no thread: its owner polls the socket."""
+
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from h2.config import H2Configuration
+from h2.connection import H2Connection
+from h2.events import DataReceived, Event
+from h2.exceptions import ProtocolError
+
+Headers = Sequence[tuple[str, str]]
+_READ_BYTES = 1 << 16
+
+
+class _Server(H2Connection):
+    def _receive_goaway_frame(self, frame: Any) -> tuple[list[Any], list[Event]]:
+        """h2 would stop at once, but a client that is shutting down may still finish its streams (RFC 9113, 6.8)."""
+        return [], []
+
+
+class Http2Socket:
+    def __init__(self, accepted: socket.socket) -> None:
+        self.socket = accepted
+        self.socket.setblocking(False)
+        self.is_open = True
+        self.bytes_read = 0
+        # Clients name a unix socket's authority in all sorts of ways.
+        self._h2 = _Server(H2Configuration(client_side=False, validate_inbound_headers=False))
+        self._h2.initiate_connection()
+        self._stream, self._body = 0, b""  # what waits for the client's flow control
+        self._frames = b""  # what waits for room in the socket
+        self.write()
+
+    @property
+    def waits_for_room(self) -> bool:
+        return bool(self._frames)
+
+    @property
+    def bytes_unsent(self) -> int:
+        return len(self._body) + len(self._frames)
+
+    def read(self) -> list[Event]:
+        """What has arrived. The connection closes if the client has gone, or speaks no HTTP/2."""
+        try:
+            if data := self.socket.recv(_READ_BYTES):
+                self.bytes_read += len(data)
+                events = self._h2.receive_data(data)
+                for event in events:
+                    if isinstance(event, DataReceived):
+                        self._h2.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
+                return events
+        except BlockingIOError:
+            return []
+        except Exception:  # h2 and hpack let more than ProtocolError out on bytes that make no sense
+            pass
+        self.close()
+        return []
+
+    def add_headers(self, stream: int, headers: Headers, is_last: bool = False) -> None:
+        with suppress(ProtocolError):  # the client has cancelled the stream
+            self._h2.send_headers(stream, headers, end_stream=is_last)
+
+    def add_body(self, stream: int, data: bytes) -> None:
+        """Queue data for the one stream that has any."""
+        self._stream, self._body = stream, self._body + data
+
+    def write(self) -> None:
+        """Send as much as the client will take now."""
+        if not self.is_open:
+            return
+        try:
+            self._frame_body()
+        except ProtocolError:  # the stream is closed
+            self._body = b""
+        self._frames += self._h2.data_to_send()
+        try:
+            if self._frames:
+                self._frames = self._frames[self.socket.send(self._frames) :]
+        except BlockingIOError:
+            pass
+        except OSError:  # it has gone, but what it sent before that is still to be read
+            self._body = self._frames = b""
+
+    def _frame_body(self) -> None:
+        if self._body:
+            room, size = max(0, self._h2.local_flow_control_window(self._stream)), self._h2.max_outbound_frame_size
+            ready, self._body = self._body[:room], self._body[room:]
+            for start in range(0, len(ready), size):
+                self._h2.send_data(self._stream, ready[start : start + size])
+
+    def close(self) -> None:
+        self.is_open = False
+        self.socket.close()
