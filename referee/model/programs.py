@@ -53,3 +53,17 @@ class SandboxSpec:
     gvisor: bool = False
     podman: bool = False
     selinux: bool = False
+    api_version: str = ""  # the engine's
+
+    @property
+    def is_plain_docker(self) -> bool:
+        """Whether a container is just processes in a cgroup, which we may freeze and move without the engine.
+
+        Other runtimes have their own ways, and Podman keeps its own record of a container's state.
+        """
+        return self.kind == "docker" and not (self.runtime or self.gvisor or self.podman)
+
+    @property
+    def can_hand_over(self) -> bool:
+        """Whether a paused bot can pass from one worker to another."""
+        return self.is_plain_docker and not self.relay

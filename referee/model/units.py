@@ -48,4 +48,5 @@ class UnitResult:
     stats: tuple[BotStats, ...]  # by program
     worker: str = ""
     warm_bots: frozenset[str] = frozenset()  # the names of those that are alive on that worker afterwards
+    handover_address: str = ""  # where other workers of its machine can ask for them
     pace_ms: float | None = None  # a cluster worker's: see workers/pace.py

@@ -1,6 +1,7 @@
 """A worker's live bots. They outlast a unit, paused while they are not seated, as many as fit in memory."""
 
 import math
+import threading
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
@@ -27,6 +28,10 @@ _REMOVALS_AT_ONCE = 8
 _WAITING_MOVES = 0.5  # of `move_ms`, that waiting for others may cost a bot under a runtime before it is paused
 
 
+# Gives those of these programs that other workers have paused under these settings, detached.
+TakeOver = Callable[[Collection[Program], GameSettings], Iterable[tuple[Program, RunningBot]]]
+
+
 class PoolLimits(NamedTuple):
     """What a pool may hold. A running bot counts at its memory limit, and a paused one, which cannot grow, as it is."""
 
@@ -35,6 +40,8 @@ class PoolLimits(NamedTuple):
 
 
 class BotPool:
+    """One thread uses it. Another may call `give_up`, so whatever looks through the bots holds the lock."""
+
     def __init__(
         self,
         sandbox: SandboxSpec,
@@ -42,12 +49,13 @@ class BotPool:
         raise_if_cancelled: Callable[[], None] = lambda: None,
     ) -> None:
         self._spec, self.limits, self._raise_if_cancelled = sandbox, limits, raise_if_cancelled
-        self._run_dir = RunDirectory()
+        self._run_dir, self._lock = RunDirectory(), threading.RLock()
+        self.folder = self._run_dir.path
+        self.take_over: TakeOver = lambda programs, game_settings: ()
         self._bots: dict[Program, RunningBot] = {}
         self._paused_mb: dict[Program, float] = {}
         self._successors: dict[Program, RunningBot] = {}
         self._game_settings = GameSettings()
-        self._units_met: dict[Program, set[bytes]] = {}  # by each live process, as their first games' seeds
         self._unit, self._units = b"", 0
         self._seated: Collection[Program] = ()
         self._last_seated: dict[Program, int] = {}  # as a count of units
@@ -59,31 +67,53 @@ class BotPool:
             self.clear()
             self.games_at_once.clear()
             self._game_settings = unit.game_settings
-        self._unit, self._seated = unit.scheduled_games[0].seed, programs
-        self._units += 1
+        self._unit, self._units = unit.scheduled_games[0].seed, self._units + 1
         self._last_seated |= dict.fromkeys(programs, self._units)
-        for program in programs:  # no process meets a deal twice, even when a unit is played again
-            if unit.repeats_deals or self._unit in self._units_met.get(program, ()):
-                self.discard(program)
         self.pause_all(but=programs)
+        if not unit.repeats_deals:
+            self._adopt([program for program in programs if program not in self._bots])
+        for program in programs:  # no process meets a deal twice, even when a unit is played again
+            if (bot := self._bots.get(program)) and (unit.repeats_deals or self._unit in bot.units_met):
+                self.discard(program)
         self.make_room()
         for program in programs:
             if bot := self._bots.get(program):
                 self._paused_mb.pop(program, None)
                 bot.sandbox.resume()
                 bot.stopwatch.reset()
-                self._units_met[program].add(self._unit)
+                bot.units_met.add(self._unit)
+
+    def _adopt(self, programs: Collection[Program]) -> None:
+        for program, bot in self.take_over(programs, self._game_settings):
+            self._bots[program] = bot
+            with suppress(HostError):
+                bot.attach(partial(self._while_waiting_for, program), self._spec.core)
+                if not bot.hung_up:
+                    continue
+            self.discard(program)
+
+    def give_up(self, programs: Iterable[Program], game_settings: GameSettings) -> dict[Program, RunningBot]:
+        """Let go of those of these that are paused here, for another worker to take over."""
+        given = {}
+        with self._lock:
+            for program in programs if game_settings == self._game_settings else ():
+                is_spare = program in self._paused_mb and program not in self._seated
+                if is_spare and (bot := self._bots.get(program)) and bot.can_hand_over:
+                    given[program] = bot
+                    self._forget(program)
+        return given
 
     def make_room(self, extra: int = 0) -> bool:
         """Remove paused bots until the running ones and so many more fit, and return whether they do."""
-        spare = {program: mb for program, mb in self._paused_mb.items() if program not in self._seated}
-        running = len({*self._seated, *self._bots} - spare.keys()) + len(self._successors) + extra
-        free_mb = self.limits.memory_mb - running * self._game_settings.limits.memory_mb
-        fits = free_mb >= 0 and running <= self.limits.bots
-        if fits or not extra:  # a table is played whatever the budget, but no bot is given up for an extra in vain
-            while spare and (sum(spare.values()) > free_mb or running + len(spare) > self.limits.bots):
-                del spare[program := self._least_needed(spare)]
-                self.discard(program)
+        with self._lock:
+            spare = {program: mb for program, mb in self._paused_mb.items() if program not in self._seated}
+            running = len({*self._seated, *self._bots} - spare.keys()) + len(self._successors) + extra
+            free_mb = self.limits.memory_mb - running * self._game_settings.limits.memory_mb
+            fits = free_mb >= 0 and running <= self.limits.bots
+            if fits or not extra:  # a table is played whatever the budget, but no bot is given up for an extra in vain
+                while spare and (sum(spare.values()) > free_mb or running + len(spare) > self.limits.bots):
+                    del spare[program := self._least_needed(spare)]
+                    self.discard(program)
         return fits
 
     def _least_needed(self, programs: Collection[Program]) -> Program:
@@ -96,20 +126,25 @@ class BotPool:
         return by_age[0 if has_finished else -1]
 
     def pause_all(self, but: Collection[Program] = ()) -> None:
-        limit_mb = self._game_settings.limits.memory_mb
-        for program, bot in list(self._bots.items()):
-            try:
-                if bot.hung_up:  # between units, where it costs no game
+        with self._lock:
+            self._seated = but
+            for program, bot in list(self._bots.items()):
+                try:
+                    if bot.hung_up:  # between units, where it costs no game
+                        self.discard(program)
+                    elif program not in but and program not in self._paused_mb:
+                        self._pause(program, bot)
+                except HostError:
                     self.discard(program)
-                elif program not in but and program not in self._paused_mb:
-                    bot.sandbox.pause()
-                    used = bot.sandbox.meter.paused_memory()
-                    self._paused_mb[program] = limit_mb if used is None else min(limit_mb, used / 2**20 + _UPKEEP_MB)
-            except HostError:
-                self.discard(program)
+
+    def _pause(self, program: Program, bot: RunningBot) -> None:
+        bot.sandbox.pause()
+        used, limit_mb = bot.sandbox.meter.paused_memory(), self._game_settings.limits.memory_mb
+        self._paused_mb[program] = limit_mb if used is None else min(limit_mb, used / 2**20 + _UPKEEP_MB)
 
     def names(self) -> frozenset[str]:
-        return frozenset(program.name for program in self._bots)
+        with self._lock:
+            return frozenset(program.name for program in self._bots)
 
     def running(self, program: Program) -> RunningBot | None:
         return self._bots.get(program)
@@ -121,7 +156,7 @@ class BotPool:
             self._bots[program] = successor or self._start(program)
         except CannotStart as error:
             raise Failure("startup", str(error)) from None
-        self._units_met[program] = {self._unit}
+        self._bots[program].units_met.add(self._unit)
         return self._bots[program]
 
     def start_successor(self, program: Program) -> None:
@@ -171,21 +206,26 @@ class BotPool:
         return DockerSandbox(self._run_dir, self._spec, program, route, memory_mb)
 
     def discard(self, program: Program) -> None:
-        self._units_met.pop(program, None)
-        self._paused_mb.pop(program, None)
-        if bot := self._bots.pop(program, None):
+        if bot := self._forget(program):
             bot.close()
 
+    def _forget(self, program: Program) -> RunningBot | None:
+        with self._lock:
+            self._paused_mb.pop(program, None)
+            return self._bots.pop(program, None)
+
     def discard_running(self) -> None:
-        self._discard_many(self._bots.keys() - self._paused_mb.keys())
+        self._discard_where(lambda program: program not in self._paused_mb)
 
     def clear(self) -> None:
-        self._discard_many(list(self._bots))
+        self._discard_where(lambda program: True)
 
-    def _discard_many(self, programs: Iterable[Program]) -> None:
+    def _discard_where(self, goes: Callable[[Program], bool]) -> None:
+        with self._lock:
+            bots = [*filter(None, map(self._forget, [*filter(goes, self._bots)])), *self._successors.values()]
+        self._successors.clear()
         with ThreadPoolExecutor(_REMOVALS_AT_ONCE) as threads:
-            list(threads.map(self.discard, programs))
-            list(threads.map(self.discard_successor, list(self._successors)))
+            list(threads.map(RunningBot.close, bots))
 
     def close(self) -> None:
         self.clear()

@@ -36,6 +36,11 @@ class Connection(Protocol):
     def describe_silence(self) -> str:
         """What the bot has not done about the last message, if there is more to say than that it has not answered."""
 
+    def detach(self) -> None:
+        """Stop its threads. What is left can be pickled, but for its sockets, and is of no use until `attach`."""
+
+    def attach(self) -> None: ...
+
     def close(self) -> None: ...
 
 

@@ -54,8 +54,16 @@ class GrpcConnection:
         self._inbox, self._welcome = bytearray(), b""
         self._room = MAX_MESSAGE_BYTES + _FRAMING_BYTES  # what may yet be read before the next request
         self._has_ended = self._is_ready = False
+        self.attach()
+
+    def attach(self) -> None:
         self._lock, self._stopped = threading.Lock(), threading.Event()
-        threading.Thread(target=self._serve_off_turn, daemon=True).start()
+        threading.Thread(target=self._serve_off_turn, args=(self._lock, self._stopped), daemon=True).start()
+
+    def detach(self) -> None:
+        with self._lock:
+            self._stopped.set()
+        del self._lock, self._stopped
 
     @property
     def hung_up(self) -> bool:
@@ -129,10 +137,11 @@ class GrpcConnection:
         del self._inbox[:end]
         return message
 
-    def _serve_off_turn(self) -> None:
-        while not self._stopped.wait(_OFF_TURN_SECONDS):
-            with self._lock:
-                self._serve(0)
+    def _serve_off_turn(self, lock: threading.Lock, stopped: threading.Event) -> None:
+        while not stopped.wait(_OFF_TURN_SECONDS):
+            with lock, suppress(OSError):  # such as too many open files, which the next request will raise
+                if not stopped.is_set():
+                    self._serve(0)
 
     def _serve(self, timeout: float) -> None:
         """Wait until a socket is ready, but no longer than this, and do what it is ready for. The lock is held."""

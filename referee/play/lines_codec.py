@@ -33,7 +33,15 @@ class LineEncoder:
         lines = [self._turn(turn, budget_ms) for turn in request.turns[:]] + [*map(_game_over, request.ended), ""]
         return "\n".join(lines).encode()
 
+    def __getstate__(self) -> bytes:
+        """Only the welcome, as a copy of the setup would miss every cache."""
+        return self._welcome_bytes
+
+    def __setstate__(self, welcome: bytes) -> None:
+        self._welcome(pb.Welcome.FromString(welcome))
+
     def _welcome(self, welcome: pb.Welcome) -> str:
+        self._welcome_bytes: bytes = welcome.SerializeToString()
         setup = self._setup = setup_for(welcome.players, wire.read_ruleset(welcome.ruleset))
         families = [[FAMILIES[family] for family in own] for own in setup.families]
         self._families = list(map(json.dumps, families))

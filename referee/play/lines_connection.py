@@ -26,15 +26,25 @@ class LinesConnection:
         self.hung_up = self.may_be_in_game_over = False
         self._sent = self._written = 0  # messages
         self._encoder = LineEncoder()
-        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._changed = threading.Condition()
+        self._write: Callable[[bytes], None] | None = None
         self._lines: list[bytes] = []  # whole, not blank, and not yet read
         self._unfinished = bytearray()
         self._room = wire.MAX_MESSAGE_BYTES
         self._turns: Sequence[int] | None = None  # the ids that wait for an answer, or None while `ready` does
-        self._reply = pb.BotMessage()
         self._wanted = 1  # the lines that it lacks
         self._unasked: bytes | None = None
+        self.attach()
+
+    def attach(self) -> None:
+        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._changed = threading.Condition()
+        self._reply = pb.BotMessage()
+        if self._write:
+            self.start(self._write)
+
+    def detach(self) -> None:
+        self._outbox.put(None)
+        del self._outbox, self._changed, self._reply
 
     @property
     def is_writing(self) -> bool:
@@ -42,10 +52,11 @@ class LinesConnection:
 
     def start(self, write: Callable[[bytes], None]) -> None:
         """Write from a thread, as a bot may be slow to read, or never do."""
+        self._write, outbox = write, self._outbox
 
         def keep_writing() -> None:
             with suppress(OSError, ValueError):  # it has gone, or closed its input; reading tells which
-                for data in iter(self._outbox.get, None):
+                for data in iter(outbox.get, None):
                     write(data)
                     self._written += 1
 

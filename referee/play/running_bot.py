@@ -1,11 +1,11 @@
 """One live process of a bot: wait for it to start, send it requests, and name what went wrong when it fails."""
 
-import itertools
 import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
@@ -17,7 +17,7 @@ from referee.play.failures import Failure
 from referee.play.game import Game
 from referee.play.messages import Position, games_over, turn_request, welcome
 from referee.play.stopwatch import POLL_SECONDS, Stopwatch, is_reading_input, scheduler_view, waits_only_for_input
-from referee.sandbox.interface import Exit, Sandbox
+from referee.sandbox.interface import Exit, MovableSandbox, Sandbox
 
 _ALIVE_SECONDS = 0.25  # between asking the sandbox whether a silent bot still runs
 TimeCheck = Callable[[TimeUsed], None]  # raises Failure once a request has taken too long
@@ -41,7 +41,8 @@ class RunningBot:
         """
         self.sandbox, self._connection, self._game_settings = sandbox, connection, game_settings
         self._while_waiting = while_waiting
-        self._ids = itertools.count(1)
+        self._turns_asked = 0
+        self.units_met: set[bytes] = set()  # as their first games' seeds
         self._live_games: set[int] = set()
         self._own_memory = 0  # what it needs whatever the number of games
         self.stopwatch = Stopwatch(sandbox.meter)
@@ -88,7 +89,8 @@ class RunningBot:
         self, games: Sequence[Position], allowed: float, share: float, check_time: TimeCheck
     ) -> tuple[list[pb.Answer], TimeUsed]:
         """Ask for a move in each game, and return the answers in the games' order."""
-        ids = list(itertools.islice(self._ids, len(games)))
+        ids = range(self._turns_asked + 1, self._turns_asked + 1 + len(games))
+        self._turns_asked += len(games)
         self._live_games.update([game.handle for game in games])
         reply, usage = self._request(turn_request(games, ids, allowed, share), len(ids), check_time)
         answers = {answer.turn: answer for answer in reply.answers}
@@ -214,6 +216,24 @@ class RunningBot:
 
     def _failure(self, reason: Reason, detail: str) -> Failure:
         return Failure(reason, detail, self.sandbox.log.tail())
+
+    @property
+    def can_hand_over(self) -> bool:
+        is_movable = isinstance(self.sandbox, MovableSandbox) and self.sandbox.can_hand_over
+        return is_movable and not self._connection.is_writing
+
+    def detach(self) -> None:
+        """Make a paused bot that `can_hand_over` fit to be sent to another worker, which calls `attach`."""
+        cast(MovableSandbox, self.sandbox).detach()  # first, as its output may go to the connection
+        self._connection.detach()
+        del self._while_waiting
+
+    def attach(self, while_waiting: Callable[[], None], core: int | None = None) -> None:
+        """Raises HostError if it cannot be moved to the core. It can be closed then."""
+        self._while_waiting, sandbox = while_waiting, cast(MovableSandbox, self.sandbox)
+        self._connection.attach()
+        sandbox.attach()
+        sandbox.move_to_core(core)
 
     def close(self) -> None:
         self.sandbox.close()

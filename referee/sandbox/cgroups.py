@@ -26,3 +26,12 @@ def cgroup_folders(membership: str, container: str, root: Path = ROOT) -> dict[s
         if container in path:
             folders |= {name: root / controllers / path.lstrip("/") for name in controllers.split(",")}
     return folders
+
+
+def write_cores(membership: str, container: str, cores: str, root: Path = ROOT) -> bool:
+    """Hold the container to these cores, which the engine would start a process for. Returns whether we may."""
+    folders = cgroup_folders(membership, container, root)
+    if folder := folders.get("cpuset") or folders.get(V2):
+        with suppress(OSError), (folder / "cpuset.cpus").open("r+b", buffering=0) as file:
+            return bool(file.write(cores.encode()))
+    return False

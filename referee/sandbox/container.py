@@ -3,17 +3,17 @@
 import posixpath
 import random
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from docker.types import LogConfig, Mount, Ulimit
-from docker.utils.socket import frames_iter
 
 from referee.model.programs import SandboxSpec
 from referee.sandbox.engine import Engine, engine_errors
 from referee.sandbox.interface import ENVIRONMENT, CannotStart
 from referee.sandbox.run_directory import RunDirectory
+from referee.sandbox.streams import Streams
 from referee.util.errors import HostError
 
 USER = "65534:65534"
@@ -50,7 +50,6 @@ class Container:
     ) -> None:
         """Containers that are to share a socket are given the same `pair`."""
         self._engine = engine
-        self._stream: Any = None
         self._volumes = _image_volumes(engine, image)
         self.id = ""
         # An engine that sees our files is given our /etc/hosts, and skips setting up a network that has only loopback.
@@ -100,22 +99,14 @@ class Container:
                 )
             self.id = created["Id"]
             self.warnings: list[str] = created.get("Warnings") or []
-            with engine_errors():
-                streams = {"stream": 1, "stdout": 1, "stderr": 1, "stdin": int(stdin)}
-                self._stream = engine.api.attach_socket(self.id, streams)
-                self.socket: Any = getattr(self._stream, "_sock", self._stream)
-                self.socket.settimeout(None)
+            self.streams = Streams(engine, self.id, {"stream": 1, "stdout": 1, "stderr": 1, "stdin": int(stdin)})
         except BaseException:
-            self.close()
+            self._remove()
             raise
 
     def start(self) -> None:
         with engine_errors():
             self._engine.api.start(self.id)
-
-    def frames(self) -> Iterator[tuple[int, bytes]]:
-        """Its output until it ends, each piece with 1 for standard output or 2 for standard error."""
-        yield from frames_iter(self._stream, tty=False)  # type: ignore[no-untyped-call]
 
     def state(self) -> dict[str, Any]:
         with engine_errors():
@@ -123,15 +114,15 @@ class Container:
 
     def close(self) -> None:
         """Remove the container and its volumes. If the engine is away, `remove_orphans` does so later."""
+        self._remove()
+        self.streams.close()
+
+    def _remove(self) -> None:
         with suppress(HostError), engine_errors():
             if self.id:
                 self._engine.api.remove_container(self.id, force=True, v=True)
             for volume in self._volumes:
                 self._engine.api.remove_volume(volume["Source"])
-        if self._stream is not None:
-            with suppress(OSError):
-                self._stream._response.close()
-                self._stream.close()
 
 
 def _hosts_file(run_dir: RunDirectory) -> Mount:

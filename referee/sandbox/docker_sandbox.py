@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
 
 from docker.errors import APIError
@@ -13,9 +13,10 @@ from docker.types import Mount
 from elevators.bot import OPTIONS_VARIABLE
 from elevators.wire import ADDRESS_VARIABLE
 from referee.model.programs import Program, SandboxSpec
+from referee.sandbox.cgroups import read_membership, write_cores
 from referee.sandbox.container import SOCKET_FOLDER, Container
 from referee.sandbox.engine import Engine, engine_errors
-from referee.sandbox.freezer import Freezer, container_freezer
+from referee.sandbox.freezer import Freezer, cgroup_freezer
 from referee.sandbox.interface import CannotStart, Exit, Meter, Route
 from referee.sandbox.log import Log
 from referee.sandbox.meters import CgroupMeter, container_meter
@@ -32,8 +33,7 @@ class DockerSandbox:
     ) -> None:
         self._paused = False
         self._frozen_by: Freezer | None = None
-        # Other runtimes have their own ways to pause, and Podman may note a frozen cgroup and miss its thaw.
-        self._may_freeze = not (sandbox.runtime or sandbox.gvisor or sandbox.podman)
+        self._spec, self._route, self._is_attached = sandbox, route, True
         self._relay: Relay | None = None
         environment, mounts = {OPTIONS_VARIABLE: program.options or "{}"}, list[Mount]()
 
@@ -59,7 +59,7 @@ class DockerSandbox:
 
         with ExitStack() as cleanup:
             # A connection of its own, so that containers can be removed side by side.
-            engine = self._engine = cleanup.enter_context(Engine())
+            engine = self._engine = cleanup.enter_context(Engine(api_version=sandbox.api_version))
             if isinstance(route, Path):
                 environment[ADDRESS_VARIABLE] = f"unix:{SOCKET_FOLDER}/{route.name}"
                 if sandbox.relay:
@@ -78,25 +78,28 @@ class DockerSandbox:
             cleanup.callback(self._container.close)
             if self._container.warnings:
                 raise HostError(f"Docker dropped a limit: {' '.join(self._container.warnings)}")
-            self.log = Log(self._log_output(route))
-            self.meter: Meter = container_meter(engine, self._container.id)
+            self.log = Log(self._log_output())
+            self._membership = read_membership(engine, self._container.id)
+            self.meter: Meter = container_meter(engine, self._container.id, self._membership)
+            self._freezer = cgroup_freezer(self._membership, self._container.id) if sandbox.is_plain_docker else None
             self._memory_events = self.meter.memory_events if isinstance(self.meter, CgroupMeter) else None
-            self._cleanup = cleanup.pop_all()
+            cleanup.pop_all()
 
-    def _log_output(self, route: Route) -> Iterator[bytes]:
+    def _log_output(self) -> Iterator[bytes]:
         """The engine carries both streams together. What is no part of the log is passed on from here."""
+        route = self._route
         try:
-            for stream, data in self._container.frames():
+            for stream, data in self._container.streams.frames():
                 if stream == 2 or isinstance(route, Path):
                     yield data
                 elif data:
                     route(data)
         finally:
-            if not isinstance(route, Path):
+            if self._is_attached and not isinstance(route, Path):
                 route(b"")
 
     def write(self, data: bytes) -> None:
-        self._container.socket.sendall(data)
+        self._container.streams.socket.sendall(data)
 
     def has_exceeded_memory(self) -> bool:
         self._look_at_memory_events()
@@ -136,10 +139,6 @@ class DockerSandbox:
             events = self._engine.api.events(since=int(finished) - 60, until=f"{now:.6f}", filters=filters, decode=True)
             return {event["Action"] for event in events}
 
-    @cached_property
-    def _freezer(self) -> Freezer | None:
-        return container_freezer(self._engine, self._container.id) if self._may_freeze else None
-
     def pause(self) -> None:
         if self._paused:
             return
@@ -161,8 +160,35 @@ class DockerSandbox:
                 self._engine.api.unpause(self._container.id)
         self._paused, self._frozen_by = False, None
 
+    @property
+    def can_hand_over(self) -> bool:
+        return self._spec.can_hand_over and self._container.streams.is_plain
+
+    def detach(self) -> None:
+        self._is_attached = False
+        self._container.streams.stop_reading()
+        self.log.detach()
+        self._container.streams.detach()
+        self._engine.close()
+
+    def attach(self) -> None:
+        self._is_attached = True
+        self._container.streams.attach()
+        self.log.attach(self._log_output())
+
+    def move_to_core(self, core: int | None) -> None:
+        if core is None or core == self._spec.core:
+            return
+        if not write_cores(self._membership, self._container.id, str(core)):
+            with engine_errors():
+                self._engine.api.update_container(self._container.id, cpuset_cpus=str(core))
+        self._spec = replace(self._spec, core=core)
+
     def close(self) -> None:
         if self._frozen_by:  # on cgroup v1 it cannot die until then, and runc before 1.1 would wait for ever
             with suppress(HostError):
                 self._frozen_by.thaw()
-        self._cleanup.close()
+        self._container.close()
+        if self._relay:
+            self._relay.close()
+        self._engine.close()

@@ -53,14 +53,19 @@ def error_in(event: Mapping[str, Any]) -> str:
 
 
 class Engine:
-    def __init__(self, timeout: int = 120) -> None:
+    def __init__(self, timeout: int = 120, api_version: str = "") -> None:
+        """Without an `api_version` it asks the engine, which starts several processes to answer."""
         try:
             # A first call with little patience, so that a dead address costs seconds.
-            self.api: Any = docker.from_env(timeout=15).api
+            self.api: Any = docker.from_env(timeout=15, version=api_version or None).api
         except _FAILURES as error:
             cause = re.search(r"No such file or directory|Permission denied|Connection refused|timed out", str(error))
             raise HostError(f"No Docker engine answers ({cause[0].lower() if cause else error}).") from None
         self.api.timeout = timeout
+
+    def __reduce__(self) -> tuple[type["Engine"], tuple[int, str]]:
+        """Another process gets a connection of its own."""
+        return Engine, (self.api.timeout, self.api.api_version)
 
     @cached_property
     def about(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from referee.sandbox.log import Log
 
@@ -82,3 +82,18 @@ class Sandbox(Protocol):
 
     def close(self) -> None:
         """Kill the bot and remove all that it had. Never raises."""
+
+
+@runtime_checkable
+class MovableSandbox(Sandbox, Protocol):
+    """A sandbox that another worker may be able to take over while it is paused."""
+
+    @property
+    def can_hand_over(self) -> bool: ...
+
+    def detach(self) -> None:
+        """Stop its threads. What is left can be pickled, but for its sockets, and is of no use until `attach`."""
+
+    def attach(self) -> None: ...
+
+    def move_to_core(self, core: int | None) -> None: ...

@@ -14,12 +14,20 @@ _QUIET_SECONDS = 0.02
 
 class Log:
     def __init__(self, chunks: Iterable[bytes]) -> None:
-        self._lock = threading.Lock()
         self._kept = self._tail = b""
         self._dropped = self._heard = 0
         self._waited = False
+        self.attach(chunks)
+
+    def attach(self, chunks: Iterable[bytes]) -> None:
+        self._lock = threading.Lock()
         self._reader = threading.Thread(target=self._drain, args=(chunks,), daemon=True)
         self._reader.start()
+
+    def detach(self) -> None:
+        """Wait for the chunks to end, and keep only the text."""
+        self._reader.join()
+        del self._lock, self._reader
 
     def _drain(self, chunks: Iterable[bytes]) -> None:
         with suppress(Exception):  # a broken stream ends the log; whether the bot is well is asked elsewhere

@@ -119,5 +119,5 @@ def cgroup_meter(membership: str, container: str, root: Path = ROOT) -> CgroupMe
     return None
 
 
-def container_meter(engine: Engine, container: str) -> Meter:
-    return cgroup_meter(read_membership(engine, container), container) or StatsMeter(engine, container)
+def container_meter(engine: Engine, container: str, membership: str = "") -> Meter:
+    return cgroup_meter(membership or read_membership(engine, container), container) or StatsMeter(engine, container)

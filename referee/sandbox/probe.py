@@ -57,6 +57,7 @@ class Probe:
             gvisor=is_gvisor(about, runtime),
             podman=is_podman(about),
             selinux=has_selinux(about),
+            api_version=engine.api.api_version,
         )
 
     @contextmanager
@@ -75,7 +76,7 @@ class Probe:
     def _run(self, *arguments: object, memory_mb: int = PROBE_MB, mounts: Sequence[Mount] = ()) -> Any:
         """Run a function of probe_script.py in a container. Returns its result, or None if the kernel killed it."""
         with self._started(arguments, memory_mb, mounts) as container, engine_errors():
-            frames = list(container.frames())
+            frames = list(container.streams.frames())
             code = self._engine.api.wait(container.id)["StatusCode"]
         if code not in (0, 137):
             said = b"".join(data for _, data in frames).decode(errors="replace")[-1000:].strip()
@@ -164,7 +165,7 @@ class Probe:
         """Read from outside, as the clock is, and only once it has spoken: a slow host takes seconds to start it."""
         with self._started([function], PROBE_MB, ()) as container:
             with engine_errors():
-                next(container.frames(), None)
+                next(container.streams.frames(), None)
             yield container_meter(self._engine, container.id)
 
 

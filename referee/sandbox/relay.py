@@ -83,7 +83,7 @@ class Relay:
     def _to_referee(self, address: Path) -> None:
         connected = False
         with suppress(Exception):
-            for stream, data in self._container.frames():
+            for stream, data in self._container.streams.frames():
                 if stream == 2:
                     self._listening.set()
                 with suppress(OSError):  # the referee has hung up on the bot
@@ -103,7 +103,7 @@ class Relay:
     def _to_bot(self) -> None:
         with suppress(OSError):
             while data := self._referee.recv(1 << 16):
-                self._container.socket.sendall(data)
+                self._container.streams.socket.sendall(data)
 
     def check(self) -> None:
         if self._failed:

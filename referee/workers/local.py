@@ -18,7 +18,7 @@ from referee.sandbox.orphans import remove_orphans_in
 from referee.util.errors import HostError
 from referee.util.signals import STOP_SIGNALS
 from referee.workers.pool import Report
-from referee.workers.worker import worker_main
+from referee.workers.worker import Order, worker_main
 
 _EXIT_SECONDS = 8
 _REMOVAL_SECONDS = 0.25  # on top, for each bot that a worker keeps alive
@@ -34,7 +34,9 @@ class _Worker:
     pipe: Connection
     core: int | None
     ticket: int | None = None
-    warm_bots: frozenset[str] = frozenset()
+    warm_bots: frozenset[str] = frozenset()  # after its last unit; others may have taken some since
+    seated: frozenset[str] = frozenset()  # in the unit that it is playing
+    handover_address: str = ""
 
 
 class LocalWorkerPool:
@@ -53,16 +55,21 @@ class LocalWorkerPool:
 
     def warm_bots(self) -> frozenset[str]:
         worker = self._idle_worker()
-        return worker.warm_bots if worker else frozenset()
+        return frozenset().union(worker.warm_bots if worker else (), *self._holders(but=worker).values())
+
+    def _holders(self, but: _Worker | None) -> dict[str, frozenset[str]]:
+        others = (worker for worker in self._workers if worker is not but and worker.handover_address)
+        return {worker.handover_address: worker.warm_bots - worker.seated for worker in others}
 
     def _idle_worker(self) -> _Worker | None:
         return next((worker for worker in self._workers if worker.ticket is None), None)
 
     def submit(self, ticket: int, unit: Unit) -> None:
         worker = self._idle_worker() or self._start_worker()
-        worker.ticket = ticket
+        worker.ticket, worker.seated = ticket, frozenset(program.name for program in unit.programs)
+        holders = {address: names & worker.seated for address, names in self._holders(but=worker).items()}
         with suppress(OSError):  # `reports` will find it dead
-            worker.pipe.send((ticket, unit))
+            worker.pipe.send((ticket, Order(unit, holders)))
 
     def cancel(self, ticket: int) -> None:
         for worker in self._workers:
@@ -83,9 +90,9 @@ class LocalWorkerPool:
             try:
                 reports.append(worker.pipe.recv())
                 if not isinstance(news := reports[-1][1], float):
-                    worker.ticket = None
+                    worker.ticket, worker.seated = None, frozenset()
                 if isinstance(news, UnitResult):
-                    worker.warm_bots = news.warm_bots
+                    worker.warm_bots, worker.handover_address = news.warm_bots, news.handover_address
             except (EOFError, OSError):
                 self._stop([worker])
                 if worker.ticket is not None:

@@ -35,10 +35,10 @@ def pool_limits(workers: int, budget_mb: int) -> PoolLimits:
     return PoolLimits(budget_mb / workers, max(PoolLimits().bots, _BOTS_A_MACHINE // workers))
 
 
-def keeps_few_warm(limits: PoolLimits, game_settings: GameSettings, bots: int) -> bool:
-    """Whether a worker has room for under a quarter of a large field's unseated bots."""
-    unseated = bots - game_settings.players
-    return unseated >= 4 and (limits.memory_mb - _table_mb(game_settings)) / _PAUSED_MB < unseated / 4
+def keeps_few_warm(limits: PoolLimits, game_settings: GameSettings, bots: int, sharers: int = 1) -> bool:
+    """Whether so many workers that share their bots have room for under a quarter of a large field's unseated ones."""
+    unseated = bots - sharers * game_settings.players
+    return unseated >= 4 and sharers * (limits.memory_mb - _table_mb(game_settings)) / _PAUSED_MB < unseated / 4
 
 
 def fit_open_files(limits: PoolLimits) -> PoolLimits:

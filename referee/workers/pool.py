@@ -17,7 +17,7 @@ class WorkerPool(Protocol):
     def has_room(self) -> bool: ...
 
     def warm_bots(self) -> Collection[str]:
-        """The names of the bots that are alive on the worker that is next given a unit."""
+        """The names of the bots that the worker that is next given a unit would not have to start."""
 
     def submit(self, ticket: int, unit: Unit) -> None: ...
 

@@ -40,7 +40,8 @@ def start_workers(
     workers = fit_workers(wanted, game_settings, budget_mb)
     if workers < wanted:
         say(f"Using {count(workers, 'worker')}, not {wanted}, to keep the bots' memory limits within --memory-mb.")
-    if keeps_few_warm(limits := pool_limits(workers, budget_mb), game_settings, len(programs)):
+    limits, sharers = pool_limits(workers, budget_mb), workers if proof.sandbox.can_hand_over else 1
+    if keeps_few_warm(limits, game_settings, len(programs), sharers):
         say(
             "There is memory to keep only a few bots warm, so most tables will start theirs afresh. "
             f"If the bots are quick, {'fewer --workers or ' if workers > 1 else ''}a higher --memory-mb may be faster."

@@ -9,7 +9,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from multiprocessing.connection import Connection
+from typing import NamedTuple
 
 from referee.model.programs import Program, SandboxSpec
 from referee.model.units import Unit, UnitResult
@@ -17,10 +19,16 @@ from referee.play.bot_pool import BotPool, PoolLimits
 from referee.play.play_unit import play_unit
 from referee.util.errors import HostError
 from referee.util.signals import STOP_SIGNALS
+from referee.workers.handover import Holders, offer_paused_bots, take_over
 from referee.workers.memory import fit_open_files
 
 _REST_AFTER_SECONDS = 0.3
 _PROGRESS_SECONDS = 0.2
+
+
+class Order(NamedTuple):
+    unit: Unit
+    holders: Holders
 
 
 class Cancelled(Exception):
@@ -55,11 +63,11 @@ class ProgressThrottle:
 class _Inbox:
     """Reads the coordinator's messages. If it hangs up, we stop.
 
-    They are (ticket, unit) to play, (ticket, None) to cancel, and (anything, a list of programs) to stop those.
+    They are (ticket, an Order) to play, (ticket, None) to cancel, and (anything, a list of programs) to stop those.
     """
 
     def __init__(self, pipe: Connection) -> None:
-        self.units: queue.SimpleQueue[tuple[int, Unit | list[Program]] | None] = queue.SimpleQueue()
+        self.units: queue.SimpleQueue[tuple[int, Order | list[Program]] | None] = queue.SimpleQueue()
         self.current = -1
         self._cancelled = -2
         self._ended = False
@@ -68,11 +76,11 @@ class _Inbox:
     def _read(self, pipe: Connection) -> None:
         with suppress(EOFError, OSError):
             while True:
-                ticket, unit = pipe.recv()
-                if unit is None:
+                ticket, order = pipe.recv()
+                if order is None:
                     self._cancelled = ticket
                 else:
-                    self.units.put((ticket, unit))
+                    self.units.put((ticket, order))
         self._ended = True
         self.units.put(None)
 
@@ -93,6 +101,7 @@ def worker_main(pipe: Connection, sandbox: SandboxSpec, limits: PoolLimits, name
     gc.freeze()
     inbox = _Inbox(pipe)
     with suppress(OSError), BotPool(sandbox, fit_open_files(limits), inbox.raise_if_cancelled) as bot_pool:
+        address = offer_paused_bots(bot_pool) if sandbox.can_hand_over else ""
         while True:
             try:
                 message = inbox.units.get(timeout=_REST_AFTER_SECONDS)
@@ -101,11 +110,12 @@ def worker_main(pipe: Connection, sandbox: SandboxSpec, limits: PoolLimits, name
                 message = inbox.units.get()
             if message is None:
                 return
-            ticket, unit = message
-            if isinstance(unit, list):
-                for program in unit:
+            ticket, order = message
+            if isinstance(order, list):
+                for program in order:
                     bot_pool.discard(program)
                 continue
-            inbox.current = ticket
+            inbox.current, bot_pool.take_over = ticket, partial(take_over, order.holders)
             report = ProgressThrottle(lambda games: pipe.send((inbox.current, games)))
-            pipe.send((inbox.current, try_unit(unit, bot_pool, name, report)))
+            news = try_unit(order.unit, bot_pool, name, report)
+            pipe.send((ticket, replace(news, handover_address=address) if isinstance(news, UnitResult) else news))

@@ -1,0 +1,65 @@
+"""A container's standard streams, which the engine carries together on one socket."""
+
+import select
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from docker.utils.socket import SocketError, next_frame_header, read_exactly
+
+from referee.sandbox.engine import Engine, engine_errors
+
+
+class Streams:
+    def __init__(self, engine: Engine, container: str, wanted: Mapping[str, int]) -> None:
+        with engine_errors():
+            self._opened: Any = engine.api.attach_socket(container, wanted)
+            self.socket: Any = getattr(self._opened, "_sock", self._opened)
+            self.socket.settimeout(None)
+        self.attach()
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the socket is all there is to it, as it is not with TLS or ssh."""
+        return type(self.socket) is socket.socket
+
+    def frames(self) -> Iterator[tuple[int, bytes]]:
+        """The output until it ends or is detached, each piece with 1 for standard output or 2 for standard error."""
+        poll = select.poll()
+        poll.register(self.socket, select.POLLIN)
+        poll.register(stop := self._stop_heard.fileno(), select.POLLIN)
+        with suppress(SocketError):  # it broke off within a piece
+            while stop not in dict(poll.poll()):
+                stream, size = next_frame_header(self.socket)
+                if size < 0:
+                    return
+                yield stream, read_exactly(self.socket, size)
+
+    def attach(self) -> None:
+        self._stop_said, self._stop_heard = socket.socketpair()
+
+    def stop_reading(self) -> None:
+        """End `frames` between two pieces, and leave the rest for another reader."""
+        self._stop_said.close()
+
+    def detach(self) -> None:
+        """Keep only the socket. Nothing may be reading."""
+        self._stop_heard.close()
+        del self._stop_said, self._stop_heard
+        if self._opened is not None:
+            self.socket = self.socket.dup()
+            self._close_opened()
+
+    def close(self) -> None:
+        self._close_opened()
+        for each in (self.socket, self._stop_said, self._stop_heard):
+            with suppress(OSError):
+                each.close()
+
+    def _close_opened(self) -> None:
+        if self._opened is not None:
+            with suppress(OSError):
+                self._opened._response.close()
+                self._opened.close()
+            self._opened = None

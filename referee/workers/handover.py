@@ -1,0 +1,112 @@
+"""Pass paused bots between the workers of one machine, so that a wide field needs about one container for each bot.
+
+A bot's process never notices. What the referee knows of it is pickled, and its sockets go along as file descriptors.
+Workers listen in their run directories, which no other user and no container can reach.
+"""
+
+import io
+import pickle
+import socket
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from referee.model.programs import Program
+from referee.model.settings import GameSettings
+from referee.play.bot_pool import BotPool
+from referee.play.running_bot import RunningBot
+
+Holders = Mapping[str, Collection[str]]  # by each other worker's address, the names of the bots that it may have paused
+_PATIENCE_SECONDS = 10  # after which it is quicker to start the bot
+_MOST_SOCKETS = 200
+_BROKEN_OFF = (OSError, EOFError, pickle.UnpicklingError)
+
+
+def offer_paused_bots(bot_pool: BotPool) -> str:
+    """Start a thread that gives the pool's paused bots to any worker that asks, and return its address."""
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(address := str(bot_pool.folder / "handover.sock"))
+    listener.listen()
+
+    def serve() -> None:
+        with listener, suppress(OSError):
+            while True:
+                with listener.accept()[0] as asker, suppress(*_BROKEN_OFF):
+                    asker.settimeout(_PATIENCE_SECONDS)
+                    _give(bot_pool.give_up(*_receive(asker)), asker)
+
+    threading.Thread(target=serve, daemon=True).start()
+    return address
+
+
+def _give(bots: Mapping[Program, RunningBot], asker: socket.socket) -> None:
+    for bot in bots.values():
+        bot.detach()
+    try:
+        sent = _send(asker, bots)
+    except OSError:  # it has died, or started its own
+        for bot in bots.values():
+            bot.attach(lambda: None)
+            bot.close()
+    else:
+        for each in sent:
+            each.close()
+
+
+def take_over(
+    holders: Holders, programs: Collection[Program], game_settings: GameSettings
+) -> Iterator[tuple[Program, RunningBot]]:
+    """Get as many of these programs as other workers have paused. They come detached."""
+    lacking = set(programs)
+    for address, names in holders.items():
+        bots: dict[Program, RunningBot] = {}
+        if wanted := [program for program in lacking if program.name in names]:
+            with suppress(*_BROKEN_OFF), socket.socket(socket.AF_UNIX) as holder:
+                holder.settimeout(_PATIENCE_SECONDS)
+                holder.connect(address)
+                _send(holder, (wanted, game_settings))
+                bots = _receive(holder)
+        lacking -= bots.keys()
+        yield from bots.items()
+
+
+def _send(line: socket.socket, message: object) -> list[socket.socket]:
+    """Send this side's one message, and return the sockets in it, which are still open here."""
+    sockets: list[socket.socket] = []
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, value: object) -> tuple[int, float | None] | None:
+            if not isinstance(value, socket.socket):
+                return None
+            if value.fileno() < 0:
+                return -1, None
+            if value not in sockets:
+                sockets.append(value)
+            return sockets.index(value), value.gettimeout()
+
+    Pickler(data := io.BytesIO()).dump(message)
+    socket.send_fds(line, [b"\0"], [each.fileno() for each in sockets])
+    line.sendall(data.getvalue())
+    line.shutdown(socket.SHUT_WR)
+    return sockets
+
+
+def _receive(line: socket.socket) -> Any:
+    _, numbers, flags, _ = socket.recv_fds(line, 1, _MOST_SOCKETS)
+    sockets = [socket.socket(fileno=number) for number in numbers]
+    if flags & socket.MSG_CTRUNC:
+        raise OSError("there are too many open files")
+    (closed := socket.socket(socket.AF_UNIX)).close()
+
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, saved: tuple[int, float | None]) -> socket.socket:
+            index, timeout = saved
+            if index < 0:
+                return closed
+            sockets[index].set_inheritable(False)
+            sockets[index].settimeout(timeout)
+            return sockets[index]
+
+    with line.makefile("rb") as data:
+        return Unpickler(data).load()

@@ -1,0 +1,208 @@
+"""The referee's end of the stream, against a client that writes HTTP/2 frame by frame."""
+
+import random
+import socket
+import struct
+import threading
+from contextlib import closing
+
+import pytest
+from h2.config import H2Configuration
+from h2.connection import H2Connection
+from h2.events import DataReceived, PingAckReceived, ResponseReceived, TrailersReceived
+from hyperframe.frame import GoAwayFrame
+
+from elevators._proto import arena_pb2 as pb
+from elevators.wire import MAX_MESSAGE_BYTES
+from referee.play.connection import Hangup
+from referee.play.failures import Failure
+from referee.play.grpc_connection import GrpcConnection
+from referee.sandbox.run_directory import scratch_folder
+
+WELCOME, READY = pb.RefereeMessage(welcome=pb.Welcome(protocol=1)), pb.BotMessage(ready=pb.Ready(protocol=1))
+
+
+def framed(message, compressed=False):
+    return struct.pack(">?I", compressed, message.ByteSize()) + message.SerializeToString()
+
+
+class Client:
+    def __init__(self, connection):
+        self.h2, self.socket, self.events = H2Connection(H2Configuration()), socket.socket(socket.AF_UNIX), []
+        self.socket.settimeout(60)
+        self.socket.connect(str(connection.address))
+        self.h2.initiate_connection()
+
+    def call(self, path="/elevators.v1.Referee/Play"):
+        self.stream = self.h2.get_next_available_stream_id()
+        self.h2.send_headers(
+            self.stream, {":method": "POST", ":scheme": "http", ":path": path, ":authority": "a/b"}.items()
+        )
+        self.flush()
+
+    def flush(self):
+        self.socket.sendall(self.h2.data_to_send())
+
+    def send(self, data):
+        while data:
+            while not (room := min(self.h2.local_flow_control_window(self.stream), 16_000)):
+                self.read()
+            self.h2.send_data(self.stream, data[:room])
+            data = data[room:]
+            self.flush()
+
+    def read(self):
+        for event in self.h2.receive_data(self.socket.recv(1 << 16)):
+            self.events.append(event)
+            if isinstance(event, DataReceived):
+                self.h2.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
+        self.flush()
+
+    def wait_for(self, kind):
+        while not (found := [event for event in self.events if isinstance(event, kind)]):
+            self.read()
+        return found[0]
+
+    def received(self):
+        return b"".join(event.data for event in self.events if isinstance(event, DataReceived))
+
+
+@pytest.fixture
+def connection():
+    with scratch_folder() as folder:
+        (folder / "0").mkdir()
+        with closing(GrpcConnection(folder / "0")) as connection:
+            connection.send(WELCOME)
+            yield connection
+
+
+@pytest.fixture
+def client(connection):
+    client = Client(connection)
+    with client.socket:
+        yield client
+
+
+def test_a_message_may_come_in_any_pieces_and_two_in_one(connection, client):
+    client.call()
+    *first, last = framed(READY)
+    for byte in first:
+        client.send(bytes([byte]))
+        assert connection.receive(0.001) is None
+    client.send(bytes([last]) + framed(pb.BotMessage()))
+    assert [connection.receive(60), connection.receive(60)] == [READY, pb.BotMessage()]
+
+
+def test_the_largest_messages_pass_both_ways_through_small_windows(connection, client):
+    request = pb.RefereeMessage(request=pb.Request(turns=[pb.Turn(hand=bytes(1000))] * 1000))
+    reply = pb.BotMessage(reply=pb.Reply(answers=[pb.Answer(note="x" * (MAX_MESSAGE_BYTES - 12))]))
+    assert reply.ByteSize() == MAX_MESSAGE_BYTES
+    expected = framed(WELCOME) + framed(request)
+
+    def bot():
+        client.call()
+        client.send(framed(READY))
+        while len(client.received()) < len(expected):
+            client.read()
+        client.send(framed(reply))
+
+    (thread := threading.Thread(target=bot)).start()
+    assert connection.receive(60) == READY
+    connection.send(request)
+    assert connection.receive(60) == reply
+    thread.join()
+    assert client.received() == expected
+
+
+def test_a_bot_that_owes_nothing_is_let_in_and_its_pings_are_answered(client):
+    client.call()
+    client.h2.ping(b"12345678")
+    client.flush()
+    assert client.wait_for(PingAckReceived).ping_data == b"12345678"
+    assert client.wait_for(DataReceived).data == framed(WELCOME)
+
+
+def test_a_client_that_is_shutting_down_may_finish_its_stream(connection, client):
+    client.call()
+    client.socket.sendall(GoAwayFrame().serialize())
+    client.send(framed(READY))
+    assert (connection.receive(60), connection.hung_up) == (READY, False)
+
+
+def test_another_method_is_unimplemented_and_leaves_the_stream_free(connection, client):
+    client.call("/grpc.health.v1.Health/Check")
+    client.send(framed(pb.BotMessage()))
+    client.call()
+    client.send(framed(READY))
+    assert connection.receive(60) == READY
+    assert (b"grpc-status", b"12") in client.wait_for(ResponseReceived).headers
+
+
+@pytest.mark.parametrize("end", ["end_stream", "reset_stream", "close", "garbage"])
+def test_what_was_sent_before_a_hang_up_is_still_read(connection, client, end):
+    client.call()
+    client.send(framed(READY) + framed(READY)[:3])
+    if end == "close":
+        client.socket.close()
+    elif end == "garbage":
+        while not connection.has_message():
+            pass
+        client.socket.sendall(bytes(9))  # data for no stream
+    else:
+        getattr(client.h2, end)(client.stream)
+        client.flush()
+    assert connection.receive(60) == READY
+    with pytest.raises(Hangup):
+        connection.receive(60)
+    assert connection.hung_up
+    if end == "end_stream":
+        assert client.wait_for(TrailersReceived).headers == [(b"grpc-status", b"0")]
+
+
+@pytest.mark.parametrize(
+    ("data", "detail"),
+    [(framed(READY, compressed=True), "compressed"), (struct.pack(">?I", False, MAX_MESSAGE_BYTES + 1), "2 MiB")],
+)
+def test_a_compressed_or_oversized_message_is_named(connection, client, data, detail):
+    client.call()
+    client.send(data)
+    with pytest.raises(Failure, match=detail):
+        connection.receive(60)
+
+
+def test_a_bot_that_sends_ahead_cannot_fill_the_referees_memory(connection, client):
+    client.call()
+    with pytest.raises(Failure, match="2 MiB"):
+        for _ in range(2 * MAX_MESSAGE_BYTES // 15_000):
+            client.send(bytes(15_000))  # 3,000 empty messages
+            assert connection.has_message() or connection.has_message()  # the first look may only accept it
+            connection.receive(60)
+            connection.send(WELCOME)
+
+
+def test_no_bytes_make_the_referee_raise_anything_but_a_fault():
+    h2 = H2Connection(H2Configuration())
+    h2.initiate_connection()
+    h2.send_headers(
+        1, [(":method", "POST"), (":scheme", "http"), (":path", "/elevators.v1.Referee/Play"), ("host", "a")]
+    )
+    h2.send_data(1, framed(READY))
+    h2.ping(bytes(8))
+    h2.increment_flow_control_window(1, 1)
+    valid, rng, outcomes = h2.data_to_send(), random.Random(0), set()
+    with scratch_folder() as folder:
+        for _ in range(400):
+            damaged = bytearray(valid)
+            for _ in range(rng.randrange(3)):
+                damaged[rng.randrange(len(valid))] = rng.choice([0, 1, 4, 255, rng.randrange(256)])
+            (folder / "0").mkdir()
+            with closing(GrpcConnection(folder / "0")) as connection, socket.socket(socket.AF_UNIX) as bot:
+                connection.send(WELCOME)
+                bot.connect(str(connection.address))
+                bot.sendall(damaged)
+                connection.has_message()  # which accepts it
+                try:
+                    outcomes.add(type(connection.receive(0.001)))
+                except (Failure, Hangup) as fault:
+                    outcomes.add(type(fault))
+    assert outcomes >= {pb.BotMessage, Failure, type(None)}
