@@ -19,8 +19,6 @@ from referee.play.player import Player
 from referee.play.supervisor import Supervisor
 from referee.util.text import count
 
-_ROUND_TRIP_SECONDS = 0.002  # of a request's wall time, what may be the referee's own
-
 
 class BotPlayer(Player):
     """A bot's part in one unit. It plays its games in company, on one clock, until that fails it; then each alone."""
@@ -141,7 +139,7 @@ class BotPlayer(Player):
             own_allowance = own_clock.allowance(1).cpu
             is_alone = not self._bot.is_running() and game.turn < game.state.players
             try:
-                (answers[game],), used = self._bot.ask([game], own_clock, share)
+                answers[game], used = self._bot.ask_singly(game, own_clock, share)
             except Failure as again:
                 # A time-out is not put to a third test, which would make a hang cost three waits.
                 if again.reason != "timeout" and not is_alone and self._passes_alone(game):
@@ -152,8 +150,7 @@ class BotPlayer(Player):
                     return {}, NO_TIME
                 is_explained = True
                 continue
-            naps = max(0.0, used.wall - used.cpu - _ROUND_TRIP_SECONDS)
-            usage, billed = usage.plus(used._replace(idle=naps)), billed + min(used.cpu, own_allowance)
+            usage, billed = usage.plus(used), billed + min(used.cpu, own_allowance)
             if billed > pooled.cpu or (not is_explained and _adds_up(usage, failure)):
                 self._play_alone(failure)
                 return {}, NO_TIME

@@ -17,6 +17,7 @@ from referee.play.running_bot import RunningBot, TimeCheck
 from referee.sandbox.log import KEPT_BYTES
 from referee.util.text import count
 
+_ROUND_TRIP_SECONDS = 0.002  # of a request's wall time, what may be the referee's own
 _GAMES_A_WARMUP = 24  # that a process must finish to earn its successor a whole warm-up, if its end cost nothing
 
 
@@ -73,6 +74,15 @@ class Supervisor:
                 usage = usage.plus(used)
         self._charge(bot, clock, turns, usage)
         return answers, usage
+
+    def ask_singly(self, game: Game, clock: Clock, share: float) -> tuple[pb.Answer, TimeUsed]:
+        """Ask for one turn of a step that failed. Its idle time is exact, so that short naps can be added up."""
+        bot = self._bot_pool.running(self.program) or self._start()
+        before = bot.stopwatch.waits_for_a_core()
+        (answer,), used = self.ask([game], clock, share)
+        waits = bot.stopwatch.waits_for_a_core()
+        waited = sum(max(0.0, total - before.get(thread, 0.0)) for thread, total in waits.items())
+        return answer, used._replace(idle=max(0.0, used.wall - used.cpu - waited - _ROUND_TRIP_SECONDS))
 
     def tell(self, seats: Mapping[Game, int], clock: Clock) -> tuple[Sequence[pb.GameOutput], TimeUsed]:
         """Tell the process, if there is one, how these games ended. That is a step like any other on the clock."""

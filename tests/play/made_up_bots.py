@@ -50,6 +50,7 @@ class Habits:
     shares_state: bool = False  # it raises when it holds another game
     needs_history: bool = False  # it raises in a game that it has not seen from the start
     game_over: float = 0.0
+    host_delay: float = 0.0  # for which a busy host keeps it from a core, on each request
 
 
 class MadeUpProcess(RunningBot):
@@ -64,7 +65,8 @@ class MadeUpProcess(RunningBot):
             str,
         )
         self.pool, self.habits, self.games, self.held, self.is_warm = pool, habits, {}, 0, False
-        self.met = set()
+        self.met, self.waited = set(), 0.0
+        self.stopwatch.waits_for_a_core = lambda: {1: self.waited}
 
     def _exchange(self, message, check_time, earned=0.0):
         if message.HasField("welcome"):
@@ -78,7 +80,8 @@ class MadeUpProcess(RunningBot):
         for ended in message.request.ended:
             self.cpu += self.habits.game_over
             self.held -= self.games.pop(ended.game, None) is not None and not self.habits.leaks
-        check_time(usage := TimeUsed(self.cpu, self.cpu + self.idle, self.idle))
+        self.waited += self.habits.host_delay
+        check_time(usage := TimeUsed(self.cpu, self.cpu + self.idle + self.habits.host_delay, self.idle))
         return reply, usage
 
     def play(self, turn, answer):

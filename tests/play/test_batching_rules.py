@@ -96,6 +96,13 @@ def test_neither_the_warm_up_nor_failing_pays_for_overspending(way, table, move,
     assert len(lost(games)) == GAMES
 
 
+def test_a_busy_hosts_delays_are_not_taken_for_naps():
+    hangs, (stats,), _ = play_made_up(Habits(hang_rate=0.002, host_delay=0.5), 48)
+    assert (len(lost(hangs)) > 0, stats.games_at_once) == (True, None)
+    naps, (stats,), _ = play_made_up(Habits(nap=0.5, host_delay=0.5), 48)
+    assert (lost(naps), stats.games_at_once) == (set(), 1)
+
+
 def test_a_lone_exception_by_chance_costs_its_game():
     games, (stats,), _ = play_made_up(Habits(error_on_turn=500), 24)
     assert ([fault.reason for game in games for fault in game.faults], stats.games_at_once) == (["error"], None)
