@@ -26,6 +26,8 @@ TESTS = (
     "tests/config/test_files.py",
     "tests/learning/test_encoding.py",
     "tests/learning/test_environment.py",
+    "tests/play/test_grpc_connection.py",
+    "tests/play/test_handover.py",
     "tests/ratings/test_places.py",
     "tests/released/test_protocol1.py",
     "tests/released/test_stored_formats.py",
