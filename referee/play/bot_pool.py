@@ -40,7 +40,7 @@ class PoolLimits(NamedTuple):
 
 
 class BotPool:
-    """One thread uses it. Another may call `give_up`, so whatever looks through the bots holds the lock."""
+    """One thread uses it. Another may call `hand_over`, so whatever looks through the bots holds the lock."""
 
     def __init__(
         self,
@@ -86,17 +86,21 @@ class BotPool:
     def _adopt(self, programs: Collection[Program]) -> None:
         for program, bot in self.take_over(programs, self._game_settings):
             self._bots[program] = bot
-            with suppress(HostError):
+            try:
                 bot.attach(partial(self._while_waiting_for, program), self._spec.core)
-                if not bot.hung_up:
-                    continue
-            self.discard(program)
+                is_alive = not bot.hung_up
+            except HostError:
+                is_alive = False
+            if not is_alive:
+                self.discard(program)
 
-    def give_up(self, programs: Iterable[Program], game_settings: GameSettings) -> dict[Program, RunningBot]:
+    def hand_over(self, programs: Iterable[Program], game_settings: GameSettings) -> dict[Program, RunningBot]:
         """Let go of those of these that are paused here, for another worker to take over."""
         given = {}
         with self._lock:
-            for program in programs if game_settings == self._game_settings else ():
+            if game_settings != self._game_settings:
+                return {}
+            for program in programs:
                 is_spare = program in self._paused_mb and program not in self._seated
                 if is_spare and (bot := self._bots.get(program)) and bot.can_hand_over:
                     given[program] = bot
@@ -222,10 +226,10 @@ class BotPool:
 
     def _discard_where(self, goes: Callable[[Program], bool]) -> None:
         with self._lock:
-            bots = [*filter(None, map(self._forget, [*filter(goes, self._bots)])), *self._successors.values()]
-        self._successors.clear()
+            programs = [program for program in self._bots if goes(program)]
         with ThreadPoolExecutor(_REMOVALS_AT_ONCE) as threads:
-            list(threads.map(RunningBot.close, bots))
+            list(threads.map(self.discard, programs))
+            list(threads.map(self.discard_successor, list(self._successors)))
 
     def close(self) -> None:
         self.clear()

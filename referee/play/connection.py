@@ -37,7 +37,7 @@ class Connection(Protocol):
         """What the bot has not done about the last message, if there is more to say than that it has not answered."""
 
     def detach(self) -> None:
-        """Stop its threads. What is left can be pickled, but for its sockets, and is of no use until `attach`."""
+        """Stop its threads. It can then be closed, or pickled but for its sockets."""
 
     def attach(self) -> None: ...
 

@@ -24,7 +24,8 @@ from referee.play.failures import Failure
 from referee.play.http2_socket import Http2Socket
 
 MAX_CONNECTIONS = 8  # over a bot's life
-_FRAMING_BYTES = 128 << 10
+_FRAMING_BYTES = 128 << 10  # for all but messages; small frames are slow to read
+_MESSAGE_ROOM = MAX_MESSAGE_BYTES + _FRAMING_BYTES
 _OFF_TURN_SECONDS = 1.0  # between looks at a bot that owes no answer, as it may be dialling or pinging
 _PREFIX = struct.Struct(">?I")  # of each message: whether it is compressed, and its size
 (_METHOD,) = pb.DESCRIPTOR.services_by_name["Referee"].methods
@@ -49,10 +50,11 @@ class GrpcConnection:
         self._listener.listen(MAX_CONNECTIONS)
         self._listener.setblocking(False)
         self._clients: list[Http2Socket] = []
-        self._player: Http2Socket | None = None  # the client that has the stream
+        self._stream_owner: Http2Socket | None = None
         self._stream = 0
         self._inbox, self._welcome = bytearray(), b""
-        self._room = MAX_MESSAGE_BYTES + _FRAMING_BYTES  # what may yet be read before the next request
+        self._room, self._framing_room = _MESSAGE_ROOM, _FRAMING_BYTES  # what may yet come before the next request
+        self._breach = ""  # what it did, if the referee has ended the stream
         self._has_ended = self._is_ready = False
         self.attach()
 
@@ -63,12 +65,15 @@ class GrpcConnection:
     def detach(self) -> None:
         with self._lock:
             self._stopped.set()
-        del self._lock, self._stopped
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_lock": None, "_stopped": None}
 
     @property
     def hung_up(self) -> bool:
         with self._lock:
-            self._serve(0)
+            while self._serve(0):  # its last bytes come before the end
+                pass
             return self._has_ended
 
     def send(self, message: pb.RefereeMessage) -> None:
@@ -79,12 +84,12 @@ class GrpcConnection:
                 return
             # A bot that sends ahead, or does not read, gets less room: what we hold for it stays bounded.
             held = len(self._inbox) + sum([client.bytes_unsent for client in self._clients])
-            self._room = MAX_MESSAGE_BYTES + _FRAMING_BYTES - held
-            if self._player is None:
+            self._room, self._framing_room = _MESSAGE_ROOM - held, _FRAMING_BYTES
+            if self._stream_owner is None:
                 self._welcome = data
             else:
-                self._player.add_body(self._stream, data)
-                self._player.write()
+                self._stream_owner.add_body(self._stream, data)
+                self._stream_owner.write()
 
     def has_message(self) -> bool:
         with self._lock:
@@ -106,7 +111,7 @@ class GrpcConnection:
             raise Failure("protocol", "it sent bytes that are not a BotMessage") from None
 
     def describe_silence(self) -> str:
-        return "" if self._is_ready else "it never sent Ready" if self._player else "it never dialled the referee"
+        return "" if self._is_ready else "it never sent Ready" if self._stream_owner else "it never dialled the referee"
 
     def close(self) -> None:
         self._stopped.set()
@@ -130,7 +135,7 @@ class GrpcConnection:
         if self._next_size() > MAX_MESSAGE_BYTES or self._room < 0:
             raise oversized()
         if len(self._inbox) < end:
-            raise Hangup
+            raise Failure("protocol", self._breach) if self._breach else Hangup
         if self._inbox[0]:  # a small message could inflate to any size
             raise Failure("protocol", "it sent a compressed message")
         message = bytes(self._inbox[_PREFIX.size : end])
@@ -143,21 +148,22 @@ class GrpcConnection:
                 if not stopped.is_set():
                     self._serve(0)
 
-    def _serve(self, timeout: float) -> None:
-        """Wait until a socket is ready, but no longer than this, and do what it is ready for. The lock is held."""
+    def _serve(self, timeout: float) -> bool:
+        """Wait at most so long for a socket to be ready, serve it, and return whether one was. The lock is held."""
         if self._has_ended:
-            return
+            return False
         clients = {client.socket.fileno(): client for client in self._clients if client.is_open}
         poll = select.poll()
         for number, client in clients.items():
             poll.register(number, select.POLLIN | select.POLLOUT * client.waits_for_room)
         if len(self._clients) < MAX_CONNECTIONS:
             poll.register(self._listener, select.POLLIN)
-        for number, _ in poll.poll(timeout * 1000):
+        for number, _ in (ready := poll.poll(timeout * 1000)):
             if number in clients:
                 self._exchange_with(clients[number])
             else:
                 self._accept()
+        return bool(ready)
 
     def _accept(self) -> None:
         with suppress(BlockingIOError, ConnectionError):
@@ -166,17 +172,23 @@ class GrpcConnection:
             self._listener.close()
 
     def _exchange_with(self, client: Http2Socket) -> None:
-        before = client.bytes_read
+        bytes_read, held = client.bytes_read, len(self._inbox)
         for event in client.read():
             self._handle(client, event)
         client.write()
-        self._room -= client.bytes_read - before
-        self._has_ended |= self._room < 0 or (client is self._player and not client.is_open)
+        bytes_read = client.bytes_read - bytes_read
+        self._room -= bytes_read
+        self._framing_room -= bytes_read - (len(self._inbox) - held)
+        if self._framing_room < 0:
+            self._breach = f"it sent over {_FRAMING_BYTES >> 10} KiB beside its messages"
+        elif client is self._stream_owner and not client.is_open:
+            self._breach, self._has_ended = client.breach, True
+        self._has_ended |= min(self._room, self._framing_room) < 0
 
     def _handle(self, client: Http2Socket, event: Event) -> None:
         if isinstance(event, RequestReceived):
             self._begin_call(client, event)
-        elif client is self._player and getattr(event, "stream_id", None) == self._stream:
+        elif client is self._stream_owner and getattr(event, "stream_id", None) == self._stream:
             if isinstance(event, DataReceived):
                 self._inbox += event.data
             elif isinstance(event, StreamEnded | StreamReset):
@@ -186,9 +198,9 @@ class GrpcConnection:
     def _begin_call(self, client: Http2Socket, call: RequestReceived) -> None:
         if (b":path", _PATH.encode()) not in call.headers:
             client.add_headers(call.stream_id, _RESPONSE + _UNIMPLEMENTED, is_last=True)
-        elif self._player:
+        elif self._stream_owner:
             client.add_headers(call.stream_id, _RESPONSE + _RESOURCE_EXHAUSTED, is_last=True)
         else:
-            self._player, self._stream = client, call.stream_id
+            self._stream_owner, self._stream = client, call.stream_id
             client.add_headers(self._stream, _RESPONSE)
             client.add_body(self._stream, self._welcome)

@@ -7,11 +7,15 @@ from typing import Any
 
 from h2.config import H2Configuration
 from h2.connection import H2Connection
-from h2.events import DataReceived, Event
+from h2.events import DataReceived, Event, RemoteSettingsChanged
 from h2.exceptions import ProtocolError
+from h2.settings import SettingCodes
+
+from referee.util.text import one_line
 
 Headers = Sequence[tuple[str, str]]
 _READ_BYTES = 1 << 16
+_MOST_TABLE_SIZES = 100  # hpack keeps each until headers are next sent, which in play is never
 
 
 class _Server(H2Connection):
@@ -25,7 +29,8 @@ class Http2Socket:
         self.socket = accepted
         self.socket.setblocking(False)
         self.is_open = True
-        self.bytes_read = 0
+        self.breach = ""  # what the client did, if that is why it was closed
+        self.bytes_read = self._table_sizes = 0
         # Clients name a unix socket's authority in all sorts of ways.
         self._h2 = _Server(H2Configuration(client_side=False, validate_inbound_headers=False))
         self._h2.initiate_connection()
@@ -46,17 +51,26 @@ class Http2Socket:
         try:
             if data := self.socket.recv(_READ_BYTES):
                 self.bytes_read += len(data)
-                events = self._h2.receive_data(data)
-                for event in events:
-                    if isinstance(event, DataReceived):
-                        self._h2.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
-                return events
+                return self._parse(data)
         except BlockingIOError:
             return []
-        except Exception:  # h2 and hpack let more than ProtocolError out on bytes that make no sense
+        except OSError:
             pass
+        except Exception as error:  # h2 and hpack let more than ProtocolError out on bytes that make no sense
+            self.breach = f"it broke the rules of HTTP/2: {one_line(str(error)[:200]) or type(error).__name__}"
         self.close()
         return []
+
+    def _parse(self, data: bytes) -> list[Event]:
+        events = self._h2.receive_data(data)
+        for event in events:
+            if isinstance(event, DataReceived):
+                self._h2.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
+            elif isinstance(event, RemoteSettingsChanged):
+                self._table_sizes += SettingCodes.HEADER_TABLE_SIZE in event.changed_settings
+        if self._table_sizes > _MOST_TABLE_SIZES:
+            raise ProtocolError("it keeps changing the size of its header table")
+        return events
 
     def add_headers(self, stream: int, headers: Headers, is_last: bool = False) -> None:
         with suppress(ProtocolError):  # the client has cancelled the stream

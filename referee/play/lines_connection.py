@@ -44,7 +44,9 @@ class LinesConnection:
 
     def detach(self) -> None:
         self._outbox.put(None)
-        del self._outbox, self._changed, self._reply
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_outbox": None, "_changed": None, "_reply": None}
 
     @property
     def is_writing(self) -> bool:

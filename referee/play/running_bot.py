@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import cast
 
 from elevators import wire
@@ -222,13 +223,15 @@ class RunningBot:
         is_movable = isinstance(self.sandbox, MovableSandbox) and self.sandbox.can_hand_over
         return is_movable and not self._connection.is_writing
 
-    def detach(self) -> None:
+    def detach(self, new_run_dir: Path) -> None:
         """Make a paused bot that `can_hand_over` fit to be sent to another worker, which calls `attach`."""
-        cast(MovableSandbox, self.sandbox).detach()  # first, as its output may go to the connection
+        cast(MovableSandbox, self.sandbox).detach(new_run_dir)  # first, as its output may go to the connection
         self._connection.detach()
-        del self._while_waiting
 
-    def attach(self, while_waiting: Callable[[], None], core: int | None = None) -> None:
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_while_waiting": None}
+
+    def attach(self, while_waiting: Callable[[], None], core: int | None) -> None:
         """Raises HostError if it cannot be moved to the core. It can be closed then."""
         self._while_waiting, sandbox = while_waiting, cast(MovableSandbox, self.sandbox)
         self._connection.attach()

@@ -81,6 +81,7 @@ class Supervisor:
         before = bot.stopwatch.waits_for_a_core()
         (answer,), used = self.ask([game], clock, share)
         waits = bot.stopwatch.waits_for_a_core()
+        # The sum, as a request passes through several threads in turn. A nap that this hides fails the step again.
         waited = sum(max(0.0, total - before.get(thread, 0.0)) for thread, total in waits.items())
         return answer, used._replace(idle=max(0.0, used.wall - used.cpu - waited - _ROUND_TRIP_SECONDS))
 

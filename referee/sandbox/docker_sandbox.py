@@ -21,7 +21,7 @@ from referee.sandbox.interface import CannotStart, Exit, Meter, Route
 from referee.sandbox.log import Log
 from referee.sandbox.meters import CgroupMeter, container_meter
 from referee.sandbox.relay import Relay
-from referee.sandbox.run_directory import RunDirectory
+from referee.sandbox.run_directory import RunDirectory, claim_file
 from referee.util.errors import HostError
 
 _KILLED = 137  # by any SIGKILL, or a plain exit(137)
@@ -34,6 +34,7 @@ class DockerSandbox:
         self._paused = False
         self._frozen_by: Freezer | None = None
         self._spec, self._route, self._is_attached = sandbox, route, True
+        self._claim: Path | None = None
         self._relay: Relay | None = None
         environment, mounts = {OPTIONS_VARIABLE: program.options or "{}"}, list[Mount]()
 
@@ -164,8 +165,13 @@ class DockerSandbox:
     def can_hand_over(self) -> bool:
         return self._spec.can_hand_over and self._container.streams.is_plain
 
-    def detach(self) -> None:
-        self._is_attached = False
+    def detach(self, new_run_dir: Path) -> None:
+        claim = claim_file(new_run_dir, self._container.id)
+        if self._claim:
+            self._claim.rename(claim)
+        else:
+            claim.touch()
+        self._claim, self._is_attached = claim, False
         self._container.streams.stop_reading()
         self.log.detach()
         self._container.streams.detach()
@@ -192,3 +198,6 @@ class DockerSandbox:
         if self._relay:
             self._relay.close()
         self._engine.close()
+        if self._claim:
+            with suppress(OSError):
+                self._claim.unlink()

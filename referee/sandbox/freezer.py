@@ -14,7 +14,7 @@ from referee.sandbox.cgroups import ROOT, V2, cgroup_folders, read_membership
 from referee.sandbox.engine import Engine
 from referee.util.errors import HostError
 
-_PAUSES = [0.0002 * 2**step for step in range(9)]  # a tenth of a second in all
+_RETRY_SECONDS = [0.0002 * 2**step for step in range(9)]  # a tenth of a second in all
 
 
 class _Files(NamedTuple):
@@ -43,9 +43,9 @@ class Freezer:
     def freeze(self) -> bool:
         """Stop every thread, and return whether that worked. If one is stuck in the kernel, all are left running."""
         with suppress(HostError):
-            for pause in _PAUSES:
+            for seconds in _RETRY_SECONDS:
                 self._write(self._files.on)  # each time, as cgroup v1 can miss a thread that is just starting
-                time.sleep(pause)  # they may need this core to stop on
+                time.sleep(seconds)  # they may need this core to stop on
                 if self.is_frozen():
                     return True
             self.thaw()

@@ -91,8 +91,8 @@ class MovableSandbox(Sandbox, Protocol):
     @property
     def can_hand_over(self) -> bool: ...
 
-    def detach(self) -> None:
-        """Stop its threads. What is left can be pickled, but for its sockets, and is of no use until `attach`."""
+    def detach(self, new_run_dir: Path) -> None:
+        """Stop its threads, and make it that run directory's. It can then be closed, or pickled but for its sockets."""
 
     def attach(self) -> None: ...
 

@@ -25,9 +25,11 @@ class Log:
         self._reader.start()
 
     def detach(self) -> None:
-        """Wait for the chunks to end, and keep only the text."""
+        """Wait for the chunks to end."""
         self._reader.join()
-        del self._lock, self._reader
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_lock": None, "_reader": None}
 
     def _drain(self, chunks: Iterable[bytes]) -> None:
         with suppress(Exception):  # a broken stream ends the log; whether the bot is well is asked elsewhere

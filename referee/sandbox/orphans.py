@@ -11,7 +11,14 @@ from elevators.wire import ADDRESS_VARIABLE
 from referee.model.programs import SandboxSpec
 from referee.sandbox.engine import Engine, engine_errors
 from referee.sandbox.freezer import container_freezer
-from referee.sandbox.run_directory import FOLDER_VARIABLE, HOST_LABEL, RUN_DIRECTORY_LABEL, is_abandoned, parent_folder
+from referee.sandbox.run_directory import (
+    FOLDER_VARIABLE,
+    HOST_LABEL,
+    RUN_DIRECTORY_LABEL,
+    claimed_containers,
+    is_abandoned,
+    parent_folder,
+)
 from referee.util.errors import HostError
 
 
@@ -44,9 +51,10 @@ def remove_orphans(engine: Engine | None) -> None:
 
 def _remove_from_engine(engine: Engine) -> None:
     ours = {"label": f"{HOST_LABEL}={socket.gethostname()}"}
+    claims = claimed_containers()
     with engine_errors():
         for container in engine.api.containers(all=True, filters=ours):
-            if is_abandoned(Path(container["Labels"].get(RUN_DIRECTORY_LABEL, ""))):
+            if is_abandoned(claims.get(container["Id"]) or Path(container["Labels"].get(RUN_DIRECTORY_LABEL, ""))):
                 with suppress(HostError):
                     if container["State"] == "running" and (freezer := container_freezer(engine, container["Id"])):
                         freezer.thaw()  # the engine does not know that it may be frozen

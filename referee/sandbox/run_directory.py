@@ -1,7 +1,8 @@
 """A process's private folder, which also marks its containers as in use.
 
 Everything that a process starts names its run directory, and the process holds a lock on that. The kernel frees the
-lock however the process dies, so a free lock marks orphans and a held one spares a live run.
+lock however the process dies, so a free lock marks orphans and a held one spares a live run. A container's label cannot
+change, so one that has been handed over is claimed by a file in its new holder's run directory.
 """
 
 import fcntl
@@ -13,7 +14,7 @@ import socket
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -22,6 +23,7 @@ import psutil
 RUN_DIRECTORY_LABEL = "elevators.yard"
 HOST_LABEL = "elevators.host"
 FOLDER_VARIABLE = "_ELEVATORS_FOLDER"  # of a bot that is a plain process, as one that speaks lines has no socket
+_CLAIM = "holds-"
 _NAME = re.compile(r"elevators-yard-(\d+)-\w+")
 
 
@@ -74,6 +76,20 @@ class TemporaryFolders:
     def new(self) -> Path:
         self._root = self._root or self._stack.enter_context(scratch_folder())
         return Path(tempfile.mkdtemp(dir=self._root)).resolve()
+
+
+def claim_file(run_dir: Path, container: str) -> Path:
+    return run_dir / f"{_CLAIM}{container}"
+
+
+def claimed_containers() -> dict[str, Path]:
+    """The run directory of the process that now holds each container that has been handed over, by its id."""
+    claims: dict[str, Path] = {}
+    for run_dir in parent_folder().glob("elevators-yard-*"):
+        with suppress(OSError):  # it has just gone
+            if os.getuid() == run_dir.lstat().st_uid:  # or any user could have our containers removed
+                claims |= {file.name.removeprefix(_CLAIM): run_dir for file in run_dir.glob(f"{_CLAIM}*")}
+    return claims
 
 
 def is_abandoned(run_dir: Path) -> bool:

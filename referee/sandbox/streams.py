@@ -46,7 +46,6 @@ class Streams:
     def detach(self) -> None:
         """Keep only the socket. Nothing may be reading."""
         self._stop_heard.close()
-        del self._stop_said, self._stop_heard
         if self._opened is not None:
             self.socket = self.socket.dup()
             self._close_opened()

@@ -9,7 +9,8 @@ import pickle
 import socket
 import threading
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 
 from referee.model.programs import Program
@@ -30,49 +31,56 @@ def offer_paused_bots(bot_pool: BotPool) -> str:
     listener.listen()
 
     def serve() -> None:
-        with listener, suppress(OSError):
+        with listener, suppress(OSError):  # once it is closed, the others start their own
             while True:
-                with listener.accept()[0] as asker, suppress(*_BROKEN_OFF):
-                    asker.settimeout(_PATIENCE_SECONDS)
-                    _give(bot_pool.give_up(*_receive(asker)), asker)
+                with listener.accept()[0] as taker, suppress(*_BROKEN_OFF):
+                    taker.settimeout(_PATIENCE_SECONDS)
+                    programs, game_settings, run_dir = _receive(taker)
+                    _give(bot_pool.hand_over(programs, game_settings), taker, run_dir)
 
     threading.Thread(target=serve, daemon=True).start()
     return address
 
 
-def _give(bots: Mapping[Program, RunningBot], asker: socket.socket) -> None:
-    for bot in bots.values():
-        bot.detach()
-    try:
-        sent = _send(asker, bots)
-    except OSError:  # it has died, or started its own
+def _give(bots: Mapping[Program, RunningBot], taker: socket.socket, run_dir: Path) -> None:
+    """Send the bots, and remove them unless the taker says that it has them."""
+    with ExitStack() as removals:
         for bot in bots.values():
-            bot.attach(lambda: None)
-            bot.close()
-    else:
-        for each in sent:
-            each.close()
+            removals.callback(bot.close)
+        for bot in bots.values():
+            bot.detach(run_dir)
+        sent = _send(taker, bots)
+        if taker.recv(1):
+            removals.pop_all()
+            for each in sent:
+                each.close()
 
 
 def take_over(
-    holders: Holders, programs: Collection[Program], game_settings: GameSettings
+    holders: Holders, run_dir: Path, programs: Collection[Program], game_settings: GameSettings
 ) -> Iterator[tuple[Program, RunningBot]]:
-    """Get as many of these programs as other workers have paused. They come detached."""
+    """Get, for the pool in this run directory, as many of these programs as others have paused. They come detached."""
     lacking = set(programs)
     for address, names in holders.items():
-        bots: dict[Program, RunningBot] = {}
         if wanted := [program for program in lacking if program.name in names]:
-            with suppress(*_BROKEN_OFF), socket.socket(socket.AF_UNIX) as holder:
-                holder.settimeout(_PATIENCE_SECONDS)
-                holder.connect(address)
-                _send(holder, (wanted, game_settings))
-                bots = _receive(holder)
-        lacking -= bots.keys()
-        yield from bots.items()
+            bots = _ask(address, (wanted, game_settings, run_dir))
+            lacking -= bots.keys()
+            yield from bots.items()
 
 
-def _send(line: socket.socket, message: object) -> list[socket.socket]:
-    """Send this side's one message, and return the sockets in it, which are still open here."""
+def _ask(address: str, request: object) -> dict[Program, RunningBot]:
+    with suppress(*_BROKEN_OFF), socket.socket(socket.AF_UNIX) as holder:
+        holder.settimeout(_PATIENCE_SECONDS)
+        holder.connect(address)
+        _send(holder, request)
+        bots: dict[Program, RunningBot] = _receive(holder)
+        holder.sendall(b"\0")
+        return bots
+    return {}
+
+
+def _send(peer: socket.socket, message: object) -> list[socket.socket]:
+    """Send a message, and return the sockets in it, which are still open here."""
     sockets: list[socket.socket] = []
 
     class Pickler(pickle.Pickler):
@@ -86,14 +94,13 @@ def _send(line: socket.socket, message: object) -> list[socket.socket]:
             return sockets.index(value), value.gettimeout()
 
     Pickler(data := io.BytesIO()).dump(message)
-    socket.send_fds(line, [b"\0"], [each.fileno() for each in sockets])
-    line.sendall(data.getvalue())
-    line.shutdown(socket.SHUT_WR)
+    socket.send_fds(peer, [b"\0"], [each.fileno() for each in sockets])
+    peer.sendall(data.getvalue())
     return sockets
 
 
-def _receive(line: socket.socket) -> Any:
-    _, numbers, flags, _ = socket.recv_fds(line, 1, _MOST_SOCKETS)
+def _receive(peer: socket.socket) -> Any:
+    _, numbers, flags, _ = socket.recv_fds(peer, 1, _MOST_SOCKETS)
     sockets = [socket.socket(fileno=number) for number in numbers]
     if flags & socket.MSG_CTRUNC:
         raise OSError("there are too many open files")
@@ -108,5 +115,5 @@ def _receive(line: socket.socket) -> Any:
             sockets[index].settimeout(timeout)
             return sockets[index]
 
-    with line.makefile("rb") as data:
+    with peer.makefile("rb") as data:
         return Unpickler(data).load()

@@ -100,7 +100,7 @@ class LocalWorkerPool:
         return reports
 
     def _start_worker(self) -> _Worker:
-        context = multiprocessing.get_context("spawn")  # a fork would inherit live gRPC objects, and hang
+        context = multiprocessing.get_context("spawn")  # a fork would inherit a server's threads and locks, and hang
         ours, theirs = context.Pipe()
         self._started += 1
         core = self._free_core()

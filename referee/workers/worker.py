@@ -115,7 +115,7 @@ def worker_main(pipe: Connection, sandbox: SandboxSpec, limits: PoolLimits, name
                 for program in order:
                     bot_pool.discard(program)
                 continue
-            inbox.current, bot_pool.take_over = ticket, partial(take_over, order.holders)
+            inbox.current, bot_pool.take_over = ticket, partial(take_over, order.holders, bot_pool.folder)
             report = ProgressThrottle(lambda games: pipe.send((inbox.current, games)))
             news = try_unit(order.unit, bot_pool, name, report)
             pipe.send((ticket, replace(news, handover_address=address) if isinstance(news, UnitResult) else news))

@@ -10,7 +10,7 @@ import pytest
 from h2.config import H2Configuration
 from h2.connection import H2Connection
 from h2.events import DataReceived, PingAckReceived, ResponseReceived, TrailersReceived
-from hyperframe.frame import GoAwayFrame
+from hyperframe.frame import GoAwayFrame, PingFrame, SettingsFrame
 
 from elevators._proto import arena_pb2 as pb
 from elevators.wire import MAX_MESSAGE_BYTES
@@ -138,16 +138,12 @@ def test_another_method_is_unimplemented_and_leaves_the_stream_free(connection, 
     assert (b"grpc-status", b"12") in client.wait_for(ResponseReceived).headers
 
 
-@pytest.mark.parametrize("end", ["end_stream", "reset_stream", "close", "garbage"])
+@pytest.mark.parametrize("end", ["end_stream", "reset_stream", "close"])
 def test_what_was_sent_before_a_hang_up_is_still_read(connection, client, end):
     client.call()
     client.send(framed(READY) + framed(READY)[:3])
     if end == "close":
         client.socket.close()
-    elif end == "garbage":
-        while not connection.has_message():
-            pass
-        client.socket.sendall(bytes(9))  # data for no stream
     else:
         getattr(client.h2, end)(client.stream)
         client.flush()
@@ -157,6 +153,32 @@ def test_what_was_sent_before_a_hang_up_is_still_read(connection, client, end):
     assert connection.hung_up
     if end == "end_stream":
         assert client.wait_for(TrailersReceived).headers == [(b"grpc-status", b"0")]
+
+
+def test_a_hang_up_is_seen_at_once_behind_other_frames(connection, client):
+    client.call()
+    client.h2.close_connection()
+    client.flush()
+    client.socket.close()
+    assert connection.hung_up
+
+
+@pytest.mark.parametrize(
+    ("frames", "detail"),
+    [
+        (bytes(9), "broke the rules of HTTP/2"),  # data for no stream
+        (b"".join(SettingsFrame(settings={1: size}).serialize() for size in range(200)), "size of its header table"),
+        (PingFrame().serialize() * 8000, "over 128 KiB beside its messages"),
+    ],
+    ids=["garbage", "settings", "pings"],
+)
+def test_frames_that_no_client_needs_are_named(connection, client, frames, detail):
+    client.call()
+    assert not connection.hung_up
+    (thread := threading.Thread(target=client.socket.sendall, args=[frames])).start()
+    with pytest.raises(Failure, match=detail):
+        connection.receive(60)
+    thread.join()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A paused bot passes from one worker's pool to another's, and goes on as the same process."""
 
+import fcntl
 import os
 import socket
 from contextlib import ExitStack
@@ -17,6 +18,7 @@ from referee.model.units import Unit
 from referee.play.bot_pool import BotPool
 from referee.play.play_unit import play_unit
 from referee.play.player import RandomPlayer
+from referee.sandbox.orphans import remove_orphans
 from referee.workers import handover
 from referee.workers.handover import offer_paused_bots, take_over
 from tests.helpers import wait_until, write_bot
@@ -25,7 +27,7 @@ from tests.lines_bots import write_lines_bot
 pytestmark = pytest.mark.docker
 TOP = "process, turns = os.urandom(4).hex(), []"
 TURN = "turns.append(0); note = f'{process} {len(turns)} {min(os.sched_getaffinity(0))}'; print(note, file=sys.stderr)"
-CORES = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
+CORES = min(cores := getattr(os, "sched_getaffinity", lambda _: {0})(0)), max(cores)
 
 
 @pytest.fixture
@@ -50,7 +52,7 @@ def pools(builder):
             pytest.skip("bots do not move on this engine")
         pair = [stack.enter_context(BotPool(replace(spec, core=core))) for core in CORES]
         for pool, other in zip(pair, reversed(pair), strict=True):
-            pool.take_over = partial(take_over, {offer_paused_bots(other): {"counter"}})
+            pool.take_over = partial(take_over, {offer_paused_bots(other): {"counter"}}, pool.folder)
         yield pair
 
 
@@ -114,11 +116,25 @@ def test_a_bot_that_has_died_or_whose_worker_has_is_started_again(pools, counter
     assert len({first[0], second[0], play(pools[0], unit_of(program, 2))[0]}) == 3
 
 
-def test_a_bot_whose_taker_has_gone_is_removed(pools, counter, engine):
+@pytest.mark.parametrize("reads", [False, True])
+def test_a_bot_that_its_taker_does_not_confirm_is_removed(pools, counter, engine, reads):
     play(pools[0], unit := unit_of(program := counter(), 0))
-    with socket.socket(socket.AF_UNIX) as asker:
-        asker.connect(str(pools[0].folder / "handover.sock"))
-        asker.shutdown(socket.SHUT_RD)
-        handover._send(asker, ([program], unit.game_settings))
-        wait_until(lambda: not containers(engine, pools), "its removal")
+    with socket.socket(socket.AF_UNIX) as taker:
+        taker.connect(str(pools[0].folder / "handover.sock"))
+        handover._send(taker, ([program], unit.game_settings, pools[1].folder))
+        if reads:
+            taker.recv(1)
+    wait_until(lambda: not containers(engine, pools), "its removal")
     assert pools[0].names() == set()
+
+
+@pytest.mark.parametrize("dies", [0, 1])
+def test_a_container_is_an_orphan_when_its_holder_has_died_and_not_its_starter(pools, counter, engine, dies):
+    first = play(pools[0], unit_of(program := counter(), 0))
+    play(pools[1], unit_of(program, 1))
+    fcntl.flock(pools[dies]._run_dir._lock, fcntl.LOCK_UN)  # as the kernel would
+    remove_orphans(engine)
+    if dies == 1:
+        wait_until(lambda: not containers(engine, pools), "its removal")  # another run may have begun that
+    else:
+        assert play(pools[1], unit_of(program, 2))[:2] == (first[0], 135)

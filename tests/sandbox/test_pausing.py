@@ -7,6 +7,7 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from referee.model.programs import Program
@@ -39,7 +40,7 @@ def stands_still(read_cpu):
 @pytest.mark.parametrize("may_write", [True, False])
 def test_a_paused_container_stands_still_and_can_be_woken_or_removed(builder, engine, monkeypatch, may_write):
     if not may_write:  # as for a user in the docker group
-        monkeypatch.setattr("referee.sandbox.freezer.cgroup_freezer", lambda *_: None)
+        monkeypatch.setattr("referee.sandbox.docker_sandbox.cgroup_freezer", lambda *_: None)
     with closing(RunDirectory()) as run_dir:
         with closing(spinner(builder, run_dir)) as sandbox:
             (container,) = containers_of(engine, run_dir)
@@ -66,7 +67,7 @@ def test_a_killed_runs_paused_container_is_removed(builder, engine):
 
 @pytest.mark.parametrize("controller", ["freezer", ""])
 def test_both_versions_of_cgroups_freeze(controller):
-    mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
+    mounts = psutil.disk_partitions(all=True)
     roots = [path for _, path, kind, *_ in mounts if (path.endswith("/freezer") if controller else kind == "cgroup2")]
     if not (roots and os.access(roots[0], os.W_OK)):
         pytest.skip("this host has no such cgroups that we may write to")
