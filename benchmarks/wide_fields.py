@@ -20,10 +20,10 @@ _BUDGET_MB = 8192
 _PROCESSES_BUDGET_MB = 6144
 
 
-def _forty_against_four(scratch: Path, games: int, trials: int) -> Iterator[str]:
+def _forty_against_four(scratch: Path, games: int) -> Iterator[str]:
     warm_up(scratch, copies("greedy", 4))
     ratios = []
-    for trial in range(trials):
+    for trial in range(3):
         narrow = run(scratch / f"4-{trial}", copies("greedy", 4), games=games)
         wide = run(scratch / f"40-{trial}", copies("greedy", 40), games=games // 80, tables_per_bot=8)
         ratios.append(wide.seconds / narrow.seconds)
@@ -32,11 +32,11 @@ def _forty_against_four(scratch: Path, games: int, trials: int) -> Iterator[str]
 
 
 def few_games(scratch: Path) -> Iterator[str]:
-    return _forty_against_four(scratch, 960, trials=3)
+    return _forty_against_four(scratch, 960)
 
 
 def many_games(scratch: Path) -> Iterator[str]:
-    return _forty_against_four(scratch, 9600, trials=1)
+    return _forty_against_four(scratch, 9600)
 
 
 class _ContainerWatch:

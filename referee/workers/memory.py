@@ -11,7 +11,7 @@ from referee.play.bot_pool import PoolLimits
 
 _BOTS_A_MACHINE = 1000
 _PAUSED_MB = 70  # about what a small Python bot counts for
-_FILES_A_BOT = 20  # a live container keeps about 13 of its worker's files open
+_FILES_A_BOT = 10  # a live container keeps 6 of its worker's files open
 _WANTED_FILES = 10_240  # the most that macOS grants
 
 

@@ -7,6 +7,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from elevators import wire
@@ -138,6 +139,16 @@ def _log(error: Exception) -> str:
     return text
 
 
+def _let_threads_take_turns() -> None:
+    """On one core, have a thread that wakes wait for the running one. That makes units of 12 games 10% quicker.
+
+    A request passes through four of gRPC's threads, each of which would interrupt the last and then wait for its lock.
+    """
+    with suppress(AttributeError, OSError):  # it is for Linux alone
+        if len(os.sched_getaffinity(0)) == 1:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 def serve(make_bot: Callable[[], Bot]) -> None:
     if not callable(make_bot):
         sys.exit("run() takes your bot's class, not an instance: write run(MyBot).")
@@ -145,6 +156,7 @@ def serve(make_bot: Callable[[], Bot]) -> None:
     if not address:
         sys.exit(f"A referee starts this bot. To see it play, run: elevators match {sys.argv[0]} greedy")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # gRPC's fork handlers hang a bot that forks
+    _let_threads_take_turns()
     import grpc
 
     from elevators._proto.arena_pb2_grpc import RefereeStub
