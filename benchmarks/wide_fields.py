@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,18 +51,26 @@ class _ContainerWatch:
     def __call__(self, command: psutil.Process) -> None:
         if time.monotonic() - self._looked < 3:
             return
-        self._looked, used, possible = time.monotonic(), 0, 0
-        containers = self._engine.api.containers(filters={"label": "elevators.yard"})
-        for container in containers:
+        self._looked, states = time.monotonic(), {}
+        for container in self._engine.api.containers(filters={"label": "elevators.yard"}):
             with suppress(HostError):  # it has just gone
                 if (name := container["Id"]) not in self.meters:
                     self._freezers[name] = container_freezer(self._engine, name)
                     self.meters[name] = container_meter(self._engine, name)
-                mb, freezer = (self.meters[name].paused_memory() or 0) >> 20, self._freezers[name]
-                is_paused = freezer.is_frozen() if freezer else container["State"] == "paused"
-                used, possible = used + mb, possible + (mb if is_paused else Limits.memory_mb)
-        self.alive = max(self.alive, len(containers))
-        self.used_mb, self.possible_mb = max(self.used_mb, used), max(self.possible_mb, possible)
+                states[name] = container["State"]
+        # Two looks, as a worker may change tables during one, and both tables would seem to be running.
+        running = self._running(states) & self._running(states)
+        used = {name: (self.meters[name].paused_memory() or 0) >> 20 for name in states}
+        possible = sum(Limits.memory_mb if name in running else mb for name, mb in used.items())
+        self.alive = max(self.alive, len(states))
+        self.used_mb, self.possible_mb = max(self.used_mb, sum(used.values())), max(self.possible_mb, possible)
+
+    def _running(self, states: Mapping[str, str]) -> set[str]:
+        return {name for name, state in states.items() if state != "paused" and self._can_grow(name)}
+
+    def _can_grow(self, name: str) -> bool:
+        freezer = self._freezers[name]
+        return not (freezer and freezer.is_frozen()) and self.meters[name].threads() != []
 
 
 class _ProcessWatch:

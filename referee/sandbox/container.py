@@ -120,7 +120,7 @@ class Container:
     def _remove(self) -> None:
         with suppress(HostError), engine_errors():
             if self.id:
-                self._engine.api.remove_container(self.id, force=True, v=True)
+                self._engine.remove_container(self.id)
             for volume in self._volumes:
                 self._engine.api.remove_volume(volume["Source"])
 

@@ -191,9 +191,8 @@ class DockerSandbox:
         self._spec = replace(self._spec, core=core)
 
     def close(self) -> None:
-        if self._frozen_by:  # on cgroup v1 it cannot die until then, and runc before 1.1 would wait for ever
-            with suppress(HostError):
-                self._frozen_by.thaw()
+        if self._frozen_by:
+            self._frozen_by.kill()
         self._container.close()
         if self._relay:
             self._relay.close()

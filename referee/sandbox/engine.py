@@ -94,6 +94,14 @@ class Engine:
         with engine_errors():
             self.api.ping()
 
+    def remove_container(self, container: str) -> None:
+        """Kill and remove it. An engine may refuse if it ends by itself just then, so that is tried again."""
+        with engine_errors():
+            try:
+                self.api.remove_container(container, force=True, v=True)
+            except APIError:
+                self.api.remove_container(container, force=True, v=True)
+
     def image(self, name: str) -> dict[str, Any] | None:
         if not _IMAGE_NAME.fullmatch(name) or ".." in name:
             return None

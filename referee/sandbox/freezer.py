@@ -5,6 +5,7 @@ was a tenth of the benchmark `wide`. The engine does not hear of this, and goes 
 """
 
 import os
+import signal
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -53,6 +54,19 @@ class Freezer:
 
     def thaw(self) -> None:
         self._write(self._files.off)
+
+    def kill(self) -> None:
+        """End it, if it is frozen, without letting it run again. Never raises.
+
+        On cgroup v1 nothing dies until it is thawed, and runc before 1.1 would wait for that for ever.
+        """
+        with suppress(OSError):  # it has gone
+            pids = (self._folder / "cgroup.procs").read_text().split() if self.is_frozen() else []
+            for pid in filter(None, map(int, pids)):  # 0 stands for one that we cannot see
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)
+        with suppress(HostError):
+            self.thaw()
 
     def _write(self, word: str) -> None:
         try:

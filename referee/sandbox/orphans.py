@@ -57,9 +57,9 @@ def _remove_from_engine(engine: Engine) -> None:
             if is_abandoned(claims.get(container["Id"]) or Path(container["Labels"].get(RUN_DIRECTORY_LABEL, ""))):
                 with suppress(HostError):
                     if container["State"] == "running" and (freezer := container_freezer(engine, container["Id"])):
-                        freezer.thaw()  # the engine does not know that it may be frozen
-                with suppress(HostError), engine_errors():
-                    engine.api.remove_container(container["Id"], force=True, v=True)
+                        freezer.kill()  # the engine does not know that it may be frozen
+                with suppress(HostError):
+                    engine.remove_container(container["Id"])
         for volume in engine.api.volumes(filters=ours)["Volumes"] or ():
             if is_abandoned(Path(volume["Labels"].get(RUN_DIRECTORY_LABEL, ""))):
                 with suppress(HostError), engine_errors():

@@ -1,6 +1,7 @@
 """A paused container stands still, whether its cgroup or the engine paused it, and can always be removed."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -9,6 +10,8 @@ from pathlib import Path
 
 import psutil
 import pytest
+from docker import APIClient
+from docker.errors import APIError
 
 from referee.model.programs import Program
 from referee.sandbox.docker_sandbox import DockerSandbox
@@ -19,11 +22,12 @@ from referee.util.errors import HostError
 from tests.helpers import is_paused, wait_until
 
 SPINNER = ("python3", "-S", "-c", "import os\nos.fork()\nwhile True: pass")
+TICKER = ("python3", "-S", "-c", "import os, time\nos.fork()\nwhile True: os.write(1, b'.'); time.sleep(0.001)")
 
 
-def spinner(builder, run_dir):
+def spinner(builder, run_dir, command=SPINNER, hear=id):
     spec = builder("docker").sandbox_spec
-    return DockerSandbox(run_dir, spec, Program("spinner", "", spec.base_image, image_command=SPINNER), id, 64)
+    return DockerSandbox(run_dir, spec, Program("spinner", "", spec.base_image, image_command=command), hear, 64)
 
 
 def containers_of(engine, run_dir):
@@ -57,6 +61,41 @@ def test_a_paused_container_stands_still_and_can_be_woken_or_removed(builder, en
 
 
 @pytest.mark.docker
+def test_a_paused_container_is_removed_without_running_again(builder, engine):
+    """It counts against --memory-mb as one that cannot grow."""
+    said = bytearray()
+
+    def is_silent():
+        before = len(said)
+        time.sleep(1)
+        return len(said) == before
+
+    with closing(RunDirectory()) as run_dir:
+        with closing(spinner(builder, run_dir, TICKER, said.extend)) as sandbox:
+            wait_until(lambda: len(said) > 10, "it to tick")
+            sandbox.pause()
+            wait_until(is_silent, "its last ticks")
+            said.clear()
+        assert (said, containers_of(engine, run_dir)) == (b"", [])
+
+
+@pytest.mark.docker
+def test_a_container_that_ends_during_its_removal_is_removed(builder, engine, monkeypatch):
+    """Engines refuse if it stops between two of their looks at it, which is too brief to bring about."""
+    remove, refusals = APIClient.remove_container, [APIError("Could not kill running container, cannot remove")]
+
+    def refuse_once(*arguments, **options):
+        if refusals:
+            raise refusals.pop()
+        remove(*arguments, **options)
+
+    monkeypatch.setattr(APIClient, "remove_container", refuse_once)
+    with closing(RunDirectory()) as run_dir:
+        spinner(builder, run_dir).close()
+        assert (refusals, containers_of(engine, run_dir)) == ([], [])
+
+
+@pytest.mark.docker
 def test_a_killed_runs_paused_container_is_removed(builder, engine):
     with closing(spinner(builder, run_dir := RunDirectory())) as sandbox:
         sandbox.pause()
@@ -84,6 +123,9 @@ def test_both_versions_of_cgroups_freeze(controller):
         assert (freezer.is_frozen(), freezer.freeze(), stands_still(cpu)) == (False, True, True)
         freezer.thaw()
         wait_until(lambda: not stands_still(cpu), "it to spin")
+        assert freezer.freeze()
+        freezer.kill()
+        assert process.wait(30) == -signal.SIGKILL
     finally:
         process.kill()
         with suppress(HostError):
