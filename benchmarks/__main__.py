@@ -55,7 +55,6 @@ PARTS = {
     "blunders": reviewing.planted_blunders,
     "games": reviewing.list_a_million,
 }
-ONLY_WHEN_NAMED = {"200-bots"}  # it may bring a machine down: see docs/performance.md
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - PARTS.keys():
@@ -63,7 +62,7 @@ if __name__ == "__main__":
     for package in (elevators, referee):  # as pip does when it installs a wheel
         compileall.compile_dir(package.__path__[0], quiet=1)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    for name in sys.argv[1:] or [part for part in PARTS if part not in ONLY_WHEN_NAMED]:
+    for name in sys.argv[1:] or PARTS:
         print(f"\n{name}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             for line in PARTS[name](Path(scratch)):

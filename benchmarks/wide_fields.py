@@ -10,10 +10,11 @@ import psutil
 
 from benchmarks.harness import PeakMemory, Watch, copies, run, warm_up
 from referee.model.settings import Limits
+from referee.sandbox.cgroups import read_membership
 from referee.sandbox.engine import Engine
-from referee.sandbox.freezer import Freezer, container_freezer
+from referee.sandbox.freezer import Freezer, cgroup_freezer
 from referee.sandbox.interface import Meter
-from referee.sandbox.meters import container_meter
+from referee.sandbox.meters import cgroup_meter
 from referee.util.errors import HostError
 
 _BUDGET_MB = 8192
@@ -40,7 +41,7 @@ def many_games(scratch: Path) -> Iterator[str]:
 
 
 class _ContainerWatch:
-    """Samples the run's containers from outside: how many there are, what they use, and what they could grow to."""
+    """Samples the containers' cgroups: how many there are, what they use, and what they could grow to."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._looked = engine, 0.0
@@ -55,8 +56,10 @@ class _ContainerWatch:
         for container in self._engine.api.containers(filters={"label": "elevators.yard"}):
             with suppress(HostError):  # it has just gone
                 if (name := container["Id"]) not in self.meters:
-                    self._freezers[name] = container_freezer(self._engine, name)
-                    self.meters[name] = container_meter(self._engine, name)
+                    membership = read_membership(self._engine, name)
+                    if not (meter := cgroup_meter(membership, name)):
+                        continue
+                    self.meters[name], self._freezers[name] = meter, cgroup_freezer(membership, name)
                 states[name] = container["State"]
         # Two looks, as a worker may change tables during one, and both tables would seem to be running.
         running = self._running(states) & self._running(states)
@@ -70,7 +73,7 @@ class _ContainerWatch:
 
     def _can_grow(self, name: str) -> bool:
         freezer = self._freezers[name]
-        return not (freezer and freezer.is_frozen()) and self.meters[name].threads() != []
+        return not (freezer and freezer.is_frozen()) and bool(self.meters[name].threads())
 
 
 class _ProcessWatch:
@@ -102,6 +105,9 @@ def two_hundred_bots(scratch: Path) -> Iterator[str]:
     warm_up(scratch, copies("greedy", 4))
     with Engine() as engine:
         yield from _play_two_hundred(scratch, "docker", _BUDGET_MB, watch := _ContainerWatch(engine))
+    if not watch.alive:
+        yield "the containers' memory is not known, as their cgroups cannot be read here"
+        return
     yield f"at most {watch.alive} containers alive, of at least {len(watch.meters):,} started"
     yield f"peak: {watch.used_mb:,} MiB used, or {watch.possible_mb:,} with the running ones at their limits"
 
