@@ -15,7 +15,8 @@ began, lots = time.process_time(), 0
 while (took := time.process_time() - began) < 0.2: lots += bool(sum(range(100_000)))
 def spin(seconds): sum(range(int(seconds / took * lots * 100_000)))
 """
-COSTLY_SETUP = {"top": f"{SPIN}Bot.__init__ = lambda self: spin(0.4)"}
+ON_CREDIT = 8 / 64 if WINDOWS else 0  # the ticks that a bot may run over
+COSTLY_SETUP = {"top": f"{SPIN}Bot.__init__ = lambda self: spin({0.4 + ON_CREDIT})"}
 
 
 def against_random(folder, bot, *options, **keys):
@@ -91,4 +92,4 @@ def test_the_check_plays_no_game_after_its_first_failure(tmp_path):
     bot = write_bot(tmp_path, "slow", f"open({str(turns)!r}, 'a').write('.'); spin(0.15)", SPIN)["path"]
     shown = elevators("check", bot, "--sandbox", "process", expect=1).stdout
     assert re.findall(r"FAIL +(.*?)  ", shown) == ["2 seats", "CPU a move"]
-    assert len(turns.read_text()) == 11  # the warm-up pays for ten slow moves
+    assert len(turns.read_text()) == 11 + WINDOWS  # the warm-up pays for ten slow moves, and ticks on credit for one

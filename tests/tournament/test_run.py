@@ -98,7 +98,8 @@ def test_a_clean_sweep_is_strict_json_with_open_bounds(tmp_path, games):
 def test_a_replaced_ruleset_reaches_the_referee_and_the_bots(tmp_path):
     (tmp_path / "rich.yaml").write_text((ROOT / "ruleset.yaml").read_text("utf-8").replace("family: 1", "family: 1000"))
     bot = write_bot(tmp_path, "reader", "assert view.ruleset.family_set_points == 1000")
-    table = standings(play(tmp_path, [bot, *samples("greedy")], ruleset="rich.yaml"))
+    games = 96 if WINDOWS else 4  # so that each bot's time comes to several ticks
+    table = standings(play(tmp_path, [bot, *samples("greedy")], ruleset="rich.yaml", games=games))
     assert table["greedy"]["mean_score"] > 1000
     assert table["reader"]["forfeits"] == {}
     assert all(bot["cpu_ms_per_move"] > 0 for bot in table.values())
