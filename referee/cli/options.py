@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -41,6 +41,17 @@ AuthorSandbox = Annotated[
     typer.Option(case_sensitive=False, help="[default: process, unless a bot is an archive or needs Docker]"),
 ]
 UnderTournament = Annotated[
-    Path | None, typer.Option("--tournament", metavar="FILE", help="Take the limits and the ruleset from this file.")
+    Path | None, typer.Option("--tournament", metavar="FILE", help="Take the seats, limits and ruleset from this file.")
+]
+MoveMs = Annotated[
+    float | None,
+    typer.Option(metavar="MS", help="CPU time that each move earns. [default: as in --tournament, or 50]"),
 ]
 Seed = Annotated[str | None, typer.Option(metavar="TEXT", help="Repeat the same deals. [default: a new one]")]
+
+
+def players_option(default: int | str) -> Any:
+    """--players, whose default differs from command to command."""
+    return typer.Option(
+        min=2, max=4, metavar="N", help=f"Seats at the table. [default: as in --tournament, or {default}]"
+    )

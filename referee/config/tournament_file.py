@@ -18,6 +18,7 @@ from referee.config.schema import Keyword, Section, Whole, validate
 from referee.config.yaml_file import Document, Place
 from referee.model.settings import (
     MAX_BATCH,
+    MOVE_MS_RANGE,
     Anchor,
     BotSpec,
     GameSettings,
@@ -65,7 +66,7 @@ _Text = Annotated[str, Field(min_length=1, max_length=4096)]
 
 
 class _Limits(Section):
-    move_ms: float = Field(default=Limits.move_ms, ge=1, le=600_000)
+    move_ms: float = Field(default=Limits.move_ms, ge=MOVE_MS_RANGE[0], le=MOVE_MS_RANGE[1])
     reserve_ms: float = Field(default=Limits.reserve_ms, ge=0, le=3_600_000)
     warmup_ms: float = Field(default=Limits.warmup_ms, ge=0, le=3_600_000)
     startup_s: float = Field(default=Limits.startup_s, gt=0, le=3600)

@@ -12,6 +12,7 @@ from referee.model.languages import BUILT_IN, Language
 SandboxKind = Literal["docker", "process"]
 SandboxChoice = Literal["auto", "docker", "process"]
 MAX_BATCH = 480
+MOVE_MS_RANGE = (1, 600_000)
 
 
 @dataclass(frozen=True)
