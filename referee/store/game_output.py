@@ -1,4 +1,4 @@
-"""The private database: what bots printed, and their words, which are notes and the accounts of failures."""
+"""The private database: bots' options, what they printed, and their words, which are notes and accounts of failures."""
 
 import itertools
 import json
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from referee.model.games import GameRecord, Printed
+from referee.model.programs import Program
 from referee.store.packing import DECODE_ERRORS, GameWords
 from referee.store.sqlite import Format, connected, ensure_schema, stored_version, transaction
 from referee.util.errors import BadInput
@@ -35,6 +36,8 @@ CREATE TABLE game_words (
     notes BLOB NOT NULL, accounts TEXT NOT NULL, seal BLOB NOT NULL, UNIQUE (table_id, number, game_seal));
 -- `key` is random, and is the `words` of an incident in the main store.
 CREATE TABLE incident_words (key BLOB NOT NULL UNIQUE, detail TEXT NOT NULL, log TEXT NOT NULL);
+-- The options, as JSON, of each version of a bot that has any. Its hash covers them, but does not show them.
+CREATE TABLE options (content_hash TEXT PRIMARY KEY, options TEXT NOT NULL);
 """,
     ],
 )
@@ -84,7 +87,11 @@ def game_words(folder: Path | None, games: Sequence[Playing]) -> list[GameWords 
     try:
         return [_words(*rows[0]) if rows else None for rows in _look_up(folder, query, games)]
     except DECODE_ERRORS as error:
-        raise BadInput(f"{folder}/{FILE_NAME} is damaged ({error!r}). Use a backup, or move it away.") from None
+        raise _damaged(folder, error) from None
+
+
+def _damaged(folder: Path | None, error: Exception) -> BadInput:
+    return BadInput(f"{folder}/{FILE_NAME} is damaged ({error!r}). Use a backup, or move it away.")
 
 
 def _words(notes: bytes, accounts: str, seal: bytes) -> GameWords:
@@ -94,6 +101,20 @@ def _words(notes: bytes, accounts: str, seal: bytes) -> GameWords:
 def incident_words(folder: Path | None, keys: Sequence[bytes | None]) -> list[tuple[str, str] | None]:
     found = _look_up(folder, "SELECT detail, log FROM incident_words WHERE key = ?", [(key,) for key in keys])
     return [rows[0] if rows else None for rows in found]
+
+
+def save_options(folder: Path, programs: Iterable[Program]) -> None:
+    if rows := [(program.content_hash, program.options) for program in programs if program.options]:
+        with _writing(folder) as db:
+            db.executemany("INSERT OR REPLACE INTO options VALUES (?, ?)", rows)
+
+
+def options_of(folder: Path | None, content_hash: str) -> dict[str, object]:
+    (rows,) = _look_up(folder, "SELECT options FROM options WHERE content_hash = ?", [(content_hash,)])
+    try:
+        return dict(json.loads(rows[0][0])) if rows else {}
+    except DECODE_ERRORS as error:
+        raise _damaged(folder, error) from None
 
 
 def save_output(folder: Path, games: Sequence[GameRecord], bot_ids: Mapping[str, int]) -> None:

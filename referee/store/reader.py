@@ -20,7 +20,7 @@ from referee.model.seeds import seed_hash
 from referee.schedule.games import scheduled_games
 from referee.schedule.tables import Table
 from referee.store import database
-from referee.store.game_output import game_words, incident_words
+from referee.store.game_output import game_words, incident_words, options_of
 from referee.store.packing import DECODE_ERRORS, SEAT, unpack_causes, unpack_game, xor
 from referee.store.stored_json import Checkpoint, StoredSettings, Trial, checkpoint_from_json, settings_from_json
 from referee.util.errors import BadInput, HostError
@@ -415,6 +415,12 @@ class Reader:
         owners = {self._versions[bot.id]: bot.owner for bot in self.bots.values()}
         tables = self._tables("key = ?2", game_id.partition("-")[0])
         return {bot.name: owners[bot] for table in tables for bot in table.bots}
+
+    def options_in(self, game: GameRecord, seat: int) -> dict[str, object]:
+        """The options that a seat's bot played with, if the private database has them."""
+        seated = {bot for table in self._tables("key = ?2", game.id.partition("-")[0]) for bot in table.bots}
+        named = (self._versions[bot] for bot, name in self._names.items() if name == game.seats[seat])
+        return options_of(self._folder, next(bot.content_hash for bot in named if bot in seated))
 
     def faults(self, bot_id: int | None = None) -> Iterator[FaultEntry]:
         """The forfeits in current games, or one bot's, less those of bots that were disqualified and not asked."""
