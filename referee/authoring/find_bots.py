@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from referee.authoring.find_snapshot import find_snapshot, holds_a_bot
 from referee.authoring.snapshots import snapshots
 from referee.config.bot_options import as_json, join_options, split_options
-from referee.handin.entry_point import AmbiguousEntry
-from referee.handin.hand_in import CODE, open_source
+from referee.handin.hand_in import CODE
 from referee.handin.snapshot_file import is_a_snapshot
 from referee.handin.source_files import language_of
 from referee.images.builder import BotBuilder
@@ -20,12 +20,11 @@ from referee.images.pinning import PinnedBot, after_builds, how_it_was_read, pin
 from referee.images.sandbox_choice import choose_sandbox
 from referee.model.languages import BUILT_IN, Language
 from referee.model.programs import Program, SandboxSpec
-from referee.model.settings import BotSpec, Limits, SandboxChoice
+from referee.model.settings import BotSpec, Limits, SandboxChoice, SandboxKind
 from referee.play.trial import prove_sandbox
 from referee.sandbox.engine import Engine
 from referee.util import shell, shipped
 from referee.util.errors import BadInput, HostError
-from referee.util.files import shortest_path
 from referee.util.news import say
 from referee.util.system import WINDOWS
 from referee.util.text import nearest, one_line
@@ -45,13 +44,11 @@ def find_bot(text: str) -> BotSpec:
 
 def _find_plain_bot(text: str) -> BotSpec:
     """A snapshot comes first, then a bot on disk, a sample and an image."""
-    path, kept = Path(os.path.expanduser(text)), snapshots()
-    if text in kept:
-        if _holds_a_bot(path) and path.resolve() != kept[text].resolve():
-            raise BadInput(f"{text} names two bots. Write ./{text}, or {shortest_path(kept[text])} for the snapshot.")
-        return BotSpec(text, "path", str(kept[text].resolve()))
+    if folder := find_snapshot(text):
+        return BotSpec(text, "path", str(folder.resolve()))
+    path = Path(os.path.expanduser(text))
     is_sample = text.lower() in shipped.SAMPLES
-    if text and os.path.exists(path) and (not is_sample or _holds_a_bot(path)):
+    if text and os.path.exists(path) and (not is_sample or holds_a_bot(path)):
         path = path.resolve()
         name = path.parent.name if path.name in ("bot.py", "bot.yaml") else CODE.sub("", path.name)
         return BotSpec(one_line(name) or "bot", "path", str(path))
@@ -63,18 +60,7 @@ def _find_plain_bot(text: str) -> BotSpec:
         if engine.image_id(text):
             return BotSpec(text[:64], "image", text)
     last = "file or folder" if WINDOWS else "file, folder or image that Docker has"
-    raise BadInput(f"{text!r} is no sample, snapshot, {last}. {nearest(text, [*shipped.SAMPLES, *kept])}")
-
-
-def _holds_a_bot(path: Path) -> bool:
-    """One that is named as a bot counts even if it is broken, so that its author hears of that."""
-    if path.is_file() or any((path / name).exists() for name in ("bot.py", "bot.yaml", "Dockerfile")):
-        return True
-    try:
-        open_source(path)
-    except BadInput as error:
-        return isinstance(error, AmbiguousEntry)
-    return True
+    raise BadInput(f"{text!r} is no sample, snapshot, {last}. {nearest(text, [*shipped.SAMPLES, *snapshots()])}")
 
 
 def find_bots(
@@ -130,18 +116,8 @@ def _lacks_a_compiler(bot: PinnedBot, languages: Sequence[Language]) -> bool:
     return any(bot.source and bot.source.language == each.name and not own_compiler(each) for each in languages)
 
 
-@contextmanager
-def built_bots(
-    bots: Sequence[PinnedBot],
-    choice: SandboxChoice | None,
-    limits: Limits,
-    wheels_mb: int | None = None,
-    languages: Sequence[Language] = BUILT_IN,
-) -> Iterator[tuple[SandboxSpec, list[Program]]]:
-    """Build the bots for the chosen sandbox.
-
-    With no choice made, an author's files run as processes, unless one of the bots is foreign or needs Docker.
-    """
+def sandbox_for(bots: Sequence[PinnedBot], choice: SandboxChoice | None, languages: Sequence[Language]) -> SandboxKind:
+    """With no choice made, an author's files run as processes, unless one of the bots is foreign or needs Docker."""
     if choice is None:
         boxed = [f"{bot.spec.name} needs Docker" for bot in bots if bot.needs_docker]
         boxed += [f"{bot.spec.name} is from an archive or a submission" for bot in bots if bot.is_foreign]
@@ -150,7 +126,19 @@ def built_bots(
         choice = "docker" if boxed else "process"
         if boxed:
             say(f"{boxed[0]}, so all bots play in containers.")
-    if (kind := choose_sandbox(choice, [bot.spec for bot in bots])) == "process":
+    return choose_sandbox(choice, [bot.spec for bot in bots])
+
+
+@contextmanager
+def built_bots(
+    bots: Sequence[PinnedBot],
+    choice: SandboxChoice | None,
+    limits: Limits,
+    wheels_mb: int | None = None,
+    languages: Sequence[Language] = BUILT_IN,
+) -> Iterator[tuple[SandboxSpec, list[Program]]]:
+    """Build the bots for the chosen sandbox."""
+    if (kind := sandbox_for(bots, choice, languages)) == "process":
         bots = after_builds(bots)
     for line in (line for bot in bots for line in how_it_was_read(bot)):
         say(line)

@@ -22,6 +22,7 @@ from referee.util.news import say
 from referee.util.system import is_own
 from referee.util.text import is_portable_name
 
+GAMES_FOLDER = ".games"  # among the snapshots, for the games that they have played
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,39}", re.ASCII)
 
 
@@ -30,6 +31,11 @@ def _shelves() -> Iterator[Path]:
     for folder in (Path.cwd(), *Path.cwd().parents):
         if os.path.isdir(shelf := folder / SNAPSHOTS_FOLDER) and is_own(shelf):
             yield shelf
+
+
+def nearest_shelf() -> Path:
+    """Where a new snapshot goes. It may not exist yet."""
+    return next(_shelves(), Path.cwd() / SNAPSHOTS_FOLDER)
 
 
 def snapshots() -> dict[str, Path]:
@@ -48,7 +54,7 @@ def take_snapshot(bot: PinnedBot, name: str, may_replace: bool, is_trusted: bool
     A foreign bot is not built, and its copy is foreign too, unless it `is_trusted`.
     """
     _require_usable_name(name)
-    folder = snapshots().get(name) or next(_shelves(), Path.cwd() / SNAPSHOTS_FOLDER) / name
+    folder = snapshots().get(name) or nearest_shelf() / name
     if os.path.lexists(folder) and not may_replace:
         raise BadInput(f"There is a snapshot {name} already, in {folder}. Choose another name, or add --replace.")
     if is_foreign := bot.is_foreign and not is_trusted:

@@ -1,6 +1,5 @@
 """Pin a bot by its content, so that later edits make another version and do not change this one."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ from referee.handin.source import Source, folder_files, hash_files, read_source,
 from referee.images.image_digests import image_identity
 from referee.images.platforms import runnable_image
 from referee.model.languages import BUILT_IN, Language
-from referee.model.programs import BotVersion
+from referee.model.programs import BotVersion, hash_with_options
 from referee.model.settings import BotSpec
 from referee.packages.requirements import read_requirements
 from referee.sandbox.engine import Engine
@@ -33,8 +32,7 @@ class PinnedBot:
 
     @property
     def version(self) -> BotVersion:
-        with_options = hashlib.sha256(f"{self.content_hash}\0{self.spec.options}".encode()).hexdigest()
-        return BotVersion(self.spec.name, with_options if self.spec.options else self.content_hash)
+        return BotVersion(self.spec.name, hash_with_options(self.content_hash, self.spec.options))
 
     @property
     def needs_docker(self) -> bool:
@@ -112,9 +110,9 @@ def after_builds(bots: Sequence[PinnedBot], leave_out: frozenset[Path] = frozens
 
 
 def how_it_was_read(bot: PinnedBot) -> Iterator[str]:
-    """Lines that say which file was taken for the bot, unless it was named outright, and what was left behind."""
+    """Lines that say which file was taken for the bot, unless that was settled before, and what was left behind."""
     if (source := bot.source) and bot.spec.kind == "path" and not bot.spec.submitted:
         is_named = bot.spec.where.endswith((".py", source.own_entry) if source.language else ".py")
-        if not (source.has_dockerfile or source.settings.command or is_named):
+        if not (source.has_dockerfile or source.settings.command or is_named or is_a_snapshot(Path(bot.spec.where))):
             yield f"The entry point of {bot.spec.name} is {source.own_entry_point}."
         yield from (f"Warning for {bot.spec.name}: {note}" for note in source.notes)

@@ -1,5 +1,6 @@
 """A bot as the schedule names it, and as a sandbox starts it."""
 
+import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,11 @@ class BotVersion(NamedTuple):
 
     name: str
     content_hash: str
+
+
+def hash_with_options(content_hash: str, options: str) -> str:
+    """The hash of a version, given its options as JSON."""
+    return hashlib.sha256(f"{content_hash}\0{options}".encode()).hexdigest() if options else content_hash
 
 
 class OwnPaths(NamedTuple):
