@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from referee.model.faults import Incident, Reason
 from referee.model.games import GameRecord, ScheduledGame
+from referee.model.options_asked import OptionsAsked
 from referee.model.programs import Program
 from referee.model.settings import MAX_BATCH, GameSettings
 
@@ -40,6 +41,7 @@ class BotStats:
     incidents: list[Incident] = field(default_factory=list)
     never_started: bool = False
     lost_seconds: float = 0.0  # that its failures took, with the restarts and replays after them
+    options_asked: OptionsAsked | None = None  # if it has options, and says
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import cast
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from referee.model.faults import Cause, Reason
+from referee.model.options_asked import OptionsAsked, bounded
 from referee.model.settings import GameSettings
 from referee.play.clock import NO_TIME, TimeUsed
 from referee.play.connection import Connection, Hangup
@@ -65,6 +66,7 @@ class RunningBot:
         self._stirs_unseen = False  # its last `game_over` was too quick for the ticks of its meter
         self.games_met = 0
         self.has_whole_warmup, self.warmup_drawn = True, 0.0
+        self.options_asked: OptionsAsked | None = None
 
     @property
     def hung_up(self) -> bool:
@@ -207,6 +209,8 @@ class RunningBot:
             raise self._failure("protocol", "it sent a message that is not a Reply")
         if len(message.reply.answers) != turns:
             raise self._failure("protocol", f"its reply has {len(message.reply.answers)} answers for {turns} turns")
+        if message.reply.HasField("options"):
+            self.options_asked = bounded(message.reply.options.names, message.reply.options.all)
         return message.reply, usage
 
     def _exchange(

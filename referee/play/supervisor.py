@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from elevators._proto import arena_pb2 as pb
 from referee.model.faults import Incident
+from referee.model.options_asked import OptionsAsked
 from referee.model.programs import Program
 from referee.model.units import BotStats, Unit
 from referee.play.bot_pool import BotPool
@@ -168,6 +169,8 @@ class Supervisor:
     def _collect(self, bot: RunningBot) -> None:
         self.stats.peak_memory = max(self.stats.peak_memory, bot.sandbox.meter.peak_memory() or 0)
         self.stats.cpu_seconds += bot.stopwatch.write_off_credit()
+        if self.program.options and bot.options_asked is not None:
+            self.stats.options_asked = bot.options_asked.plus(self.stats.options_asked or OptionsAsked())
         text = bot.sandbox.log.take()
         if len(self.stats.log) < 2 * KEPT_BYTES:
             self.stats.log += text

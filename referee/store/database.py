@@ -82,6 +82,11 @@ CREATE TABLE dealt (
     table_id INTEGER NOT NULL, number INTEGER NOT NULL, seed BLOB NOT NULL, seats BLOB NOT NULL,
     PRIMARY KEY (table_id, number)) WITHOUT ROWID;
 """
+_OPTIONS_ASKED = """
+-- The options that a bot with some says it has asked for, as a JSON list, and the games that it finished meanwhile.
+CREATE TABLE options_asked (
+    bot_id INTEGER PRIMARY KEY, names TEXT NOT NULL, is_all INTEGER NOT NULL, games INTEGER NOT NULL);
+"""
 _VERSION_4 = f"""
 -- packing.py gives the layout of `causes`.
 ALTER TABLE faults ADD COLUMN causes TEXT NOT NULL DEFAULT '';
@@ -100,12 +105,12 @@ ALTER TABLE incidents ADD COLUMN words BLOB;
 INSERT INTO settings SELECT 'holds_words', 'true' FROM settings LIMIT 1;
 -- Format 3 marked no game of a tuning as counted.
 UPDATE paired_games SET counted = 1 WHERE EXISTS (SELECT 1 FROM trials);
-{_DEALT}"""
+{_DEALT}{_OPTIONS_ASKED}"""
 _VIEWS_4 = f"""
 CREATE TEMP VIEW faults AS SELECT *, {_OLD_CAUSES} AS causes FROM main.faults;
 CREATE TEMP VIEW incidents AS
     SELECT rowid AS rowid, *, {_OLD_CAUSES} AS causes, 0 AS first, NULL AS words FROM main.incidents;
-{_DEALT}"""
+{_DEALT}{_OPTIONS_ASKED}"""
 _FORMAT = Format(b"Elev", [_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4], {4: _VIEWS_4})
 
 

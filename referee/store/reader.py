@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from referee.model.faults import BY_ORGANISER, Cause, Fault, Incident, Reason
 from referee.model.games import GameRecord, ScheduledGame
+from referee.model.options_asked import OptionsAsked
 from referee.model.programs import BotVersion
 from referee.model.seeds import seed_hash
 from referee.schedule.games import scheduled_games
@@ -378,6 +379,13 @@ class Reader:
             }
         except DECODE_ERRORS as error:
             raise BadInput(f"The store's trials are damaged ({error!r}). Use a backup or a new folder.") from None
+
+    def options_asked(self) -> dict[int, tuple[OptionsAsked, int]]:
+        """What each bot that says so has asked for, and over how many finished games, by its id."""
+        rows = self._db.execute("SELECT bot_id, names, is_all, games FROM options_asked")
+        return {
+            bot: (OptionsAsked(frozenset(json.loads(names)), bool(is_all)), games) for bot, names, is_all, games in rows
+        }
 
     def unpack(self, row: StoredGame) -> GameRecord:
         try:

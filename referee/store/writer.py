@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from referee.model.faults import Reason
+from referee.model.options_asked import OptionsAsked
 from referee.model.programs import BotVersion
 from referee.model.units import UnitResult
 from referee.schedule.tables import Owners, Table, table_key
@@ -162,6 +163,8 @@ class Writer:
         for bot, stats in zip(json.loads(seated), result.stats, strict=True):
             usage = (table_id, numbers[0], bot, len(games), forfeits[bot], stats.turns, stats.cpu_seconds)
             db.execute("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", usage)
+            if stats.options_asked is not None:
+                self._add_options_asked(bot, stats.options_asked, max(0, len(games) - forfeits[bot]))
             for incident in stats.incidents:
                 row = (table_id, bot, incident.reason, packing.pack_causes(incident.causes), numbers[0], numbers[-1])
                 db.execute("INSERT INTO incidents VALUES (?, ?, ?, '', '', ?, ?, ?, ?)", (*row, next(keys)))
@@ -171,6 +174,13 @@ class Writer:
         )
         if result.pace_ms is not None:
             db.execute("INSERT OR REPLACE INTO workers VALUES (?, ?)", (result.worker, result.pace_ms))
+
+    def _add_options_asked(self, bot_id: int, asked: OptionsAsked, games: int) -> None:
+        query = "SELECT names, is_all, games FROM options_asked WHERE bot_id = ?"
+        names, is_all, before = self._db.execute(query, (bot_id,)).fetchone() or ("[]", False, 0)
+        asked = asked.plus(OptionsAsked(frozenset(json.loads(names)), is_all))
+        row = (bot_id, json.dumps(sorted(asked.names)), asked.is_all, before + games)
+        self._db.execute("INSERT OR REPLACE INTO options_asked VALUES (?, ?, ?, ?)", row)
 
     def schedule_deals(
         self, table: Table, ids: Mapping[BotVersion, int], seeds: Mapping[int, bytes]
@@ -185,9 +195,9 @@ class Writer:
         self._db.executemany("INSERT INTO paired_games VALUES (?, ?, ?, ?, 0)", rows)
         return table_id, range(first, first + len(seeds))
 
-    def count_games(self, table_id: int, numbers: Sequence[int]) -> None:
-        query = "UPDATE paired_games SET counted = 1 WHERE table_id = ? AND number = ?"
-        self._db.executemany(query, [(table_id, number) for number in numbers])
+    def count_games(self, table_id: int, numbers: Sequence[int], counted: bool = True) -> None:
+        query = "UPDATE paired_games SET counted = ? WHERE table_id = ? AND number = ?"
+        self._db.executemany(query, [(counted, table_id, number) for number in numbers])
 
     def drop_uncounted(self) -> None:
         """Drop the games that an experiment has not counted, played or not. They are the last of their tables."""

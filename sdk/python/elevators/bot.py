@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from elevators.asked_options import NotingDict, asked
 from elevators.bot_class import Bot, Result
 
 __all__ = ["Bot", "Result", "options", "run"]
@@ -15,7 +16,9 @@ def options() -> dict[str, Any]:
     """This bot's options, from the tournament file or the command line: `options().get("depth", 2)`."""
     import json  # late, as most bots never ask, and every start would pay
 
-    return dict(json.loads(os.environ.get(OPTIONS_VARIABLE) or "{}"))
+    given = json.loads(os.environ.get(OPTIONS_VARIABLE) or "{}")
+    asked.has_a_dict = True
+    return NotingDict(given) if given else {}
 
 
 def run(bot: Callable[[], Bot]) -> None:

@@ -12,6 +12,8 @@ from functools import cached_property
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
+from elevators.asked_options import asked as options_asked
+from elevators.bot import OPTIONS_VARIABLE
 from elevators.bot_class import Bot, Result, plays_many
 from elevators.many_turns import ManyTurns
 from elevators.moves import Move, legal_moves, require_move
@@ -52,6 +54,8 @@ class Answerer:
         self._bots: dict[int, Bot] = {}
         self._many_turns = ManyTurns(_log)
         self.printed = OutputCopy()
+        self._has_options = os.environ.get(OPTIONS_VARIABLE, "") not in ("", "{}")
+        self._options_told: tuple[int, bool] | None = None
 
     def reply(self, request: pb.Request) -> pb.BotMessage:
         message = pb.BotMessage()
@@ -99,7 +103,21 @@ class Answerer:
                     _log(error)
                 if printed.text:
                     message.reply.outputs.add(game=ended.game, output=printed.take())
+        if self._has_options:
+            self._tell_of_options(message.reply)
         return message
+
+    def _tell_of_options(self, reply: pb.Reply) -> None:
+        if (state := (len(options_asked.names), options_asked.may_have_read_any)) == self._options_told:
+            return
+        self._options_told = state
+        reply.options.SetInParent()
+        if state[0] > wire.MAX_OPTION_NAMES:
+            reply.options.all = True
+            return
+        names = [name.encode(errors="replace") for name in options_asked.names.copy() if isinstance(name, str)]
+        reply.options.all = state[1] or any(len(name) > wire.MAX_OPTION_BYTES for name in names)
+        reply.options.names.extend(name.decode() for name in names if len(name) <= wire.MAX_OPTION_BYTES)
 
     def _answer_together(self, kind: type[Bot], asked: Sequence[tuple[pb.Turn, pb.Answer]], budget: float) -> None:
         began = time.process_time()

@@ -12,6 +12,7 @@ MAX_MESSAGE_BYTES = 2 << 20
 MAX_NOTE = 120
 MAX_ERROR = 4000
 MAX_OUTPUT = 2000
+MAX_OPTION_NAMES, MAX_OPTION_BYTES = 200, 64
 # Of a turn's share of the clock, the part offered to the bot. The rest covers messages and a last step that overshoots.
 BUDGET_SHARE = 0.85
 

@@ -135,7 +135,12 @@ impl Answerer {
                 }
             }
         }
-        pb::Reply { answers, outputs }
+        let options = crate::options().news();
+        pb::Reply {
+            answers,
+            outputs,
+            options,
+        }
     }
 
     fn answer(&mut self, turn: pb::Turn, budget: Duration) -> pb::Answer {

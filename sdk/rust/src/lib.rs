@@ -32,6 +32,8 @@ mod client;
 #[cfg(feature = "grpc")]
 mod clock;
 #[cfg(feature = "grpc")]
+mod options;
+#[cfg(feature = "grpc")]
 mod output;
 #[cfg(feature = "grpc")]
 pub mod pb;
@@ -40,6 +42,8 @@ mod wire;
 
 #[cfg(feature = "grpc")]
 pub use client::{Bot, run};
+#[cfg(feature = "grpc")]
+pub use options::{Options, options};
 #[cfg(feature = "grpc")]
 #[doc(hidden)]
 pub use output::log_line;

@@ -163,6 +163,16 @@ pub struct Reply {
     pub answers: Vec<Answer>,
     #[prost(message, repeated, tag = "2")]
     pub outputs: Vec<GameOutput>,
+    #[prost(message, optional, tag = "3")]
+    pub options: Option<OptionsAsked>,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct OptionsAsked {
+    #[prost(string, repeated, tag = "1")]
+    pub names: Vec<String>,
+    #[prost(bool, tag = "2")]
+    pub all: bool,
 }
 
 #[derive(Clone, PartialEq, prost::Message)]

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use elevators::{Bot, Move, Rng, View};
+use elevators::{Bot, Move, Rng, View, options};
 
 /// What the rivals' mean score costs, where our own is worth 1. Try `elevators duel .:spite=0.5 .`
-static SPITE: LazyLock<f64> = LazyLock::new(|| number_option("spite").unwrap_or(1.0));
+static SPITE: LazyLock<f64> = LazyLock::new(|| options().get("spite").unwrap_or(1.0));
 
 /// One is made for each game, so fields added here last from turn to turn.
 #[derive(Default)]
@@ -31,13 +31,6 @@ impl Bot for MyBot {
 fn lead(seat: usize, scores: &[i32]) -> f64 {
     let rivals = scores.iter().sum::<i32>() - scores[seat];
     f64::from(scores[seat]) * (scores.len() - 1) as f64 - *SPITE * f64::from(rivals)
-}
-
-/// The options are a JSON object with no spaces. For more than numbers, use a JSON crate.
-fn number_option(name: &str) -> Option<f64> {
-    let options = std::env::var("ELEVATORS_OPTIONS").ok()?;
-    let (_, rest) = options.split_once(&format!("\"{name}\":"))?;
-    rest.split([',', '}']).next()?.parse().ok()
 }
 
 #[cfg(test)]

@@ -147,12 +147,22 @@ class GameOver(_message.Message):
     def __init__(self, game: _Optional[int] = ..., seat: _Optional[int] = ..., scores: _Optional[_Iterable[int]] = ..., ranks: _Optional[_Iterable[int]] = ..., forfeit: _Optional[str] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("answers", "outputs")
+    __slots__ = ("answers", "outputs", "options")
     ANSWERS_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
     answers: _containers.RepeatedCompositeFieldContainer[Answer]
     outputs: _containers.RepeatedCompositeFieldContainer[GameOutput]
-    def __init__(self, answers: _Optional[_Iterable[_Union[Answer, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[GameOutput, _Mapping]]] = ...) -> None: ...
+    options: OptionsAsked
+    def __init__(self, answers: _Optional[_Iterable[_Union[Answer, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[GameOutput, _Mapping]]] = ..., options: _Optional[_Union[OptionsAsked, _Mapping]] = ...) -> None: ...
+
+class OptionsAsked(_message.Message):
+    __slots__ = ("names", "all")
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    ALL_FIELD_NUMBER: _ClassVar[int]
+    names: _containers.RepeatedScalarFieldContainer[str]
+    all: bool
+    def __init__(self, names: _Optional[_Iterable[str]] = ..., all: _Optional[bool] = ...) -> None: ...
 
 class GameOutput(_message.Message):
     __slots__ = ("game", "output")
