@@ -31,6 +31,7 @@ from referee.tournament.play_games import play_work
 from referee.tournament.results_folders import remember_results
 from referee.tournament.settle import Lap, add_checkpoint, out_of_time
 from referee.tournament.size import full_tables, size_advice
+from referee.tournament.unread_options import OptionCheck
 from referee.tournament.work_order import Work, missing_work
 from referee.util.errors import BadInput
 from referee.util.news import muted, say
@@ -207,10 +208,12 @@ def run_tournament(tournament: Tournament, out: Path, machines: Machines, progre
             say(f"Nothing to play: {out} already holds every game.")
         elif advice := size_advice(field.tournament, results.read().table_count()):
             say(advice)
+        options = OptionCheck(results, field.pinned.values(), may_stop=False)
         while has_work:
-            run.play(progress)
+            run.play(progress, on_saved=lambda work, _: options.after_block([bot.name for bot in work.table.bots]))
             with results.transaction():
                 has_work = run.has_work()
+        options.at_end()
         run.release_workers()
         standings = run.publish_standings()
         if standings.settled is False:

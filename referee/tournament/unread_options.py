@@ -7,14 +7,15 @@ import difflib
 import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
-from referee.authoring.bot_mentions import Mentions, mentions
 from referee.handin.snapshot_file import with_kept_options
 from referee.images.pinning import PinnedBot
 from referee.model.options_asked import OptionsAsked
 from referee.model.units import UnitResult
+from referee.store.reader import Reader
 from referee.store.writer import Writer
+from referee.tournament.bot_mentions import Mentions, mentions
 from referee.util.errors import BadInput
 from referee.util.news import say
 from referee.util.text import count, one_line
@@ -23,6 +24,10 @@ from referee.util.text import count, one_line
 _PATIENCE_GAMES = 200
 _PATIENCE_TRIALS = 12
 _NAMES_SHOWN = 20
+_WAY_OUT = (
+    "Correct the name, or leave that option out. If the bot does read it, but rarely or in another way, "
+    "have it ask for the name with options().get() as it starts."
+)
 
 
 @dataclass
@@ -31,7 +36,7 @@ class GivenOptions:
 
     bot: PinnedBot
     tuned: Collection[str] = ()
-    open: set[str] = field(init=False)  # not yet known to be read, nor spoken of
+    open: set[str] = field(init=False)  # those that more games may yet tell of
 
     def __post_init__(self) -> None:
         self.open = set(self._names)
@@ -60,9 +65,10 @@ class GivenOptions:
         if asked is None or asked.is_all or (is_past_the_sdk and not asked.names):
             if absent := sorted(self.open - found.anywhere):
                 say(f"Warning: none of the files of {self.bot.spec.name} mentions {_listed(absent)}. Is it misspelt?")
-            self.open -= set(absent)
+            self.open = set()
             return []
-        unread = self.open - found.in_quotes if is_patient or found.may_read_unseen else set(self.open)
+        self.open -= found.in_quotes if found.may_read_unseen else set()
+        unread = self.open - found.in_quotes if is_patient else set(self.open)
         self.open -= unread
         return sorted(unread)
 
@@ -85,42 +91,44 @@ class OptionCheck:
         self._results, self._may_stop = results, may_stop
         self._bots = [GivenOptions(bot, () if place else tuned) for place, bot in enumerate(bots)]
 
-    def after_block(self) -> None:
-        """Raises BadInput for an option that the user gave and the bot has not read."""
-        self._check(is_last=False)
+    def after_block(self, names: Collection[str] | None = None) -> None:
+        """Raises BadInput for an option that the user gave and the bot has not read. `names` have just played."""
+        self._check([given for given in self._bots if names is None or given.bot.spec.name in names], is_last=False)
 
     def at_end(self) -> None:
         """The same, with no more waiting for an option that may be read only now and then."""
-        self._check(is_last=True)
+        self._check(self._bots, is_last=True)
 
-    def _check(self, is_last: bool) -> None:
-        if not any(given.open for given in self._bots):
-            return
-        store, complaints = self._results.read(), []
-        stored, reports, played = store.current_bots(), store.options_asked(), store.game_counts()
-        named = {given.bot.spec.name for given in self._bots}
-        for given in (given for given in self._bots if given.open):
-            # The bots of a tuning that were not named are its trials.
-            ids = [bot.id for bot in stored if given.tuned and bot.name not in named]
-            ids += [bot.id for bot in stored if bot.name == given.bot.spec.name]
-            asked, games, versions = OptionsAsked(), 0, 0
-            for more, finished in (reports[bot] for bot in ids if bot in reports):
-                asked, games, versions = asked.plus(more), games + finished, versions + bool(finished)
-            if not games:
-                if any(played[bot] for bot in ids) and not reports.keys() & ids:
-                    given.take_unread(None)
-                continue
-            is_early = versions <= _PATIENCE_TRIALS if given.tuned else games < _PATIENCE_GAMES
-            if unread := given.take_unread(asked, is_patient=is_early and not is_last):
-                if self._may_stop and set(unread) - given.only_kept():
-                    complaints.append(given.in_words(unread, asked, games))
-                else:
-                    say(f"Warning: {given.in_words(unread, asked, games)}")
+    def _check(self, bots: Sequence[GivenOptions], is_last: bool) -> None:
+        complaints = []
+        for given in (given for given in bots if given.open):
+            words, may_stop = self._judge(given, self._results.read(), is_last)
+            if may_stop and self._may_stop:
+                complaints.append(words)
+            elif words:
+                say(f"Warning: {words}")
         if complaints:
-            raise BadInput(
-                "\n".join(complaints) + "\nCorrect the name, or leave that option out. If the bot does read it, but "
-                "rarely or in another way, have it ask for the name with options().get() as it starts."
-            )
+            raise BadInput("\n".join([*complaints, _WAY_OUT]))
+
+    def _judge(self, given: GivenOptions, store: Reader, is_last: bool) -> tuple[str, bool]:
+        """What there is to say of a bot's options now, and whether that is a reason to stop."""
+        others = {each.bot.spec.name for each in self._bots if each is not given}
+        ids = [  # the bots of a tuning that were not named are its trials
+            bot.id
+            for bot in store.current_bots()
+            if bot.name == given.bot.spec.name or (given.tuned and bot.name not in others)
+        ]
+        reports = [report for bot, report in store.options_asked().items() if bot in ids and report[1]]
+        if not reports:
+            played = store.game_counts()
+            if any(played[bot] > store.fault_counts(bot)[0] for bot in ids):  # so it is not one that reports
+                given.take_unread(None)
+            return "", False
+        asked, games = reduce(OptionsAsked.plus, (each for each, _ in reports)), sum(games for _, games in reports)
+        is_early = len(reports) <= _PATIENCE_TRIALS if given.tuned else games < _PATIENCE_GAMES
+        if not (unread := given.take_unread(asked, is_patient=is_early and not is_last)):
+            return "", False
+        return given.in_words(unread, asked, games), bool(set(unread) - given.only_kept())
 
 
 def warn_of_unread(bots: Sequence[PinnedBot], result: UnitResult) -> None:
