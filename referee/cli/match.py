@@ -3,6 +3,7 @@
 import os
 import textwrap
 from collections import Counter
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Annotated
 
@@ -12,9 +13,9 @@ from elevators import Ruleset
 from referee.authoring.find_bots import built_bots, find_bots
 from referee.authoring.match import play_match
 from referee.cli.board import print_game
-from referee.cli.options import BOT_HELP, AsJson, AuthorSandbox, Entries, Seed, UnderTournament
+from referee.cli.options import BOT_HELP, AsJson, AuthorSandbox, Entries, MoveMs, Seed, UnderTournament, players_option
 from referee.cli.screen import print_json
-from referee.cli.tournament_options import game_settings_from, languages_from
+from referee.cli.tournament_options import languages_from, settings_to_play
 from referee.model.units import UnitResult
 from referee.report.replay_page import write_replay_page
 from referee.store.export import game_json
@@ -27,6 +28,8 @@ Html = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help=
 
 def match(
     bots: Annotated[list[str], typer.Argument(metavar="BOT...", help=f"Two to four, by seat. {BOT_HELP}")],
+    players: Annotated[int | None, players_option("one for each bot")] = None,
+    move_ms: MoveMs = None,
     entries: Entries = None,
     seed: Seed = None,
     sandbox: AuthorSandbox = None,
@@ -35,6 +38,8 @@ def match(
     as_json: AsJson = False,
 ) -> None:
     """Play one game between bots, and show it move by move.
+
+    Copies of the bots after the first fill any seats that are left.
 
     \b
     Examples:
@@ -46,7 +51,8 @@ def match(
             f"A game seats 2, 3 or 4 bots, not {len(bots)}. For example: elevators match {shell.quote(bots[0])} greedy"
         )
     check_folder(html)
-    game_settings, seed = game_settings_from(tournament, len(bots)), seed or os.urandom(4).hex()
+    game_settings = settings_to_play(tournament, players, move_ms, default_players=2, named=len(bots))
+    bots, seed = [bots[0], *repeated(bots[1:], game_settings.players - 1)], seed or os.urandom(4).hex()
     languages = languages_from(tournament)
     pinned = find_bots(bots, entries=entries or (), languages=languages)
     with built_bots(pinned, sandbox.value if sandbox else None, game_settings.limits, None, languages) as (
@@ -61,6 +67,10 @@ def match(
         return
     print_game(result.games[0], game_settings.ruleset)
     print_afterword(result, game_settings.ruleset, seed, html, is_shown=True)
+
+
+def repeated(opponents: list[str], seats: int) -> list[str]:
+    return list(islice(cycle(opponents), seats))
 
 
 def check_folder(html: Path | None) -> None:

@@ -15,9 +15,9 @@ from referee.authoring.web_player import WebPlayer
 from referee.authoring.web_server import doorway, serving
 from referee.cli.board import print_result
 from referee.cli.human import HELP, Human
-from referee.cli.match import Html, check_folder, print_afterword
-from referee.cli.options import BOT_HELP, AuthorSandbox, Entries, Seed, UnderTournament
-from referee.cli.tournament_options import game_settings_from, languages_from
+from referee.cli.match import Html, check_folder, print_afterword, repeated
+from referee.cli.options import BOT_HELP, AuthorSandbox, Entries, MoveMs, Seed, UnderTournament, players_option
+from referee.cli.tournament_options import languages_from, settings_to_play
 from referee.model.programs import Program
 from referee.model.seeds import game_seed
 from referee.util.errors import BadInput
@@ -29,6 +29,8 @@ def play(
         typer.Argument(metavar="[BOT]...", help=f"One to three opponents. {BOT_HELP} [default: greedy]"),
     ] = None,
     seat: Annotated[int, typer.Option(min=0, max=3, metavar="N", help="Yours. Seat 0 starts.")] = 0,
+    players: Annotated[int | None, players_option("you and each bot")] = None,
+    move_ms: MoveMs = None,
     entries: Entries = None,
     seed: Seed = None,
     sandbox: AuthorSandbox = None,
@@ -37,6 +39,8 @@ def play(
     web: Annotated[bool, typer.Option("--web", help="Play in a browser, on this machine only.")] = False,
 ) -> None:
     """Play a game yourself against bots.
+
+    Copies of the bots fill any seats that are left.
 
     \b
     Examples:
@@ -47,10 +51,11 @@ def play(
     bots = bots or ["greedy"]
     if len(bots) > 3:
         raise BadInput(f"A game seats 4 at most, so name 1 to 3 bots, not {len(bots)}.")
+    game_settings = settings_to_play(tournament, players, move_ms, default_players=2, named=len(bots) + 1)
+    bots, seed = repeated(bots, game_settings.players - 1), seed or os.urandom(4).hex()
     if seat > len(bots):
         raise BadInput(f"This table has seats 0 to {len(bots)}, and no seat {seat}.")
     check_folder(html)
-    game_settings, seed = game_settings_from(tournament, len(bots) + 1), seed or os.urandom(4).hex()
     languages = languages_from(tournament)
     specs = find_bots(bots, taken=["Player"], entries=entries or (), languages=languages)
     with ExitStack() as page:  # a page outlasts the bots, to show the result

@@ -42,11 +42,21 @@ def require_same_terms(
         entries = (
             "" if old.experiment else ": the entries and tokens belong to the tournament file, so they all carry over"
         )
+        flags = _flags_for(old, new) if old.experiment else []
+        back = f"Give {' '.join(flags)}" if len(flags) == len(changes) else "Change that back"
         raise BadInput(
             f"The games in {folder} were played under other terms: {'; '.join(changes)}. They are left as "
-            f"they are. Change that back to carry on, or start afresh in a new folder with --out{entries}."
+            f"they are. {back} to carry on, or start afresh in a new folder with --out{entries}."
         )
     return raised
+
+
+def _flags_for(old: StoredSettings, new: StoredSettings) -> list[str]:
+    """The flags that bring back an experiment's seats and clock, whatever a tournament file says."""
+    was, now = (
+        {"--players": each.players, "--move-ms": each.limits.move_ms} for each in (old.game_settings, new.game_settings)
+    )
+    return [f"{flag} {value:.15g}" for flag, value in was.items() if value != now[flag]]
 
 
 def _other_changes(old: StoredSettings, new: StoredSettings) -> Iterator[str]:
