@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from statistics import fmean
+from typing import Literal
 
 from referee.authoring.option_ranges import Ranges
 from referee.authoring.option_search import suggest
@@ -43,15 +44,24 @@ class Tuning:
     trial_count: int
     trial_deals: int
     confirming_deals: int
-    stage: str = "starting"
-    trials: list[Trial] = field(default_factory=list)  # the finished ones of the search
-    games: int = 0
+    on_finished: Callable[[Trial], None] = lambda trial: None  # of the search or the play-off, unless it was stored so
+    stage: Literal["search", "play-off", "confirming"] = "search"
+    trials: list[Trial] = field(default_factory=list)  # of the search, those that are under way included
+    _measured: list[Trial] = field(default_factory=list)  # of every stage
     winner: dict[str, object] = field(default_factory=dict)
     gain: Estimate = field(default_factory=lambda: Estimate(0, None, None))
 
     @property
     def is_confirmed(self) -> bool:
         return self.gain.low is not None and self.gain.low > 0
+
+    @property
+    def games(self) -> int:
+        return self.game_settings.players * sum(len(trial.scores) for trial in self._measured)
+
+    @property
+    def finished_trials(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.is_broken or len(trial.scores) == self.trial_deals]
 
     @property
     def most_games(self) -> int:
@@ -68,11 +78,10 @@ class Tuning:
         def measure(entries: Sequence[tuple[Trial, str]], deals: int, may_break: bool = True) -> None:
             self._measure(entries, deals, may_break, progress)
 
-        while (done := len(self.trials)) < self.trial_count:
-            self.stage = f"{done} of {self.trial_count} trials"
+        while len(self.trials) < self.trial_count:
             batch = self._next_trials()
-            measure([(trial, trial.name) for trial in batch], self.trial_deals)
             self.trials += batch
+            measure([(trial, trial.name) for trial in batch], self.trial_deals)
             if len(self.trials) >= min(_GIVE_UP_AFTER, self.trial_count) and not best_options(self.trials):
                 raise self._give_up(self.trials)
 
@@ -118,8 +127,8 @@ class Tuning:
         progress: Callable[[float], None],
     ) -> None:
         """Play what each trial lacks of so many deals. Trials that come with the same word get the same deals."""
-        players, opponents = self.game_settings.players, self.opponents or (self.bot,)
-        self.games += players * sum(len(trial.scores) for trial, _ in entries)
+        opponents = self.opponents or (self.bot,)
+        self._measured += [trial for trial, _ in entries]
         trials: dict[Series, Trial] = {}
         for trial, word in entries:
             if not trial.is_broken:
@@ -131,9 +140,12 @@ class Tuning:
             for block in blocks:
                 trial = trials[block.series]
                 trial.scores |= {deal.number: deal.score() for deal in block.deals()}
+                if block.is_broken:  # an earlier run may have scored some of its deals
+                    trial.scores = {deal: each for deal, each in trial.scores.items() if deal not in block.numbers}
                 trial.is_broken = block.is_broken
                 self.run.count(block, trial=trial)
-                self.games += players * len(block.deals())
+                if may_break and (trial.is_broken or len(trial.scores) == deals):
+                    self.on_finished(trial)
         self.run.worker_pool.retire([program for series in trials for program in series.copies()])
 
     def _program(self, trial: Trial) -> Program:

@@ -98,23 +98,36 @@ def _kept_for_forfeits() -> Iterator[Path]:
 
 @contextmanager
 def _telling_how_it_ended(setup: Setup, can_resume: bool) -> Iterator[None]:
-    folder, seed = setup.run.results.folder, shell.quote(setup.run.seed)
+    same_deals = f"For the same deals again, add --seed {shell.quote(setup.run.seed)}"
     try:
         yield
     except TooManyFaults as broken:
         _tell_broken(setup, broken.name)
-        say(f"{_so_far(setup)}\nFor the same deals again, add --seed {seed}")
+        say(_so_far(setup) if setup.run.saved_games() else "There is no result.")
+        say(same_deals)
         raise typer.Exit(1) from None  # the games that broke it stay to be looked at, until it is resumed
     except (BadInput, ResultsDeleted):
         raise
     except BaseException as error:
         with suppress(*WRITE_ERRORS):  # which may be why it stopped
             _tell_forfeits(setup)
-        saved = f"That is saved in {folder}, with its seed {seed}. The same command carries on from there."
-        unsaved = f"For the same deals again, add --seed {seed}. With --out DIR it can be resumed."
-        error.add_note(f"{_so_far(setup)}\n{saved if can_resume else unsaved}")
+        with suppress(*WRITE_ERRORS):  # of a store that cannot even be read, nothing is promised
+            saved = setup.run.saved_games()
+            if setup.so_far() or not saved:  # or else it had yet to take up the stored games
+                error.add_note(_so_far(setup))
+            if can_resume:
+                error.add_note(_what_is_saved(setup.run, saved))
+        if not can_resume:
+            error.add_note(f"{same_deals}\nIt cannot be resumed, as it was started without --out DIR.")
         raise
     _tell_forfeits(setup)
+
+
+def _what_is_saved(run: ExperimentRun, games: int) -> str:
+    folder, seed = run.results.folder, shell.quote(run.seed)
+    if games:
+        return f"{games:,} games are saved in {folder}, with its seed {seed}. The same command carries on from there."
+    return f"No game is saved in {folder}, only its seed {seed}. The same command starts again on the same deals."
 
 
 def _require_outside_bots(out: Path, bots: Sequence[PinnedBot]) -> None:

@@ -12,10 +12,22 @@ from referee.authoring.option_ranges import describe_ranges, read_ranges
 from referee.authoring.option_search import require_optuna
 from referee.authoring.tune import Tuning, best_options, score
 from referee.cli.experiment import caption, elo_as_json, elo_in_words, set_up, whole_deals
-from referee.cli.options import BOT_HELP, AsJson, AuthorSandbox, Entries, MemoryBudget, Seed, UnderTournament, Workers
+from referee.cli.options import (
+    BOT_HELP,
+    AsJson,
+    AuthorSandbox,
+    Entries,
+    MemoryBudget,
+    MoveMs,
+    Seed,
+    UnderTournament,
+    Workers,
+    players_option,
+)
 from referee.cli.screen import live_line
-from referee.cli.tournament_options import game_settings_from, languages_from, seats_in
+from referee.cli.tournament_options import languages_from, settings_to_play
 from referee.config.bot_options import join_options, split_options
+from referee.store.stored_json import Trial
 from referee.util import shell
 from referee.util.errors import BadInput
 from referee.util.news import say
@@ -31,10 +43,8 @@ def tune(
     against: Annotated[
         list[str] | None, typer.Option(metavar="BOT", help="An opponent; repeat it for a field. [default: BOT itself]")
     ] = None,
-    players: Annotated[
-        int | None,
-        typer.Option(min=2, max=4, metavar="N", help="Seats at the table. [default: 2, or as in --tournament]"),
-    ] = None,
+    players: Annotated[int | None, players_option(2)] = None,
+    move_ms: MoveMs = None,
     trials: Annotated[int, typer.Option(min=1, metavar="N", help="Sets of options to try.")] = 40,
     games: Annotated[int, typer.Option(min=1, metavar="N", help="For each trial.")] = 240,
     confirm: Annotated[int, typer.Option(min=1, metavar="N", help="Fresh games to test the winner on.")] = 2400,
@@ -57,10 +67,10 @@ def tune(
       elevators tune mybot weight=0.0..2.0 depth=1..4 --out tuning
       elevators tune mybot:depth=2 style=bold,calm --against greedy --against v1 --players 4
     """
-    players = players or seats_in(tournament, 2)
     require_optuna()
     space, bots = read_ranges(ranges), [bot, *(against or ())]
-    game_settings, field = game_settings_from(tournament, players), len(against or [bot])
+    game_settings = settings_to_play(tournament, players, move_ms, default_players=2)
+    players, field = game_settings.players, len(against or [bot])
     trial_deals, confirming_deals = whole_deals(games, players, field), whole_deals(confirm, players, field)
     terms = {
         "the search": f"({describe_ranges(space)})",
@@ -80,9 +90,10 @@ def tune(
         tuning = Tuning(
             ours, tuple(theirs), game_settings, space, setup.run, known, trials, trial_deals, confirming_deals
         )
+        tuning.on_finished = lambda trial: say(_trial_in_words(trial, tuning, bot))
         setup.so_far = lambda: _so_far(tuning, bot)
         setup.as_typed = lambda name: _with_options(bot, known[name].options) if name in known else as_typed(name)
-        say(f"Searching {describe_ranges(space)} at {players} seats. That takes up to {tuning.most_games:,} games.")
+        say(f"Searching {describe_ranges(space)}. That takes up to {tuning.most_games:,} games.")
         with live_line(tuning.most_games) as show:
             tuning.play(lambda in_hand: show(tuning.games + in_hand, caption(_so_far(tuning, bot), in_hand)))
     if as_json:
@@ -97,10 +108,19 @@ def _with_options(bot: str, options: Mapping[str, object]) -> str:
     return join_options(where, {**own, **options})
 
 
+def _trial_in_words(trial: Trial, tuning: Tuning, bot: str) -> str:
+    what = f"{trial.name} of {tuning.trial_count}" if tuning.stage == "search" else "play-off"
+    games = len(trial.scores) * tuning.game_settings.players
+    outcome = "broke the bot" if trial.is_broken else f"scored {score(trial):.1%} in {games:,} games"
+    return f"{what}: {_with_options(bot, trial.options)} {outcome}"
+
+
 def _so_far(tuning: Tuning, bot: str) -> str:
-    best = [tuning.winner] if tuning.winner else best_options(tuning.trials)
+    finished = tuning.finished_trials
+    stage = f"{len(finished)} of {tuning.trial_count} trials" if tuning.stage == "search" else tuning.stage
+    best = [tuning.winner] if tuning.winner else best_options(finished)
     leader = f", best {_with_options(bot, best[0])} (unconfirmed)" if best else ""
-    return f"{tuning.stage}, {tuning.games:,} games{leader}" if tuning.games else ""
+    return f"{stage}, {tuning.games:,} games{leader}" if tuning.games else ""
 
 
 def _print_in_words(tuning: Tuning, bot: str, entry: str | None, forfeits: int) -> None:

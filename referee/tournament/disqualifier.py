@@ -39,6 +39,7 @@ class Disqualifier:
         self.unasked: list[UnaskedSeat] = []
         self._records = defaultdict[str, _Record](_Record)
         self._out: dict[str, Reason] = {}
+        self._parts = defaultdict[tuple[str, ...], list[GameRecord]](list)  # of unfinished units, by their bots
         if only is None:
             self._enter_stored(store)
         for game in only or ():
@@ -83,15 +84,31 @@ class Disqualifier:
         absent = {p.name: self._out[p.name] for p in unit.programs if p.name in self._out}
         return unit if absent == unit.absent else replace(unit, absent=absent)
 
-    def review(self, names: Sequence[str], result: UnitResult, new_games: int) -> Iterator[tuple[str, Reason, str]]:
+    def resume_unit(self, games: Sequence[GameRecord]) -> None:
+        """Take these stored games out of the records, as the first part of their table's next unit."""
+        for game in games:
+            self._parts[game.seats].append(game)
+            for name in game.seats:
+                self._records[name].games -= 1
+            for fault in game.faults:
+                self._records[game.seats[fault.seat]].faults -= Counter([fault.reason])
+
+    def review(
+        self, names: Sequence[str], result: UnitResult, new_games: int, has_more_parts: bool = False
+    ) -> Iterator[tuple[str, Reason, str]]:
         """Enter the next unit, and yield each bot that it disqualifies with the reason and the grounds.
 
         `names` has a bot once for each of its seats. `new_games` are those of its games that are not reopened ones.
+        A unit in parts is judged at its last, so that it does not matter where it was cut, unless a bot never started.
         """
-        for game in result.games:
+        if has_more_parts and not any(stats.never_started for stats in result.stats):
+            self._parts[tuple(names)] += result.games
+            return
+        earlier = self._parts.pop(tuple(names), [])
+        for game in (*earlier, *result.games):
             self._enter_faults(game)
         for name in names:
-            self._records[name].games += new_games
+            self._records[name].games += len(earlier) + new_games
         for name in names:
             if name not in self._out and (grounds := self.grounds(name)):
                 self._out[name] = grounds[0]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from referee.model.programs import Program
 from referee.model.units import Unit, UnitResult
-from referee.store.game_output import save_output
+from referee.store.game_output import save_options, save_output
 from referee.store.logs import append_log, log_path
 from referee.store.writer import Writer
 from referee.tournament.disqualifier import Disqualifier
@@ -35,6 +35,7 @@ def play_work(
     wanted: Callable[[Work], bool] = lambda work: True,
     look_ahead: bool = False,
     may_start: Callable[[int], bool] = lambda playing: True,
+    timed: Callable[[UnitResult, float], None] = lambda result, seconds: None,
 ) -> Generator[Saved, None, None]:
     """Play and save these units, each table's in order, and yield each once it is saved.
 
@@ -43,6 +44,7 @@ def play_work(
     that these workers have had of each table, by its id.
     """
     store = results.read()
+    save_options(results.folder, programs.values())
     ids = {bot.name: bot.id for bot in store.current_bots()}
     saved, dropped = 0, set[int]()
 
@@ -56,7 +58,7 @@ def play_work(
         for job in work:
             names = [bot.name for bot in job.table.bots]
             games = tuple(store.scheduled(job.table, job.numbers))
-            limits = disqualifier.forfeit_limits(names, len(games))
+            limits = job.forfeit_limits or disqualifier.forfeit_limits(names, len(games))
             seated = tuple(programs[name] for name in names)
             if job.copies:
                 seated = tuple(replace(program, copy=copy) for program, copy in zip(seated, job.copies, strict=True))
@@ -69,7 +71,7 @@ def play_work(
         results.raise_if_deleted()
         progress(saved + games)
 
-    finished = results_in_order(worker_pool, units(), amend, on_progress, look_ahead, may_start)
+    finished = results_in_order(worker_pool, units(), amend, on_progress, look_ahead, may_start, timed)
     with closing(finished):
         for job, result in finished:
             if job.table.id in dropped:
@@ -77,7 +79,7 @@ def play_work(
             names = [bot.name for bot in job.table.bots]
             seated = {name: ids[name] for name in names}
             new_games = sum(number >= job.table.played for number in job.numbers)
-            disqualified = list(disqualifier.review(names, result, new_games))
+            disqualified = list(disqualifier.review(names, result, new_games, job.has_more_parts))
             results.raise_if_deleted()
             save_output(results.folder, result.games, seated)
             with results.transaction():

@@ -1,6 +1,6 @@
 """List the units that a store lacks, in the order in which they are to be played."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,9 @@ class Work(NamedTuple):
     table: StoredTable
     numbers: Sequence[int]  # ascending
     copies: tuple[int, ...] | None = None  # of the table's bots' programs, if some must not share a process
+    # A unit may be played in parts, and is still judged whole. Each part has the whole one's limits.
+    forfeit_limits: Mapping[str, int] | None = None
+    has_more_parts: bool = False
 
 
 def missing_work(store: Reader, is_live: bool = False) -> Iterator[Work]:

@@ -28,6 +28,7 @@ class _Slot(Generic[Job]):
     passed_over: int = 0
     failures: int = 0
     not_before: float = 0
+    given_at: float = 0
 
     @property
     def is_playing(self) -> bool:
@@ -41,13 +42,15 @@ def results_in_order(
     progress: Callable[[float], None] = lambda games: None,
     look_ahead: bool = False,
     may_start: Callable[[int], bool] = lambda playing: True,
+    timed: Callable[[UnitResult, float], None] = lambda result, seconds: None,
 ) -> Generator[tuple[Job, UnitResult], None, None]:
     """Play the units, and yield their results as one worker would have made them in turn.
 
     `amend` sees each unit until it is yielded: one that it changes is played again, and one that it turns to None is
     dropped. `progress` hears how many games' worth are played but not yet yielded, and may raise to stop. With
     `look_ahead`, a worker is given the unit, of the next few, that it needs to start the fewest bots for. `may_start`
-    hears how many units are being played, and can hold the next one back.
+    hears how many units are being played, and can hold the next one back. `timed` hears how long each took, as soon as
+    it ends.
     """
     upcoming = iter(jobs)
     window: deque[_Slot[Job]] = deque()
@@ -66,13 +69,13 @@ def results_in_order(
                 if not waiting or waiting[0].not_before > time.monotonic():
                     break
                 slot = _choose(waiting[:choices], worker_pool.warm_bots())
-                slot.ticket = next(_tickets)
+                slot.ticket, slot.given_at = next(_tickets), time.monotonic()
                 worker_pool.submit(slot.ticket, slot.unit)
             if window and window[0].result is not None:
                 result = window[0].result
                 yield window.popleft().job, result
             else:
-                _listen(worker_pool, window)
+                _listen(worker_pool, window, timed)
             for slot in list(window):
                 _amend(worker_pool, window, slot, amend)
             progress(sum(slot.played for slot in window))
@@ -110,13 +113,14 @@ def _withdraw(worker_pool: WorkerPool, slot: _Slot[Job]) -> None:
     slot.ticket, slot.result, slot.played = None, None, 0
 
 
-def _listen(worker_pool: WorkerPool, window: deque[_Slot[Job]]) -> None:
+def _listen(worker_pool: WorkerPool, window: deque[_Slot[Job]], timed: Callable[[UnitResult, float], None]) -> None:
     for ticket, news in worker_pool.reports(0.2):
         slot = next((slot for slot in window if slot.ticket == ticket), None)
         if slot is None:
             continue
         if isinstance(news, UnitResult):
             slot.result, slot.played = news, len(news.games)
+            timed(news, time.monotonic() - slot.given_at)
         elif isinstance(news, HostError):
             slot.failures += 1
             if slot.failures == ATTEMPTS:

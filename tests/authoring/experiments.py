@@ -1,14 +1,17 @@
 """Run `duel`, `gauntlet` and `tune` with their bots inside the test's own process."""
 
+import itertools
 import json
 import os
 import signal
+from contextlib import nullcontext
 from pathlib import Path
 from unittest import mock
 
 from referee.cli.app import Stopped
 from referee.play.failures import Failure
 from referee.play.play_unit import play_unit
+from referee.tournament.unit_sizer import UnitSizer
 from tests.helpers import elevators, samples, write_tournament
 from tests.local_players import LocalPlayer, OneLocalWorker
 
@@ -28,9 +31,12 @@ class ForfeitingPlayer(LocalPlayer):
                 game.forfeit(game.state.seat, Failure("error", repr(error)))
 
 
-def measure(*arguments, stop_at_unit=None, **keys):
-    """Run the command. Ctrl-C comes as the unit of that number is given out, counting from 0."""
-    units = []
+def measure(*arguments, stop_at_unit=None, sizes=(24,), **keys):
+    """Run the command. Ctrl-C comes as the unit of that number is given out, counting from 0.
+
+    Blocks are cut into parts of these `sizes`, over and over, or with None by the real pace.
+    """
+    units, size = [], itertools.cycle(sizes or ())
 
     class Pool(OneLocalWorker):
         def submit(self, ticket, unit):
@@ -43,7 +49,10 @@ def measure(*arguments, stop_at_unit=None, **keys):
         def retire(self, programs):
             pass
 
-    with mock.patch("referee.workers.start.LocalWorkerPool", Pool):
+    with (
+        mock.patch("referee.workers.start.LocalWorkerPool", Pool),
+        mock.patch.object(UnitSizer, "games", lambda self, names: next(size)) if sizes else nullcontext(),
+    ):
         done = elevators(*arguments, **{"expect": 0 if stop_at_unit is None else 130, **keys})
     done.units = units
     return done

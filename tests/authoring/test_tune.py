@@ -61,7 +61,7 @@ def test_against_a_field_the_gain_is_over_the_untuned_bot():
 def test_a_resumed_or_extended_search_ends_as_an_unbroken_one():
     tune = ("tune", "salted.py", "salt=1..50", "style=1,true,x", *TINY)
     whole = result_of(*tune, "--trials", 14)
-    assert "So far: 4 of 14 trials" in measure(*tune, "--trials", 14, "--out", "kept", stop_at_unit=13).stderr
+    assert "So far: 6 of 14 trials, 12 games" in measure(*tune, "--trials", 14, "--out", "kept", stop_at_unit=13).stderr
     measure(*tune, "--trials", 9, "--out", "kept")
     measure(*tune, "--trials", 14, "--out", "kept", stop_at_unit=14)
     assert result_of(*tune, "--trials", 14, "--out", "kept") == whole
@@ -165,3 +165,14 @@ def test_a_bot_with_long_options_is_found_as_it_was_typed():
     measure("duel", typed, "random", "--games", 4, "--players", 4, "--seed", 1, "--out", "kept")
     game = re.search(r"review kept (\S+)", elevators("games", "kept", "--bot", typed).stdout)[1]
     assert f"--bot {shell.quote(typed)} --turn" in elevators("review", "kept", game, "--bot", typed).stdout
+
+
+def test_each_trial_is_shown_as_it_ends_and_only_once():
+    tune = ("tune", "salted.py", "salt=1..50", *TINY, "--trials", 3, "--out", "kept", "--json")
+    line = re.compile(r"(?m)^trial (\d) of 3: salted.py:salt=(\d+) scored ([\d.]+)% in 2 games$")
+    early = line.findall(measure(*tune, stop_at_unit=3).stderr)
+    done = measure(*tune)
+    trials = enumerate(json.loads(done.stdout)["trials"], 1)
+    expected = [(str(n), str(trial["options"]["salt"]), f"{100 * trial['score']:.1f}") for n, trial in trials]
+    assert (early, line.findall(done.stderr)) == (expected[:1], expected[1:])
+    assert done.stderr.count("\nplay-off: ") == 3
