@@ -1,6 +1,7 @@
 """The game as numpy arrays, for training a bot and for playing it. Only the names exported here are public."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from elevators.bot_class import Bot
@@ -21,6 +22,8 @@ from elevators.learning.positions import Afterstates, Views
 
 if TYPE_CHECKING:
     from elevators.learning.environment import Environment
+    from elevators.learning.gym_envs import GymEnv, VectorEnv
+    from elevators.learning.opponents import Opponents
 
 __all__ = [
     "ACTIONS",
@@ -33,9 +36,11 @@ __all__ = [
     "Views",
     "env",
     "examples",
+    "gym_env",
     "split",
     "to_action",
     "to_move",
+    "vector_env",
 ]
 
 
@@ -47,9 +52,46 @@ def env(
     render_mode: str | None = None,
 ) -> "Environment":
     """A PettingZoo AEC environment. `opponents` are bot classes by seat, and each other seat is an agent."""
-    try:
+    with _needing("env() needs PettingZoo. Run: python -m pip install gymnasium pettingzoo"):
         from elevators.learning.environment import Environment
-    except ModuleNotFoundError as error:
-        advice = "env() needs PettingZoo. Run: python -m pip install gymnasium pettingzoo"
-        raise ModuleNotFoundError(f"{error}. {advice}", name=error.name) from None
     return Environment(players, ruleset, opponents or {}, render_mode)
+
+
+def gym_env(
+    players: int = 4,
+    *,
+    ruleset: Ruleset = DEFAULT_RULESET,
+    opponents: "Opponents | None" = None,
+    seat: int | None = None,
+    render_mode: str | None = None,
+) -> "GymEnv":
+    """A Gymnasium environment for one seat, which is drawn anew for each game unless `seat` fixes it.
+
+    An opponent is a sample's name, a bot's class, or a function from observations and masks to actions. Give one for
+    all other seats, a list in the order of play after the learner, or a dict by seat. They are random unless given.
+    """
+    with _needing("gym_env() needs Gymnasium. Run: python -m pip install gymnasium"):
+        from elevators.learning.gym_envs import GymEnv
+    return GymEnv(players, ruleset, opponents, seat, render_mode)
+
+
+def vector_env(
+    count: int,
+    players: int = 4,
+    *,
+    ruleset: Ruleset = DEFAULT_RULESET,
+    opponents: "Opponents | None" = None,
+    seat: int | None = None,
+) -> "VectorEnv":
+    """A Gymnasium vector environment of so many games like `gym_env`'s, whose opponents choose for all at once."""
+    with _needing("vector_env() needs Gymnasium. Run: python -m pip install gymnasium"):
+        from elevators.learning.gym_envs import VectorEnv
+    return VectorEnv(count, players, ruleset, opponents, seat)
+
+
+@contextmanager
+def _needing(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(f"{error}. {advice}", name=error.name) from None

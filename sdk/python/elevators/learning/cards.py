@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from elevators.cards import FAMILY_OF, PERSON_OF
+from elevators.cards import CARDS, FAMILY_OF, PERSON_OF
 
 Cards = NDArray[np.uint8]
 Integers = NDArray[np.signedinteger[Any]]
@@ -18,11 +18,16 @@ _Number = TypeVar("_Number", bound=np.generic)
 
 CODES = 48
 _CODE_OF = bytes(8 * FAMILY_OF[number] + PERSON_OF[number] for number in range(256))
+_NUMBER_OF = bytes.maketrans(bytes(CARDS).translate(_CODE_OF), bytes(CARDS))
 _PERSON_BITS = np.array([0, 1, 2, 4, 8, 16, 32, 64], np.uint8)
 
 
 def to_codes(numbers: bytes) -> Cards:
     return np.frombuffer(numbers.translate(_CODE_OF), np.uint8)
+
+
+def to_numbers(cards: Cards) -> bytes:
+    return cards.tobytes().translate(_NUMBER_OF)
 
 
 def from_rows(rows: list[bytes], *shape: int) -> Cards:

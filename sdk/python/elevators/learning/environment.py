@@ -13,12 +13,11 @@ from elevators.learning.actions import ACTIONS, to_action, to_move
 from elevators.learning.games import rewards_for
 from elevators.learning.observation import ENCODING_VERSION, FEATURES, Bits, encode
 from elevators.learning.positions import checked_setup
+from elevators.learning.rendering import RENDER_MODES, checked_render_mode, render
 from elevators.learning.view_arrays import from_views
 from elevators.moves import require_move
 from elevators.ruleset import Ruleset
 from elevators.state import State, pack_view
-
-_RENDER_MODES = ["ansi", "human"]
 
 
 class Environment(AECEnv):  # type: ignore[misc]
@@ -26,7 +25,7 @@ class Environment(AECEnv):  # type: ignore[misc]
 
     metadata = {  # noqa: RUF012 (as PettingZoo declares it)
         "name": f"elevators_v{ENCODING_VERSION}",
-        "render_modes": _RENDER_MODES,
+        "render_modes": RENDER_MODES,
         "is_parallelizable": False,
     }
 
@@ -40,11 +39,9 @@ class Environment(AECEnv):  # type: ignore[misc]
             raise ValueError(f"opponents go {seats}, and must leave one free for an agent")
         if not all(map(callable, opponents.values())):
             raise TypeError("an opponent is a bot's class, not an instance, as each game needs its own: {1: MyBot}")
-        if render_mode not in (None, *_RENDER_MODES):
-            raise ValueError(f"render_mode is one of {_RENDER_MODES} or None, not {render_mode!r}")
         self._seats = {f"player_{seat}": seat for seat in range(players) if seat not in opponents}
         self._game: State | None = None
-        self.render_mode, self.possible_agents = render_mode, list(self._seats)
+        self.render_mode, self.possible_agents = checked_render_mode(render_mode), list(self._seats)
         self.agents, self.agent_selection = self.possible_agents[:], self.possible_agents[0]
         self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self._seats}
         self.observation_spaces = {
@@ -112,12 +109,7 @@ class Environment(AECEnv):  # type: ignore[misc]
 
     def render(self) -> str | None:
         """The view of the seat to move, which `View.from_text` reads. Under "human" it is printed."""
-        state = self._state
-        text = f"final scores: {' '.join(map(str, state.scores))}" if state.is_over else str(state.view())
-        if self.render_mode != "human":
-            return text
-        print(text, end="\n\n")
-        return None
+        return render(self._state, self.render_mode)
 
     def close(self) -> None:
         pass

@@ -30,6 +30,10 @@ from elevators.ruleset import DEFAULT_RULESET, ROUNDS, Ruleset
 from elevators.state import State
 
 _PILE_ROWS = 32  # a written position may have all cards but the hands in one pile
+_ARRAYS = (  # all that differs between games
+    *("_seat", "_round", "_turns_left", "_scores", "_from_sets"),
+    *("_hands", "_queues", "_piles", "_pile_sizes", "_unplayed", "_boxed"),
+)
 
 
 class Step(NamedTuple):
@@ -51,7 +55,12 @@ class Games(Positions):
     """So many games, each with a seat to move. The same `seed` and actions give the same games."""
 
     def __init__(
-        self, count: int, players: int = 4, *, seed: int | None = None, ruleset: Ruleset = DEFAULT_RULESET
+        self,
+        count: int,
+        players: int = 4,
+        *,
+        seed: int | np.random.Generator | None = None,
+        ruleset: Ruleset = DEFAULT_RULESET,
     ) -> None:
         if operator.index(count) < 1:
             raise ValueError(f"there must be at least one game, not {count}")
@@ -104,8 +113,12 @@ class Games(Positions):
 
     def step(self, actions: ArrayLike) -> Step:
         """Make one move in each game. A game that ends starts again. An IllegalMove changes none of them."""
-        card, kept, queue, drag, pile = take_apart(self._hands[0], self._checked(np.asarray(actions)))
-        del self._views, self._masks  # they are made again when they are next needed
+        self._move(self._checked(np.asarray(actions)))
+        return self._end_rounds(np.flatnonzero(self._turns_left == 0))
+
+    def _move(self, actions: Integers) -> None:
+        card, kept, queue, drag, pile = take_apart(self._hands[0], actions)
+        self._forget()
 
         # Cut in or drag, and take a set.
         self._queues, took = play_cards(self._queues, queue, card, drag)
@@ -119,22 +132,40 @@ class Games(Positions):
         self._hands[0] = np.where((drawn > 0) & (drawn < kept), [drawn, kept], [kept, drawn])
 
         # Pass the turn.
-        self._hands = np.roll(self._hands, -1, axis=0)
+        self._hands = np.concatenate([self._hands[1:], self._hands[:1]])
         self._seat = (self._seat + 1) % self.players
         self._turns_left -= 1
-        return self._end_rounds(np.flatnonzero(self._turns_left == 0))
+
+    def _forget(self) -> None:
+        """Drop what was worked out from the positions. It is made again when it is next needed."""
+        vars(self).pop("_views", None)
+        vars(self).pop("_masks", None)
+
+    def _select(self, games: Integers) -> "Games":
+        """A copy of these games, which goes on with the same generator."""
+        part = object.__new__(Games)
+        part._setup, part._rng, part._game = self._setup, self._rng, np.arange(len(games))
+        vars(part).update((name, getattr(self, name).take(games, axis=-1)) for name in _ARRAYS)
+        return part
+
+    def _put(self, games: Integers, part: "Games") -> None:
+        for name in _ARRAYS:
+            getattr(self, name)[..., games] = getattr(part, name)
+        self._forget()
 
     def _checked(self, actions: Integers) -> Integers:
-        if actions.shape != self._game.shape or actions.dtype.kind not in "iu":
-            given = f"{actions.dtype} in the shape {actions.shape}"
-            raise ValueError(f"step() takes one whole number for each of the {len(self)} games, not {given}")
-        in_range = actions.astype(np.intp).clip(0, ACTIONS - 1)
-        is_legal = (actions == in_range) & self._masks.take(ACTIONS * self._game + in_range)
-        if not is_legal.all():
+        if not (is_legal := self._allows(actions)).all():
             game = int(is_legal.argmin())
             allowed = np.flatnonzero(self._masks[game]).tolist()
             raise IllegalMove(f"action {actions[game]} is not legal in game {game}, whose mask allows {allowed}")
-        return in_range
+        return actions.astype(np.intp)
+
+    def _allows(self, actions: Integers) -> Flags:
+        if actions.shape != self._game.shape or actions.dtype.kind not in "iu":
+            given = f"{actions.dtype} in the shape {actions.shape}"
+            raise ValueError(f"there must be one whole number for each of the {len(self)} games, not {given}")
+        in_range = actions.astype(np.intp).clip(0, ACTIONS - 1)
+        return np.asarray((actions == in_range) & self._masks.take(ACTIONS * self._game + in_range))
 
     def _end_rounds(self, games: Integers) -> Step:
         """Score the round in these games, and deal their next."""

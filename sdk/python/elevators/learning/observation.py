@@ -85,6 +85,11 @@ def _tables(setup: Setup) -> _Tables:
     return _Tables(order.T - 1, backs.ravel(), cards.astype(np.uint32).ravel(), queued.astype(np.uint32).ravel())
 
 
+def families_in_order(setup: Setup, seats: Integers) -> Integers:
+    """The five families, from 0, in the order that each game's observation has them."""
+    return _tables(setup).families.take(seats, axis=1)
+
+
 def encode(setup: Setup, views: ViewArrays) -> Bits:
     """The observations, with a row a game.
 
@@ -98,7 +103,7 @@ def encode(setup: Setup, views: ViewArrays) -> Bits:
     longest = np.count_nonzero(views.queues.max(axis=(0, 2)))
     parts["queues"][:, :longest] = tables.queued.take(first_in_queue + views.queues[:, :longest])
     parts["hand"][:] = tables.cards.take(first_card + views.hand)
-    parts["unseen"][:] = pick(views.unseen, tables.families.take(seat, axis=1))
+    parts["unseen"][:] = pick(views.unseen, families_in_order(setup, seat))
     parts["hand_backs"][: players - 1] = tables.backs.take(first_back + views.hand_backs)
     parts["pile_backs"][:] = tables.backs.take(first_back + views.pile_backs)
     parts["pile_sizes"][:] = _BIT.take(np.minimum(views.pile_sizes, _LARGEST_PILE))

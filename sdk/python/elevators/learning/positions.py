@@ -71,15 +71,13 @@ class Positions:
         return (views.secured + riders_points(self._setup, views.round, views.queues)).T
 
     def _play_each_card(self) -> tuple[Integers, Integers, ViewArrays]:
-        views = self._views
-        with_no_piles = legal_actions(views.hand, views.queues, np.zeros_like(views.pile_sizes))
-        rows, ways = np.nonzero(with_no_piles[:, 3::4])
-        before = views.select(rows)
-        card, kept, queue, drag, _ = take_apart(before.hand, 4 * ways)
+        rows, actions = ways_to_play(self._views)
+        before = self._views.select(rows)
+        card, kept, queue, drag, _ = take_apart(before.hand, actions)
         queues, took = play_cards(before.queues, queue, card, drag)
         before.secured[before.seat, np.arange(len(rows))] += set_points(self._setup, card, took)
         hand = np.stack([kept, np.zeros_like(kept)])
-        return rows, 4 * ways, before._replace(turns_left=before.turns_left - 1, hand=hand, queues=queues)
+        return rows, actions, before._replace(turns_left=before.turns_left - 1, hand=hand, queues=queues)
 
 
 class Views(Positions):
@@ -89,6 +87,13 @@ class Views(Positions):
         views = list(views)
         self._setup = common_setup(views, View)
         self._views = from_views(self._setup, [view._packed for view in views])
+
+
+def ways_to_play(views: ViewArrays) -> tuple[Integers, Integers]:
+    """For every way to play a card, its position, ascending, and its action less the pile."""
+    with_no_piles = legal_actions(views.hand, views.queues, np.zeros_like(views.pile_sizes))
+    rows, ways = np.divmod(np.flatnonzero(with_no_piles[:, 3::4]), ACTIONS // 4)
+    return rows, 4 * ways
 
 
 def common_setup(positions: Sequence[View | State], kind: type[View | State]) -> Setup:
