@@ -58,20 +58,9 @@ def _origin(file: Path | None) -> str:
     return f"from {file}" if file else "by default"
 
 
-def game_settings_from(file: Path | None, players: int) -> GameSettings:
-    if file is None:
-        return GameSettings(players)
-
-    return replace(load_tournament(file).game_settings, players=players)
-
-
 def languages_from(file: Path | None) -> Sequence[Language]:
     """For an author's own games, where an opponent may be in a language that the tournament does not offer."""
     return known_languages(load_tournament(file).languages if file else ())
-
-
-def seats_in(file: Path | None, default: int) -> int:
-    return load_tournament(file).game_settings.players if file else default
 
 
 def load_contest(file: Path | None) -> Tournament:
