@@ -10,6 +10,7 @@ import referee
 from benchmarks import (
     batching,
     clock,
+    cpp_search,
     error_rates,
     learning,
     lines,
@@ -29,6 +30,7 @@ PARTS = {
     "speed": speed.against_peers,
     "lines": lines.against_the_python_sample,
     "rust": rust_playouts.against_python,
+    "cpp": cpp_search.against_python,
     "workers": speed.two_workers,
     "help": speed.help_time,
     "growth": scale.ten_times_the_games,

@@ -27,7 +27,7 @@ SECTIONS = {
         Listed("gauntlet", "gauntlet.gauntlet", "Rate one bot against a mixed field."),
         Listed("tune", "tune.tune", "Search ranges of a bot's options for its best settings."),
         Listed("games", "game_list.games", "List games by bot, opponent, result and margin."),
-        Listed("review", "review.review", "Rank a seat's costliest moves in a game."),
+        Listed("review", "review.review", "Find where a bot loses points, in one game or many."),
     ],
     "Enter a contest": [
         Listed("submit", "submit.submit", "Enter a bot in a tournament, here or on a server."),

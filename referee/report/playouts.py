@@ -1,104 +1,99 @@
-"""Play a guessed deal on for a few moves, each seat taking the move after which its lead is largest."""
+"""The default judge: guess the hidden cards, play once round the table with the net, and take the lead it expects."""
 
 import random
-from operator import itemgetter
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
-from elevators import Move, View
-from elevators.cards import BYTE, FAMILY_OF, LOST_CHILD, PERSON_OF
-from elevators.queues import play_card
-from elevators.setups import setup_for
-from elevators.state import deal_of
+import numpy as np
 
-DEPTH = 8  # moves after the one that is judged, unless the round ends first
-_ORDERS = ((0, 1, 2), (0, 2, 1), (1, 0, 2), (1, 2, 0), (2, 0, 1), (2, 1, 0))
+from elevators import Move, State, View
+from elevators.learning import Games, Views, to_action, to_move
+from referee.report.lead_net import LeadNet, Leads, lead, net_for
 
-# What a card in a queue adds to the mover's lead and to the judged seat's, and the queue after it.
-# Leads are kept times the number of other seats, which makes them whole.
-_Placing = tuple[int, int, bytes]
+_CANDIDATES = 3  # the net's favourite placings, which playouts then choose among
+_CHOOSING_GUESSES = 12
+_PRIOR_GUESSES = 4  # that the net's own opinion of a move counts for
+_BATCH = 384  # playouts at once
 
 
-class Guess(NamedTuple):
-    """Hidden cards that agree with a view, and the dice that break ties in each later turn."""
+class Question(NamedTuple):
+    """All that a judge is given, so it cannot use a card that the seat did not know."""
 
-    hands: list[bytes]
-    piles: list[bytes]
-    dice: bytes
+    view: View
+    seed: str  # not from `view.rng`, which follows from the game's seed as the hidden cards do
+    moves: tuple[Move, ...] = ()
+
+    def rng(self, purpose: str) -> random.Random:
+        return random.Random(f"{purpose} {self.seed}".encode(errors="backslashreplace"))
 
 
-class Playouts:
-    """The playouts from one view. It is given nothing else, so it cannot use a card that the seat did not know.
+class Effort(NamedTuple):
+    """How much a judge does. The first three are the playouts that a move gets."""
 
-    Queues and scores come from the SDK, but turns do not go through a `State`, as each looks at every placing.
-    """
+    skimming: int  # every move of many games
+    screening: int  # every move of one game
+    confirming: int  # a move that looked costly
+    spare_suspects: int  # moves that are confirmed, beyond as many as are to be listed
+    turns_at_once: int
 
-    def __init__(self, view: View) -> None:
-        self._view, self._seat = view, view.seat
-        self._setup = setup_for(view.players, view.ruleset)
-        self._queues = [bytes(card.number for card in queue) for queue in view.queues]
-        self._capacities = [len(elevator.points) for elevator in view.elevators]
-        self._known_leads: list[dict[bytes, list[int]]] = [{}, {}, {}]
-        self._placings: dict[tuple[int, int, int, bytes], _Placing] = {}
 
-    def guess(self, rng: random.Random) -> Guess:
-        deal = deal_of(self._view.sample_state(rng))
-        return Guess(deal.hands, deal.piles, rng.randbytes(min(DEPTH, self._view.turns_left - 1)))
+class Judge(Protocol):
+    """The questions of one call share their number of seats and their ruleset."""
 
-    def gain(self, move: Move, guess: Guess) -> float:
-        """How much the seat's lead over the others' mean grows by the playout's end, if it makes this move."""
-        players, families, known = self._setup.players, self._setup.families, self._placings
-        seat, queues, hands, piles = self._seat, self._queues[:], guess.hands[:], guess.piles[:]
-        card, index, pile = move.card.number, move.queue, move.pile
-        _, total, queues[index] = self._place(seat, card, index, queues[index], move.drag.number if move.drag else 0)
-        for die in guess.dice:
-            hands[seat] = hands[seat].replace(BYTE[card], b"")
-            if pile is not None:
-                hands[seat] += piles[pile][:1]
-                piles[pile] = piles[pile][1:]
-            seat = (seat + 1) % players
+    effort: Effort
 
-            best, order = None, _ORDERS[die % 6]
-            for held in hands[seat]:
-                for at in order:
-                    key = (seat, held, at, queues[at])
-                    placing = known.get(key) or known.setdefault(key, self._best_placing(*key))
-                    if best is None or placing[0] > best[0]:
-                        best, card, index = placing, held, at
-            assert best is not None
-            total, queues[index] = total + best[1], best[2]
+    def choose(self, questions: Sequence[Question]) -> list[Move]:
+        """The move that it would make in each view."""
 
-            pile = None  # one with its own family on top if there is one, and else any
-            for at in _ORDERS[die // 6 % 6]:
-                if piles[at]:
-                    pile = at
-                    if FAMILY_OF[piles[at][0]] in families[seat]:
-                        break
-        return total / (players - 1)
+    def leads(self, questions: Sequence[Question], playouts: int) -> list[Leads]:
+        """For each question, by playout and move, the seat's lead at the round's end. A row's moves share its luck."""
 
-    def _best_placing(self, seat: int, card: int, index: int, queue: bytes) -> _Placing:
-        """The best way to put a card in a queue. It depends on no other queue, so playouts can share it."""
-        if PERSON_OF[card] != LOST_CHILD:
-            return self._place(seat, card, index, queue, 0)
-        drags = [other for other in queue if FAMILY_OF[other] == FAMILY_OF[card]] or [0]
-        return max([self._place(seat, card, index, queue, drag) for drag in drags], key=itemgetter(0))
 
-    def _place(self, seat: int, card: int, index: int, queue: bytes, drag: int) -> _Placing:
-        after, taken = play_card(queue, card, drag)
-        old, new = self._leads(index, queue), self._leads(index, after)
-        gain, own_gain = new[seat] - old[seat], new[self._seat] - old[self._seat]
-        if taken:
-            points, others = self._setup.set_points(card), self._setup.players - 1
-            gain += points * others
-            own_gain += points * others if seat == self._seat else -points
-        return gain, own_gain, after
+class NetJudge:
+    effort = Effort(skimming=4, screening=50, confirming=200, spare_suspects=45, turns_at_once=23)
 
-    def _leads(self, index: int, queue: bytes) -> list[int]:
-        """Each seat's lead from one elevator."""
-        riders, known = queue[: self._capacities[index]], self._known_leads[index]
-        if riders not in known:
-            queues = [b"", b"", b""]
-            queues[index] = riders
-            scores = self._setup.round_scores(self._view.round, queues, b"")
-            everyone = sum(scores)
-            known[riders] = [len(scores) * score - everyone for score in scores]
-        return known[riders]
+    def choose(self, questions: Sequence[Question]) -> list[Move]:
+        priors, trials = [], []
+        for (view, seed, _), leads in zip(questions, net_leads([each.view for each in questions]), strict=True):
+            placings = leads.reshape(-1, 4)  # with a column for each draw
+            best = [at for at in np.argsort(-placings.max(axis=1), kind="stable") if placings[at].max() > -np.inf]
+            actions = [4 * at + placings[at].argmax() for at in best[:_CANDIDATES]]
+            priors.append(leads[actions])
+            trials.append(Question(view, f"choosing {seed}", tuple(to_move(view, action) for action in actions)))
+        return [
+            trial.moves[(_PRIOR_GUESSES * prior + leads.sum(axis=0)).argmax()]
+            for trial, prior, leads in zip(trials, priors, self.leads(trials, _CHOOSING_GUESSES), strict=True)
+        ]
+
+    def leads(self, questions: Sequence[Question], playouts: int) -> list[Leads]:
+        guesses: list[State] = []
+        actions: list[int] = []
+        for question in questions:
+            view, rng = question.view, question.rng("guesses")
+            actions += [to_action(view, move) for move in question.moves] * playouts
+            for _ in range(playouts):
+                guesses += [view.sample_state(rng)] * len(question.moves)
+        net = net_for(questions[0].view.players, questions[0].view.ruleset)
+        batches = (slice(start, start + _BATCH) for start in range(0, len(actions), _BATCH))
+        leads = np.concatenate([_once_round_the_table(net, guesses[rows], actions[rows]) for rows in batches])
+        ends = np.cumsum([playouts * len(question.moves) for question in questions])
+        return [each.reshape(playouts, -1) for each in np.split(leads, ends[:-1])]
+
+
+def net_leads(views: Sequence[View]) -> Leads:
+    """By view and action, the lead that the net expects."""
+    return net_for(views[0].players, views[0].ruleset).leads(Views(views))
+
+
+def _once_round_the_table(net: LeadNet, guesses: list[State], actions: list[int]) -> Leads:
+    """The lead that each mover expects at its next turn, or has if the round ends first."""
+    games, turns_left = Games.from_states(guesses, seed=0), np.array([guess.turns_left for guess in guesses])
+    seats, leads, moves = games.seats, np.zeros(len(guesses)), np.array(actions)
+    for turn in range(1, games.players + 1):
+        ending = turns_left == turn
+        leads[ending] = lead(games.step(moves).scores, seats)[ending]
+        if turn == turns_left.max():
+            return leads
+        expected = net.leads(games)
+        moves = expected.argmax(axis=1)
+    return np.where(turns_left > games.players, expected.max(axis=1), leads)

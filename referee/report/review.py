@@ -3,24 +3,25 @@
 docs/entrant/reference/methods.md has the method.
 """
 
-import random
-from collections.abc import Callable
-from statistics import NormalDist, fmean, stdev
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import NormalDist, fmean
+from typing import Any, NamedTuple, TypeVar
 
 from elevators import Move, View
 from referee.model.reviews import CostlyMove, Review
-from referee.report.playouts import Playouts
+from referee.report.lead_net import Leads
+from referee.report.playouts import Judge, NetJudge, Question
 from referee.store.seat_record import SeatRecord
+from referee.util.errors import BadInput
 
 SEED, LISTED = "0", 10  # unless the user asks for others
-_CHOOSING_DEALS = 24  # at the first stage of the halving, and half as many again at each later one
-_SCREENING_DEALS = 150
-_CONFIRMING_DEALS = 600
 _SUSPECT_ERRORS = 1.5  # a screened cost this many standard errors above zero is measured again
 _FALSE_ALARMS = 0.05  # the chance that a review lists any move that costs nothing
 _LEAST_COST = 0.5  # points
 _Z_95 = 1.96
+_Result = TypeVar("_Result")
 
 
 class Estimate(NamedTuple):
@@ -28,55 +29,122 @@ class Estimate(NamedTuple):
     error: float  # standard
 
 
-def review_seat(record: SeatRecord, seed: str, on_turn: Callable[[], object] = lambda: None) -> Review:
-    """Find a seat's costly moves, the costliest first.
+class Screened(NamedTuple):
+    better: Move
+    cost: Estimate
+    draw_cost: float  # the part of it that the better move's draw alone would have saved
+
+
+class JudgedMove(NamedTuple):
+    record: SeatRecord
+    turn: int
+    view: View
+    played: Move
+    screened: Screened
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    """Finds costly moves in two steps.
 
     The best of many noisy estimates is too high, and so is one that passed a test. So choosing the better move,
-    screening it and confirming it each have deals of their own, and only the last gives the listed cost.
+    screening it and confirming it each have guesses of their own, and only the last gives a listed cost.
     """
-    screened, measured = [], []
-    for turn, view, played in record.turns:
-        if played is None:
-            continue
-        # Not `view.rng`, which follows from the game's seed as the hidden cards do.
-        rng, playouts = random.Random(f"review {turn} {seed}".encode(errors="backslashreplace")), Playouts(view)
-        view.preview(played)  # raises IllegalMove if the record is damaged, which the playouts would not notice
-        better = best_move(view, playouts, rng, played)
-        first = Estimate(0, 0) if better == played else _cost(playouts, played, better, rng, _SCREENING_DEALS)
-        screened.append(first.mean)
-        if first.mean > _SUSPECT_ERRORS * first.error:
-            measured.append((turn, played, better, _cost(playouts, played, better, rng, _CONFIRMING_DEALS)))
-        on_turn()
 
-    errors = NormalDist().inv_cdf(1 - _FALSE_ALARMS / max(1, len(measured)))  # Bonferroni's correction
-    costly = [
-        CostlyMove(turn, played, better, cost.mean, _Z_95 * cost.error)
-        for turn, played, better, cost in measured
-        if cost.mean >= _LEAST_COST and cost.mean > errors * cost.error
-    ]
-    costly.sort(key=lambda move: -move.cost)
-    return Review(record.seat, len(screened), fmean(screened or [0]), tuple(costly))
+    seed: str
+    judge: Judge = NetJudge()  # noqa: RUF009 (it has no state)
+    map: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map  # an executor's, to use more cores
+    on_progress: Callable[[str, int, int], object] = lambda step, done, moves: None
+
+    def review(self, record: SeatRecord, wanted: int = LISTED) -> Review:
+        """One game, with at least the `wanted` costliest moves if it has so many."""
+        moves = self.screen([record], self.judge.effort.screening)
+        costly = tuple(costly for _, costly in self.confirm(moves, wanted))
+        return Review(record.seat, len(moves), fmean([move.screened.cost.mean for move in moves] or [0]), costly)
+
+    def screen(self, records: Sequence[SeatRecord], playouts: int) -> list[JudgedMove]:
+        """Every move, with an unbiased estimate of its cost."""
+        turns, batches, size = [], [], self.judge.effort.turns_at_once
+        for record in records:
+            made = [(record, turn, view, played) for turn, view, played in record.turns if played]
+            _check(record)
+            questions = [self._question("screening", record, turn, view, played) for _, turn, view, played in made]
+            batches += [questions[start : start + size] for start in range(0, len(questions), size)]
+            turns += made
+        found = self._in_batches("Judging", partial(_screen, self.judge, playouts), batches)
+        return [JudgedMove(*turn, screened) for turn, screened in zip(turns, found, strict=True)]
+
+    def confirm(self, moves: Sequence[JudgedMove], wanted: int) -> list[tuple[JudgedMove, CostlyMove]]:
+        """Measure again the moves that look costliest, and give those that hold up, the costliest first."""
+        suspects = [move for move in moves if move.screened.cost.mean > _SUSPECT_ERRORS * move.screened.cost.error]
+        suspects.sort(key=lambda move: -move.screened.cost.mean)
+        del suspects[wanted + self.judge.effort.spare_suspects :]
+        batches = [
+            [self._question("confirming", record, turn, view, played, screened.better)]
+            for record, turn, view, played, screened in suspects
+        ]
+        costs = self._in_batches("Checking the costliest", partial(_confirm, self.judge), batches)
+        errors = NormalDist().inv_cdf(1 - _FALSE_ALARMS / max(1, len(suspects)))  # Bonferroni's correction
+        costly = [
+            (move, CostlyMove(move.turn, move.played, move.screened.better, cost.mean, _Z_95 * cost.error))
+            for move, cost in zip(suspects, costs, strict=True)
+            if cost.mean >= _LEAST_COST and cost.mean > errors * cost.error
+        ]
+        return sorted(costly, key=lambda each: -each[1].cost)
+
+    def _question(self, step: str, record: SeatRecord, turn: int, view: View, *moves: Move) -> Question:
+        return Question(view, f"{step} {record.game} {turn} {self.seed}", moves)
+
+    def _in_batches(
+        self, step: str, job: Callable[[list[Question]], list[_Result]], batches: list[list[Question]]
+    ) -> list[_Result]:
+        results: list[_Result] = []
+        moves = sum(map(len, batches))
+        self.on_progress(step, 0, moves)
+        for batch in self.map(job, batches):
+            results += batch
+            self.on_progress(step, len(results), moves)
+        return results
 
 
-def best_move(view: View, playouts: Playouts, rng: random.Random, played: Move | None = None) -> Move:
-    """Choose a move by successive halving, with all moves on the same deals. `played` wins a tie."""
-    # Piles that show the same back are as good as each other, so one of them stands for all.
-    piles = {pile.back: index for index, pile in enumerate(view.piles) if pile.size}
-    if played and played.pile is not None:
-        piles[view.piles[played.pile].back] = played.pile
-    moves = [move for move in view.legal_moves if move.pile is None or move.pile in piles.values()]
-    totals, deals = dict.fromkeys(sorted(moves, key=lambda move: move != played), 0.0), _CHOOSING_DEALS
-    while len(totals) > 1:
-        for _ in range(deals):
-            guess = playouts.guess(rng)
-            for move in totals:
-                totals[move] += playouts.gain(move, guess)
-        better_half = sorted(totals, key=totals.__getitem__, reverse=True)[: (len(totals) + 1) // 2]
-        totals, deals = {move: totals[move] for move in better_half}, deals * 3 // 2
-    return next(iter(totals))
+def _check(record: SeatRecord) -> None:
+    """Only a fetched game can fail this, as its file is text that anybody may have edited."""
+    try:
+        for _, view, played in record.turns:
+            if (view.players, view.seat) != (record.turns[0].view.players, record.seat):
+                raise ValueError("its turns are not all one seat's")
+            view.sample_state().play(played or view.legal_moves[0])
+    except ValueError as error:
+        raise BadInput(f"Game {record.game} is damaged: {error}. Fetch it again with `elevators status`.") from None
 
 
-def _cost(playouts: Playouts, played: Move, better: Move, rng: random.Random, deals: int) -> Estimate:
-    guesses = (playouts.guess(rng) for _ in range(deals))
-    gaps = [playouts.gain(better, guess) - playouts.gain(played, guess) for guess in guesses]
-    return Estimate(fmean(gaps), stdev(gaps) / deals**0.5)
+def _screen(judge: Judge, playouts: int, questions: list[Question]) -> list[Screened]:
+    """Each question has the move that was played. The judge chooses its own without seeing that one."""
+    found, contested = [], {}
+    choices = judge.choose([question._replace(moves=()) for question in questions])
+    for at, ((view, seed, (played,)), choice) in enumerate(zip(questions, choices, strict=True)):
+        # Piles that show the same back are as good as each other.
+        pile = played.pile if _back(view, played) == _back(view, choice) else choice.pile
+        redrawn, better = (Move(move.card, move.queue, move.drag, pile) for move in (played, choice))
+        found.append(Screened(better, Estimate(0, 0), 0))
+        if better != played:
+            contested[at] = redrawn, Question(view, seed, tuple(dict.fromkeys((played, redrawn, better))))
+    leads = judge.leads([question for _, question in contested.values()], playouts) if contested else []
+    for (at, (redrawn, question)), by_move in zip(contested.items(), leads, strict=True):
+        draw_cost = _gain(by_move, question.moves.index(redrawn)).mean
+        found[at] = found[at]._replace(cost=_gain(by_move, -1), draw_cost=draw_cost)
+    return found
+
+
+def _confirm(judge: Judge, questions: list[Question]) -> list[Estimate]:
+    return [_gain(by_move, -1) for by_move in judge.leads(questions, judge.effort.confirming)]
+
+
+def _gain(leads: Leads, move: int) -> Estimate:
+    """What a question's move gains over its first one."""
+    gaps = leads[:, move] - leads[:, 0]
+    return Estimate(float(gaps.mean()), float(gaps.std(ddof=1)) / len(gaps) ** 0.5)
+
+
+def _back(view: View, move: Move) -> object:
+    return None if move.pile is None else view.piles[move.pile].back

@@ -12,7 +12,7 @@ from typing import Literal
 from elevators import Ruleset
 from referee.model.games import GameRecord
 from referee.model.reviews import Review
-from referee.report.review import LISTED, SEED, review_seat
+from referee.report.review import LISTED, SEED, Reviewer
 from referee.server.admission import check_hourly
 from referee.server.job_queue import JobQueue
 from referee.server.refusals import Refusal
@@ -114,5 +114,5 @@ def _key(game: GameRecord, seat: int) -> object:
 
 
 def _review(game: GameRecord, ruleset: Ruleset, seat: int) -> Review:
-    found = review_seat(seat_record(game, ruleset, seat), SEED)
+    found = Reviewer(SEED).review(seat_record(game, ruleset, seat))
     return found._replace(costly=found.costly[:LISTED])

@@ -3,19 +3,28 @@
 import json
 import random
 import re
+import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from elevators import Move, Ruleset, State, View
+from elevators.learning import Views, to_move
+from elevators.setups import turns_a_round
+from referee.authoring import bot_judge
+from referee.authoring.bot_judge import BotJudge
 from referee.authoring.find_seat import Wanted, choose_seat, load_seat
+from referee.authoring.review_games import net_reviewer
 from referee.model.faults import Fault
-from referee.report import playouts, review
-from referee.report.playouts import Playouts
-from referee.report.review import review_seat
+from referee.report import lead_net, playouts
+from referee.report.cost_sums import GROUPS, sum_costs, weakest_spot
+from referee.report.playouts import Effort, NetJudge, Question, net_leads
+from referee.report.review import Estimate, JudgedMove, Reviewer, Screened
 from referee.store.reader import open_results
 from referee.store.seat_record import SeatRecord, SeatTurn, seat_record
 from referee.util.errors import BadInput
+from referee.util.shipped import sample_folder
 from tests.helpers import elevators, play, samples, words_of
 from tests.local_players import local_players
 
@@ -43,15 +52,17 @@ def record_of(*turns):
 
 @pytest.fixture
 def few_deals(monkeypatch):
-    for name, deals in (("_CHOOSING_DEALS", 2), ("_SCREENING_DEALS", 8), ("_CONFIRMING_DEALS", 24)):
-        monkeypatch.setattr(review, name, deals)
+    monkeypatch.setattr(playouts, "_CHOOSING_GUESSES", 1)
+    monkeypatch.setattr(NetJudge, "effort", Effort(2, 4, 12, 45, 23))
+    monkeypatch.setattr(BotJudge, "effort", Effort(2, 2, 2, 0, 21))
+    monkeypatch.setattr(bot_judge, "_LUCK_GUESSES", 1)
 
 
 @pytest.fixture(scope="module")
 def results(shared):
     def fill(root):
         with local_players():
-            play(root, [*samples("greedy", "selfish"), {"name": ODD, "sample": "random"}], players=3, games=1)
+            play(root, [*samples("greedy", "selfish"), {"name": ODD, "sample": "random"}], players=3, games=3)
 
     return shared("reviewed", fill) / "results"
 
@@ -68,30 +79,46 @@ def fetched(game, tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("ruleset", [Ruleset(), HOUSE_RULES])
-@pytest.mark.parametrize("players", [2, 3, 4])
-def test_a_playout_is_greedy_play_by_the_real_rules(players, ruleset):
-    """Dice of 0 break ties by the lowest queue and the last pile. The order of a hand is the playout's own."""
-    for seed in range(30):
-        view = after(players, 3 + 2 * seed, seed, ruleset).view()
-        ours, move = Playouts(view), view.legal_moves[seed % len(view.legal_moves)]
-        guess, state = ours.guess(random.Random(seed)), view.sample_state(random.Random(seed))
-        hands, scores, next_move = [list(hand) for hand in state.hands], None, move
-        for _ in range(min(1 + playouts.DEPTH, view.turns_left)):
-            seen, hand = state.view(), hands[state.seat]
-            if scores:
-                piles = [index for index, pile in enumerate(seen.piles) if pile.size]
-                pile = next(
-                    (each for each in piles if seen.piles[each].back in seen.families), max(piles, default=None)
-                )
-                moves = [each for card in hand for each in seen.legal_moves if (each.card, each.pile) == (card, pile)]
-                next_move = max(moves, key=lambda each, seen=seen: lead(seen.preview(each).scores, seen.seat))
-            scores = seen.preview(next_move).scores
-            hand.remove(next_move.card)
-            hand += state.piles[next_move.pile][:1] if next_move.pile is not None else []
-            state.play(next_move)
-        gain = ours.gain(move, guess._replace(dice=bytes(len(guess.dice))))
-        assert gain == pytest.approx(lead(scores, view.seat) - lead(view.projected_scores, view.seat))
+def to_the_next_turn(state, move):
+    """The mover's lead as the net expects it at its next turn, or as it is at the round's end, by the real rules."""
+    seat, round = state.seat, state.round
+    state.play(move)
+    while state.round == round and not state.is_over:
+        (leads,) = net_leads([view := state.view()])
+        if state.seat == seat:
+            return leads.max()
+        state.play(to_move(view, leads.argmax()))
+    return lead(state.scores, seat)
+
+
+@pytest.mark.parametrize(("players", "ruleset"), [(2, Ruleset()), (3, HOUSE_RULES), (4, Ruleset())])
+def test_a_playout_follows_the_real_rules(players, ruleset):
+    views = [after(players, turns, turns, ruleset).view() for turns in range(3, 63, 2)]
+    views.append(after(players, 3 * turns_a_round(players) - 1, 0, ruleset).view())
+    questions = [Question(view, "", (view.legal_moves[-1],)) for view in views]
+    real = [to_the_next_turn(each.view.sample_state(each.rng("guesses")), *each.moves) for each in questions]
+    assert [leads.item() for leads in NetJudge().leads(questions, 1)] == pytest.approx(real, abs=0.01)
+
+
+def test_the_net_is_the_samples_and_leaves_no_module_behind():
+    views, sample = [after(4, turns).view() for turns in range(0, 84, 3)], lead_net._sample_net()
+    with np.load(sample_folder("learned") / "weights.npz") as file:
+        weights = {name[2:]: file[name] * sample.UNIT for name in file if name.startswith("4-")}
+    assert net_leads(views).max(axis=1) == pytest.approx(sample.choose(weights, Views(views)).expected, abs=0.01)
+    lead_net._sample_net.cache_clear()
+    before = sys.modules.get("features")
+    lead_net._sample_net()
+    assert sys.modules.get("features") is before
+
+
+def test_the_net_is_scaled_to_another_ruleset():
+    def last_round_tenfold(rows):
+        return (*rows[:2], tuple(10 * points for points in rows[2]))
+
+    rich = Ruleset(elevators=tuple(replace(each, three=last_round_tenfold(each.three)) for each in Ruleset().elevators))
+    first, second, third = lead_net.net_for(3, rich).scales
+    assert (first, second) == pytest.approx((1, 1), abs=0.15)
+    assert 7 < third < 12
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
@@ -103,7 +130,7 @@ def test_other_hidden_cards_change_nothing(players, few_deals):
 
     def reviewed(states, turn_seed, seed="0"):
         turns = [SeatTurn(turn, state.view(turn_seed), state.legal_moves[0]) for turn, state in enumerate(states)]
-        return review_seat(record_of(*turns), seed)
+        return Reviewer(seed).review(record_of(*turns))
 
     assert reviewed(real, 1).mean_cost > 0
     assert reviewed(real, 1) == reviewed(other, 2) != reviewed(real, 1, seed="another")
@@ -117,21 +144,203 @@ def test_a_planted_blunder_comes_first():
         if turn % 4 == 3 and turn > 12:
             turns.append(SeatTurn(turn, view, moves[0] if turn == 27 else moves[-1]))
         state.play(moves[-1])
-    first = review_seat(record_of(*turns), "0").costly[0]
+    first = Reviewer("0").review(record_of(*turns)).costly[0]
     # It is the round's last move, so its cost is known exactly.
     cost = lead(view.preview(moves[-1]).scores, 3) - lead(view.preview(moves[0]).scores, 3)
-    assert (first.turn, first.cost, first.give_or_take) == (27, pytest.approx(cost), 0)
+    assert (first.turn, first.cost, first.give_or_take) == (27, pytest.approx(cost), pytest.approx(0))
 
 
-def test_noise_is_not_called_a_mistake(monkeypatch, few_deals):
-    """All moves are equal here, though one always looks far better on the deals that chose it."""
-    monkeypatch.setattr(Playouts, "guess", lambda _, rng: rng)
-    monkeypatch.setattr(Playouts, "gain", lambda _, move, rng: rng.gauss(0, 10))
+class NoisyJudge:
+    """All moves are equal to it, but for its noise."""
+
+    effort = Effort(2, 8, 24, 45, 23)
+
+    def choose(self, questions):
+        return [each.view.legal_moves[-1] for each in questions]
+
+    def leads(self, questions, playouts):
+        rngs = [np.random.default_rng(each.rng("").getrandbits(64)) for each in questions]
+        return [rng.normal(0, 10, (playouts, len(each.moves))) for rng, each in zip(rngs, questions, strict=True)]
+
+
+def test_noise_is_not_called_a_mistake():
     view = State(4, seed=0).view()
     record = record_of(*(SeatTurn(turn, view, view.legal_moves[0]) for turn in range(21)))
-    reviews = [review_seat(record, str(seed)) for seed in range(60)]
+    reviews = [Reviewer(str(seed), NoisyJudge()).review(record) for seed in range(60)]
     assert sum(bool(each.costly) for each in reviews) <= 6
     assert abs(sum(each.mean_cost for each in reviews) / 60) < 0.4
+
+
+def test_a_bots_playouts_give_the_lead_of_its_own_play_and_not_the_nets():
+    """The judge plays badly on purpose, and the reference is the same play with no luck taken off."""
+
+    class Spendthrift(BotJudge):
+        def choose(self, questions):
+            views = [each.view for each in questions]
+            leads = np.nan_to_num(net_leads(views), neginf=np.inf)
+            return [to_move(view, action) for view, action in zip(views, leads.argmin(axis=1), strict=True)]
+
+    view, judge, count = after(2, 24).view(), Spendthrift([]), 100
+    question = Question(view, "", (view.legal_moves[0],))
+    states = [view.sample_state(random.Random(seed)) for seed in range(2 * count)]
+    for turn in range(view.turns_left):
+        views = [state.view() for state in states]
+        if turn % 2:
+            moves = map(to_move, views, net_leads(views).argmax(axis=1))
+        else:
+            moves = judge.choose([Question(each, "") for each in views]) if turn else question.moves * len(states)
+        for state, move in zip(states, moves, strict=True):
+            state.play(move)
+    plain = np.mean([lead(state.scores, view.seat) for state in states])
+    assert judge.leads([question], count)[0].mean() == pytest.approx(plain, abs=1.5)
+    assert NetJudge().leads([question], count)[0].mean() > plain + 4
+
+
+class TestSums:
+    @staticmethod
+    def move(game, cost, draw_cost=0.0, view=None, played=None):
+        view = view or State(4, seed=0).view()
+        played = played or view.legal_moves[0]
+        record = replace(record_of(SeatTurn(0, view, played)), game=game)
+        return JudgedMove(record, 0, view, played, Screened(played, Estimate(cost, 0), draw_cost))
+
+    def test_an_interval_is_students_over_the_deals(self):
+        moves = [self.move(game, cost) for game, cost in zip("abcde", (1, 2, 3, 4, 5), strict=True)]
+        assert sum_costs(moves, {game: game for game in "abcde"}).whole.a_game == pytest.approx((3, 1.963), abs=0.01)
+        assert sum_costs(moves, dict.fromkeys("abcde", "one deal")).whole.a_game == (3, None)
+
+    @pytest.mark.parametrize(
+        ("played", "kind", "card"),
+        [
+            ("red-girl to 0 draw 0", "takes a set", "its own card"),
+            ("red-girl to 1 draw 0", "cuts in", "its own card"),
+            ("red-girl to 2 draw 0", "joins the back", "its own card"),
+            ("blue-lost_child to 1 drag blue-boy draw 0", "drags", "a rival's card"),
+        ],
+    )
+    def test_a_move_is_in_one_row_of_each_group(self, played, kind, card):
+        view = View.from_text(
+            "players: 4\nseat: 0\nhand: red-girl blue-lost_child\n"
+            "queue 0: green-girl brown-girl\nqueue 1: blue-boy\nqueue 2: brown-father"
+        )
+        groups = sum_costs([self.move("a", 5, 2, view, Move.from_text(played))], {"a": 0}).groups
+        assert {group: {row: each.a_game.value for row, each in rows.items()} for group, rows in groups.items()} == {
+            "round": {"round 1": 5},
+            "phase": {"early in a round": 5},
+            "kind": {kind: 5},
+            "card": {card: 5},
+            "part": {"placing the card": 3, "choosing the pile": 2},
+        }
+
+    def test_a_weak_spot_must_stand_out(self):
+        late, deals = after(4, 24).view(), {game: game for game in "abcd"}
+        early = [self.move(game, 1) for game in deals]
+        assert weakest_spot(sum_costs(early + [self.move(game, 1, view=late) for game in deals], deals)) is None
+        name, spot = weakest_spot(sum_costs(early + [self.move(game, 9, view=late) for game in deals], deals))
+        assert (name, spot.a_move.value) == ("late in a round", 9)
+
+
+@pytest.mark.usefixtures("few_deals")
+class TestManyGames:
+    def test_it_tells_bots_apart_and_its_parts_add_up(self, results):
+        weak, strong = (
+            json.loads(elevators("review", results, "--bot", bot, "--limit", 2, "--json").stdout)
+            for bot in (ODD, "greedy")
+        )
+        assert (weak["games"], weak["reviewed"], weak["judge"]) == (3, 63, None)
+        assert weak["mean_cost"] > strong["mean_cost"] + 0.5
+        for group in GROUPS:
+            assert sum(row["game_cost"] for row in weak[f"by_{group}"]) == pytest.approx(weak["game_cost"], abs=0.03)
+        first, second = weak["moves"]
+        assert first["cost"] >= second["cost"] > 0
+        record = load_seat(results, first["game"], Wanted(turn=first["turn"])).record
+        assert (record.bot, str({each.turn: each.move for each in record.turns}[first["turn"]])) == (
+            ODD,
+            first["played"],
+        )
+        assert words_of(first["command"])[3:] == [first["game"], "--bot", "BOT", "--turn", str(first["turn"])]
+
+    def test_it_says_which_games_it_took(self, results, game, fetched):
+        printed = elevators("review", results, "--bot", "greedy", "--games", 1).stdout
+        assert "greedy in 1 game, taken at random from 3" in printed
+        assert re.search(r"By round +round 1 +7.0", printed)
+        lost = seat_record(replace(game, faults=(Fault(0, "crash", 6, ""),)), Ruleset(), 0)
+        (fetched / "a-0.json").write_text(replace(lost, bot=ODD).to_json())
+        assert "It forfeited 1 of 2 games, which are left out" in elevators("review", fetched).stdout
+        (fetched / "a-0.json").write_text(replace(lost, bot="other").to_json())
+        assert "Say whose games" in elevators("review", fetched, expect=2).stderr
+        assert "forfeited all" in elevators("review", fetched, "--bot", "other", expect=2).stderr
+        assert "No fetched game is of 'x'" in elevators("review", fetched, "--bot", "x", expect=2).stderr
+
+    @pytest.mark.parametrize(
+        ("options", "message"),
+        [
+            ([], "Say whose games to review with --bot: "),
+            (["--bot", "gredy"], "Did you mean 'greedy'?"),
+            (["--seat", 0], "--seat is for one game"),
+            (["--html", "page.html"], "--html is for one game"),
+            (["a-0", "--games", 2], "either it or GAME"),
+            (["--move-ms", 5], "Add --judge BOT"),
+        ],
+    )
+    def test_bad_input(self, results, options, message):
+        assert message in elevators("review", results, *options, expect=2).stderr
+
+
+def test_more_cores_change_nothing():
+    records = [record_of(SeatTurn(0, view := after(4, turns).view(), view.legal_moves[0])) for turns in (9, 17)]
+    with net_reviewer("0", 2) as reviewer:
+        spread = [move.screened for move in reviewer.screen(records, 3)]
+    assert spread == [move.screened for move in Reviewer("0").screen(records, 3)]
+
+
+@pytest.mark.usefixtures("few_deals")
+class TestABotAsJudge:
+    LINES = """import json, sys
+turns = 0
+for message in map(json.loads, sys.stdin):
+    if message["type"] == "welcome":
+        print("ready", flush=True)
+    elif message["type"] == "turn":
+        turns += 1
+        print({move}, flush=True)
+"""
+
+    @pytest.fixture
+    def ending(self, game, tmp_path):
+        """The last two turns of the random seat."""
+        record = seat_record(game, Ruleset(), game.seats.index(ODD))
+        turns = tuple(turn._replace(move=turn.view.legal_moves[0]) for turn in record.turns[-2:])
+        (tmp_path / "a-0.json").write_text(replace(record, turns=turns).to_json())
+        return turns
+
+    def judged(self, folder, move, expect=0):
+        (judge := folder / "judge").mkdir()
+        (judge / "lines.py").write_text(self.LINES.format(move=move))
+        (judge / "bot.yaml").write_text(json.dumps({"command": [sys.executable, "lines.py"], "protocol": "lines"}))
+        return elevators("review", folder, "a-0", "--judge", judge, "--workers", 1, "--json", expect=expect)
+
+    def test_the_better_moves_are_the_bots(self, results, game):
+        options = "--bot", ODD, "--judge", "selfish", "--workers", 1, "--json", "--limit", 3
+        printed = elevators("review", results, game.id, *options)
+        found = json.loads(printed.stdout)
+        assert "selfish will make about" in printed.stderr
+        assert found["judge"] == "selfish"
+        assert found["moves"]
+        for move in found["moves"]:
+            view = View.from_text(move["view"])
+            scores = {str(each): view.preview(each).scores[view.seat] for each in view.legal_moves}
+            assert scores[move["better"]] == max(scores.values())
+
+    def test_a_judge_that_agrees_finds_no_cost_though_it_had_to_be_restarted(self, ending, tmp_path):
+        found = json.loads(self.judged(tmp_path, 'message["legal_moves"][0] if turns == 1 else sys.exit(1)').stdout)
+        assert (found["reviewed"], found["mean_cost"], found["moves"]) == (2, 0, [])
+
+    def test_a_judge_that_fails_ends_the_review(self, ending, tmp_path):
+        printed = self.judged(tmp_path, "1 / 0", expect=2).stderr
+        assert "The judge, judge, failed (crash)" in printed
+        assert "ZeroDivisionError" in printed
+        assert str(ending[0].view) in printed
 
 
 @pytest.mark.usefixtures("few_deals")
