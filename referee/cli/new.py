@@ -8,7 +8,6 @@ import typer
 
 from referee.authoring.new import copy_sample, write_bot
 from referee.util import shell
-from referee.util.errors import BadInput
 
 
 class Language(StrEnum):
@@ -33,9 +32,8 @@ def new(
     Examples:
       elevators new mybot
       elevators new fastbot --lang cpp
+      elevators new deepbot --lang cpp --from search
       elevators new mynet --from learned
     """
-    if sample is not None and lang is not Language.python:
-        raise BadInput("The samples are in Python, so give either --from or --lang.")
-    print(f"Wrote {', '.join(write_bot(folder, lang) if sample is None else copy_sample(folder, sample))}.")
+    print(f"Wrote {', '.join(write_bot(folder, lang) if sample is None else copy_sample(folder, sample, lang))}.")
     print(f"Next: elevators match {shell.quote(folder)} greedy")

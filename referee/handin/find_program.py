@@ -2,11 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from referee.handin.commands import to_send_as_source
+from referee.handin.cpp_header import missing_header
 from referee.handin.entry_point import AmbiguousEntry, NoSuchEntry
 from referee.handin.left_out import OUTSIDE, LeftOut, listed
 from referee.handin.own_files import PAPERWORK, authors_own, common_folder, folder_of
@@ -22,7 +23,7 @@ from referee.handin.source_files import (
     plain_name,
     text_of,
 )
-from referee.model.languages import Language
+from referee.model.languages import CPP, Language
 from referee.util.errors import BadInput
 from referee.util.text import one_line
 
@@ -81,6 +82,7 @@ class ProgramFinder:
         self.left_out.update({name: OUTSIDE for name in given if name not in names or not name.startswith(top)})
         renamed = _names_to_compile(own, own_entry := chosen.removeprefix(top), language)
         own = {renamed.get(name, name): file for name, file in own.items()}
+        own |= missing_header(own) if language.name == CPP.name else {}
         source = self.as_laid_out(own, start_of(renamed.get(own_entry, own_entry), language.name), own_folder + top)
         if source.has_dockerfile or (source.settings.command and not source.settings.language):
             advice = to_send_as_source(source)
@@ -102,11 +104,12 @@ def require_language(source: Source, language: str, entry: str) -> None:
         raise BadInput(f"its bot.yaml says `language: {named}`, so {one_line(entry)} cannot be its entry. Edit that.")
 
 
-def sources_left_behind(file: Path, language: Language) -> tuple[str, ...]:
-    """A note if a lone source file names others that lie beside it."""
+def sources_left_behind(file: Path, language: Language, taken: Collection[str]) -> tuple[str, ...]:
+    """A note if a lone source file names others that lie beside it, and are not `taken` with it."""
     words, kinds = set(re.findall(r"\w+", text_of(file))), (*language.extensions, *HEADERS)
     beside = [each for each in file.parent.iterdir() if each.suffix in kinds and each.stem != file.stem]
-    if missed := [each.name for each in beside if each.stem in words - {"main", "bot", "Bot"}]:
+    named = [each.name for each in beside if each.stem in words - {"main", "bot", "Bot"}]
+    if missed := [name for name in named if name not in taken]:
         return (f"A source file goes alone, without {listed(missed, 3)}: to take those along, name its folder.",)
     return ()
 

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from referee.handin import archives
+from referee.handin.cpp_header import header_beside
 from referee.handin.entry_point import AmbiguousEntry, NoSuchEntry, decide, find_candidates, is_a_sample
 from referee.handin.find_program import ProgramFinder, not_entered, require_language, sources_left_behind
 from referee.handin.left_out import OUTSIDE, LeftOut, in_words, listed
@@ -86,8 +87,9 @@ def _open_file(path: Path, leave_out: frozenset[Path], entry: str | None, langua
     if archives.SUFFIX.search(name) or archives.is_archive(real):
         return replace(_Opening(entry, languages).archive(real), is_foreign=True)
     if language := language_of(name, known_languages(languages)):
-        source = open_files({name: real}, entry=entry, languages=languages)
-        return replace(source, own_entry=_as_typed(path), notes=sources_left_behind(real, language))
+        files = {name: real} | header_beside(real)
+        source = open_files(files, entry=entry, languages=languages)
+        return replace(source, own_entry=_as_typed(path), notes=sources_left_behind(real, language, files))
     raise BadInput(
         f"{path} is not a .py file, a notebook, a folder, a zip or a tar{_nor_source(languages)}. For another "
         "language, name its folder, with a bot.yaml in it."

@@ -103,7 +103,7 @@ def _ways_to(name: str) -> set[str]:
 
 def is_like_a_bot(file: Path) -> bool:
     """Whether it names what the protocol sends, as no other program would."""
-    return bool(re.search(r"legal_?[mM]oves|game_over|\belevators::", text_of(file)))
+    return bool(re.search(r"legal_?[mM]oves|game_over|\belevators(::|\.hpp)", text_of(file)))
 
 
 def is_a_starters(file: Path) -> bool:
@@ -112,7 +112,8 @@ def is_a_starters(file: Path) -> bool:
 
 @cache
 def _starters_texts() -> set[str]:
-    return {"".join(text.split()) for language in BUILT_IN for text in shipped.starter_files(language.name).values()}
+    starters = [*(shipped.starter_files(language.name) for language in BUILT_IN), shipped.cpp_search_files()]
+    return {"".join(text.split()) for files in starters for text in files.values()}
 
 
 def best_programs(programs: Collection[str], files: Mapping[str, Path]) -> list[str]:

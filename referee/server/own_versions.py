@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from referee.handin.cpp_header import is_our_header
 from referee.handin.source import ENTRY_FILE
 from referee.server import admission
 from referee.server.live_results import LiveResults
@@ -95,8 +96,9 @@ class OwnVersions:
         files = sorted(path for path in folder.rglob("*") if path.is_file())
         if not (own := [path for path in files if path != folder / ENTRY_FILE]):
             raise Refusal("unavailable", f"The server has lost the files of version {number}. Tell the organiser.")
-        if len(own) == 1 and own[0].parent == folder:
-            return Download(own[0].name, _chunks(own[0]))
+        written = [path for path in own if not (path.parent == folder and is_our_header(path))]
+        if len(written) == 1 and written[0].parent == folder:
+            return Download(written[0].name, _chunks(written[0]))
         return Download(f"{file_stem(name)}-v{number}.zip", _zipped(folder, files))
 
     def rename(self, caller: Caller, bot: str, to: str) -> str:

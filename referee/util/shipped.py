@@ -45,8 +45,13 @@ def starter_files(language: str) -> dict[str, str]:
     return files
 
 
+def cpp_search_files() -> dict[str, str]:
+    """The C++ starter, with a search for its bot."""
+    return starter_files("cpp") | texts_in("starters/cpp_search")
+
+
 def one_file_starter(language: str) -> tuple[str, str] | None:
-    """The name and text of a starter that needs no other file, if the language has one."""
+    """The name and text of a starter that can be handed in alone, if the language has one."""
     if language == "rust":  # the other starter is a crate
         return "bot.rs", path_of("starters/rust_one_file/bot.rs").read_text("utf-8")
     if language not in _ONE_FILE:

@@ -69,7 +69,7 @@ def win_share(games, name):
     return sum((game.ranks[game.seats.index(name)] == 1) / game.ranks.count(1) for game in games) / len(games)
 
 
-def assert_plays_its_best_move(game, name, spite):
+def assert_plays_its_best_move(game, name, spite, language):
     """The starters carry a copy of the rules, which the referee's must bear out."""
     for state, move in game.replay(Ruleset()):
         if game.seats[state.seat] == name:
@@ -78,9 +78,10 @@ def assert_plays_its_best_move(game, name, spite):
                 after = view.preview(each)
                 changes = [new - old for new, old in zip(after.scores, view.projected_scores, strict=True)]
                 mine, rivals = changes[view.seat], sum(changes) - changes[view.seat]
-                # They count 1 for any set, and one of lost children gives 2.
+                # Those without the whole rules count 1 for any set, and one of lost children gives 2.
                 took_a_set = len(after.queues[each.queue]) < len(view.queues[each.queue])
-                gains[each] = mine - spite * rivals - (took_a_set and "lost_child" in str(each.card))
+                missed = language != "cpp" and took_a_set and "lost_child" in str(each.card)
+                gains[each] = mine - spite * rivals - missed
             assert gains[move] == max(gains.values()) == float(move.note.removeprefix("gain "))
 
 
@@ -92,8 +93,8 @@ def test_a_starter_beats_random_as_a_process_and_takes_its_option(starter, langu
         for players, least in LEAST_SHARE.items():
             games = against_random(sandbox_spec, plain, players)
             assert win_share(games, plain.name) > least
-            assert_plays_its_best_move(games[0], plain.name, 0.5)
-        assert_plays_its_best_move(against_random(sandbox_spec, spiteful, 3, 1)[0], spiteful.name, 2)
+            assert_plays_its_best_move(games[0], plain.name, 0.5, language)
+        assert_plays_its_best_move(against_random(sandbox_spec, spiteful, 3, 1)[0], spiteful.name, 2, language)
 
 
 @pytest.mark.parametrize("language", SPEAK_LINES)
@@ -120,12 +121,42 @@ def test_a_starters_one_file_plays_in_a_container_under_any_name(builder, langua
     program = builder("docker").program(*find_bots([f"{file}:spite=1"]))
     games = against_random(builder("docker").sandbox_spec, program, 2, 10)
     assert win_share(games, program.name) >= LEAST_SHARE[2]
-    assert_plays_its_best_move(games[0], program.name, 1)
+    assert_plays_its_best_move(games[0], program.name, 1, language)
 
 
-def example(language, holding):
-    (code,) = (code for code in re.findall(rf"(?ms)^```{language}\n(.*?)^```", MANUAL) if holding in code)
+def test_the_cpp_search_beats_greedy_repeats_its_games_and_keeps_to_a_short_clock(tmp_path):
+    require_toolchain("cpp")
+    elevators("new", tmp_path, "--lang", "cpp", "--from", "search")
+    bots = find_bots([f"{tmp_path}:guesses=5", f"{tmp_path}:guesses=100000", "greedy"])
+    with (
+        built_bots(bots, "process", Limits()) as (sandbox_spec, (quick, endless, greedy)),
+        BotPool(sandbox_spec) as pool,
+    ):
+
+        def play(program, count, limits):
+            games = tuple(ScheduledGame(str(n), game_seed("cpp", n), (n % 2, 1 - n % 2)) for n in range(count))
+            played = play_unit(Unit(GameSettings(2, limits=limits), (program, greedy), games), pool).games
+            assert not any(game.faults for game in played)
+            return played
+
+        games = play(quick, 16, Limits())
+        assert win_share(games, quick.name) >= 0.75
+        again, before = ([move for _, move in game.replay(Ruleset())] for game in (*play(quick, 1, Limits()), games[0]))
+        assert again == before
+        play(endless, 1, Limits(move_ms=5))
+
+
+def example(language, holding, manual=MANUAL):
+    (code,) = (code for code in re.findall(rf"(?ms)^```{language}\n(.*?)^```", manual) if holding in code)
     return code
+
+
+def test_the_manuals_cpp_bot_plays_as_one_file(tmp_path):
+    require_toolchain("cpp")
+    code = example("cpp", "main", (ROOT / "docs/entrant/reference/cpp.md").read_text("utf-8"))
+    (tmp_path / "mine.cpp").write_text(code)
+    said = elevators("match", tmp_path / "mine.cpp", "random", "--seed", 1, env=NO_ENGINE).stdout
+    assert said.count("a note for the replay") == 45
 
 
 def test_the_manuals_bot_has_the_manuals_exchange(tmp_path):

@@ -97,8 +97,8 @@ def test_a_compiled_bot_has_its_output_by_move_and_its_errors_by_line(site):
     found, _ = practise(site, cyd, "int main() {\n  nothing();\n}\n", name)
     assert found["problem"]["places"][0] == {"file": name, "line": 2}
 
-    opening = "void play(const Json& turn) {"
-    talking = starter.replace(opening, opening + 'static int n; std::cerr << "move " << ++n << "\\n";')
+    opening = "Move play(const View& view) {"
+    talking = starter.replace(opening, opening + 'static int n; std::fprintf(stderr, "move %d\\n", ++n);')
     found, games = practise(site, cyd, talking, name, games=2)
     moves = [move for game in games for move in game["moves"]]
     assert [move["printed"] for move in moves] == [f"move {number}\n" for number in range(1, 91)]

@@ -246,5 +246,5 @@ def test_each_language_is_listed_with_its_version_and_its_starter(site):
     assert re.search(r"Version:</b> Python 3\.\d+", page)
     assert re.search(r"(?s)C\+\+ <a href=.starter-cpp.zip.*?Version:</b> g\+\+ .*?-std=c\+\+20.*?CPU features", page)
     names = zipfile.ZipFile(io.BytesIO(site.get("/starter-cpp.zip").content)).namelist()
-    assert {"starter/mybot/bot.cpp", "starter/tournament.yaml"} <= set(names)
+    assert {"starter/mybot/bot.cpp", "starter/mybot/elevators.hpp", "starter/tournament.yaml"} <= set(names)
     site.get("/starter-cobol.zip", expect=404)

@@ -100,6 +100,32 @@ def test_a_copy_is_known_whatever_its_layout_and_comments(tmp_path):
     assert fingerprint("a.java", bots.JAVA) == fingerprint("b.java", copy) != fingerprint("c.java", other)
 
 
+CPP_STARTER = shipped.starter_files("cpp")
+
+
+@pytest.mark.parametrize(
+    ("files", "named", "header"),
+    [
+        ({"bot.cpp": CPP_STARTER["bot.cpp"]}, "", CPP_STARTER["elevators.hpp"]),
+        ({"My bot.cpp.txt": CPP_STARTER["bot.cpp"].encode("utf-16")}, "My bot.cpp.txt", CPP_STARTER["elevators.hpp"]),
+        ({"bot.cpp": bots.CPP, "a/b.h": " # include <elevators.hpp>"}, "", CPP_STARTER["elevators.hpp"]),
+        ({"bot.cpp": CPP_STARTER["bot.cpp"], "elevators.hpp": "// mine"}, "", "// mine"),
+        ({"bot.cpp": CPP_STARTER["bot.cpp"], "elevators.hpp": "// mine"}, "bot.cpp", "// mine"),
+        ({"bot.cpp": CPP_STARTER["bot.cpp"], "include/elevators.hpp": "// mine"}, "", "// mine"),
+        ({"bot.cpp": f'/*\n#include "elevators.hpp"\n*/{bots.CPP}'}, "", None),
+    ],
+    ids=["folder", "lone", "indirect", "own", "own, beside", "own, in include", "comment"],
+)
+def test_a_cpp_bot_keeps_its_own_header_or_else_ours(tmp_path, files, named, header):
+    source = open_source(write_files(tmp_path / "in", files) / named)
+    source.copy_to(tmp_path / "kept")
+    write_zip(source, tmp_path / "sent.zip")
+    assert [file.read_text() for file in (tmp_path / "kept").rglob("elevators.hpp")] == [header] * bool(header)
+    assert source.content_hash == read_source(tmp_path / "kept").content_hash
+    assert source.content_hash == open_source(tmp_path / "sent.zip").content_hash
+    assert not source.notes
+
+
 def test_an_old_starter_is_told_what_to_delete(tmp_path):
     old = {
         "Dockerfile": "FROM gcc",
