@@ -6,7 +6,7 @@ docs/entrant/reference/methods.md gives the formula.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, fmean
+from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 from referee.ratings.early_stop import reach_back
@@ -26,6 +26,15 @@ def expected_score(elo: float) -> float:
 
 def _elo(score: float) -> float | None:
     return 400 * math.log10(score / (1 - score)) if 0 < score < 1 else None
+
+
+def _off_the_edge(score: float, samples: int) -> float:
+    edge = 1 / (4 * max(1, samples))
+    return min(max(score, edge), 1 - edge)
+
+
+def _finite_elo(score: float, samples: int) -> float:
+    return _elo(_off_the_edge(score, samples)) or 0.0
 
 
 class Estimate(NamedTuple):
@@ -68,23 +77,67 @@ class Samples:
 
     def elo(self) -> Estimate:
         """The difference and its interval. A clean sweep gets a finite estimate and an open bound."""
-        return _estimate(self.mean, self.margin, self.samples)
+        return Estimate(self._best_guess(), self._gain(self.mean - self.margin), self._gain(self.mean + self.margin))
+
+    def _best_guess(self) -> float:
+        return _finite_elo(self.mean, self.samples)
+
+    def _gain(self, mean: float) -> float | None:
+        """The Elo that a mean would show, or None if no finite difference gives it."""
+        return _elo(mean)
+
+    def _expected(self, elo: float) -> float:
+        """The reverse."""
+        return expected_score(elo)
 
 
-def _estimate(score: float, margin: float, samples: int) -> Estimate:
-    edge = 1 / (4 * max(1, samples))
-    return Estimate(_elo(min(max(score, edge), 1 - edge)) or 0.0, _elo(score - margin), _elo(score + margin))
+@dataclass(kw_only=True)
+class Differences(Samples):
+    """What one bot gains on another, from their scores on the same deals against the same opponents.
+
+    A sample is a deal's difference, scaled to lie from 0 to 1. The same gain in Elo moves a score less the further that
+    is from 50%, so the two are converted at the level halfway between the bots' scores.
+    """
+
+    _their_sum: float = 0.0
+
+    def add_pair(self, ours: float, theirs: float) -> None:
+        self.add((1 + ours - theirs) / 2)
+        self._their_sum += theirs
+
+    @property
+    def scores(self) -> tuple[float, float]:
+        """Our mean score, and theirs."""
+        theirs = self._their_sum / self.samples if self.samples else 0.5
+        return theirs + 2 * self.mean - 1, theirs
+
+    @property
+    def _level(self) -> float:
+        return _off_the_edge(sum(self.scores) / 2, self.samples)
+
+    def _best_guess(self) -> float:
+        ours, theirs = (_finite_elo(score, self.samples) for score in self.scores)
+        return ours - theirs
+
+    def _gain(self, mean: float) -> float | None:
+        ours, theirs = _elo(self._level + mean - 0.5), _elo(self._level - mean + 0.5)
+        return None if ours is None or theirs is None else ours - theirs
+
+    def _expected(self, elo: float) -> float:
+        # The root h of (l + h)(1 - l + h) / ((l - h)(1 - l - h)) = 10^(elo/400), a quadratic, where l is the level.
+        spread, lead = self._level * (1 - self._level), 2 * expected_score(elo) - 1
+        return 0.5 + 2 * lead * spread / (1 + math.sqrt(1 - 4 * lead * lead * spread))
 
 
 def paired_gain(scores: Sequence[float], baseline: Sequence[float]) -> Estimate:
-    """What one bot gains on another, from their scores on the same deals against the same opponents."""
-    differences = Samples()
+    """The same for a tuning, whose interval is converted at the baseline's score."""
+    differences = Differences()
     for ours, theirs in zip(scores, baseline, strict=True):
-        differences.add((1 + ours - theirs) / 2)
-    before = _estimate(fmean(baseline), 0, len(baseline)).elo
-    after = _estimate(expected_score(before) + 2 * differences.mean - 1, 2 * differences.margin, len(scores))
-    low, high = (None if bound is None else bound - before for bound in (after.low, after.high))
-    return Estimate(after.elo - before, low, high)
+        differences.add_pair(ours, theirs)
+    before = _finite_elo(differences.scores[1], len(scores))
+    score, margin = expected_score(before) + 2 * differences.mean - 1, 2 * differences.margin
+    low, high = (None if bound is None else bound - before for bound in (_elo(score - margin), _elo(score + margin)))
+    return Estimate(_finite_elo(score, len(scores)) - before, low, high)
 
 
 @dataclass
@@ -96,7 +149,7 @@ class SequentialTest(Samples):
 
     @property
     def llr(self) -> float:
-        off0, off1 = (self.mean - expected_score(elo) for elo in (self.elo0, self.elo1))
+        off0, off1 = (self.mean - self._expected(elo) for elo in (self.elo0, self.elo1))
         return self.samples / 2 * math.log((self._variance + off0**2) / (self._variance + off1**2))
 
     @property
@@ -111,8 +164,13 @@ class SequentialTest(Samples):
         if self.decision == "inconclusive" or self.samples == MIN_SAMPLES:  # the results did not choose this moment
             return plain
         error = math.sqrt(self._variance / self.samples)
-        lead = self.mean - (expected_score(self.elo0) + expected_score(self.elo1)) / 2
+        lead = self.mean - (self._expected(self.elo0) + self._expected(self.elo1)) / 2
         reach = max(self.margin, error * reach_back(abs(lead) / error))
         if self.decision == "better":
-            return plain._replace(low=_elo(self.mean - reach))
-        return plain._replace(high=_elo(self.mean + reach))
+            return plain._replace(low=self._gain(self.mean - reach))
+        return plain._replace(high=self._gain(self.mean + reach))
+
+
+@dataclass
+class PairedTest(SequentialTest, Differences):
+    """The same test on the differences between two bots that meet the same opponents."""

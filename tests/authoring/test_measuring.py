@@ -78,6 +78,8 @@ def test_a_seed_gives_the_duel_that_it_gave_when_released():
     assert result == {
         "format": 1,
         "verdict": "inconclusive",
+        "worse": False,
+        "same_moves": False,
         "elo": 100.7,
         "elo_low": -38.4,
         "elo_high": 284.4,
