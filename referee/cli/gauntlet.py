@@ -7,13 +7,29 @@ from typing import Annotated
 
 import typer
 
+from referee.authoring.find_bots import find_bots
 from referee.authoring.gauntlet import Gauntlet
+from referee.authoring.ladder import Ladder
+from referee.authoring.snapshots import snapshots
 from referee.cli.experiment import caption, elo_as_json, elo_in_words, interval, set_up, whole_deals
-from referee.cli.options import BOT_HELP, AsJson, AuthorSandbox, Entries, MemoryBudget, Seed, UnderTournament, Workers
+from referee.cli.ladder import show_ladder
+from referee.cli.options import (
+    BOT_HELP,
+    AsJson,
+    AuthorSandbox,
+    Entries,
+    MemoryBudget,
+    MoveMs,
+    Seed,
+    UnderTournament,
+    Workers,
+    players_option,
+)
 from referee.cli.screen import live_line, print_table
-from referee.cli.tournament_options import game_settings_from, languages_from, seats_in
+from referee.cli.tournament_options import languages_from, settings_to_play
 from referee.ratings.sequential import Samples
 from referee.schedule.paired_deals import Series
+from referee.util.errors import BadInput
 from referee.util.news import say
 from referee.util.text import printable
 from referee.workers.start import Machines
@@ -22,14 +38,16 @@ _GAMES = 1200
 
 
 def gauntlet(
-    bot: Annotated[str, typer.Argument(metavar="BOT", help=BOT_HELP)],
+    bot: Annotated[str | None, typer.Argument(metavar="[BOT]", help=BOT_HELP)] = None,
     opponents: Annotated[
-        list[str], typer.Argument(metavar="OPPONENT...", help="Any number. If they are too few, copies fill the seats.")
-    ],
-    players: Annotated[
-        int | None, typer.Option(min=2, max=4, metavar="N", help="Seats at the table. [default: 4, or --tournament's]")
+        list[str] | None,
+        typer.Argument(metavar="[OPPONENT]...", help="Any number. If they are too few, copies fill the seats."),
     ] = None,
-    games: Annotated[int | None, typer.Option(min=1, metavar="N", help=f"In all. [default: {_GAMES}]")] = None,
+    players: Annotated[int | None, players_option(4)] = None,
+    move_ms: MoveMs = None,
+    games: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help=f"For BOT, or for each on the ladder. [default: {_GAMES}]")
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the games here, and resume from them.")] = None,
     entries: Entries = None,
     seed: Seed = None,
@@ -44,16 +62,30 @@ def gauntlet(
     It plays paired deals with balanced seats, and gives the bot's lead over the field and over each opponent. It exits
     with 1 if a bot is too broken to measure.
 
+    With no opponents, it rates all your snapshots on one ladder, with BOT among them if you name one. Those games are
+    kept beside the snapshots, so it plays only what is new.
+
     \b
     Examples:
       elevators gauntlet mybot greedy selfish collector
       elevators gauntlet mybot v1 v2 search --players 2 --games 3000 --out field
+      elevators gauntlet mybot
+      elevators gauntlet
     """
-    players = players or seats_in(tournament, 4)
-    game_settings, bots = game_settings_from(tournament, players), [bot, *opponents]
-    deals = whole_deals(games or _GAMES, players, len(opponents), called="--games" if games else "")
-    machines = Machines(workers, memory_mb)
-    languages = languages_from(tournament)
+    if bot is None and not snapshots():
+        raise BadInput(
+            "There are no snapshots to rate in this folder or above it. Keep one with `elevators snapshot BOT NAME`, "
+            "or name a bot and its opponents."
+        )
+    game_settings = settings_to_play(tournament, players, move_ms, default_players=4)
+    players, machines, languages = game_settings.players, Machines(workers, memory_mb), languages_from(tournament)
+    if bot is None or not opponents:
+        named = find_bots([bot] if bot else [], entries=entries or (), languages=languages)
+        ladder = Ladder(game_settings, languages, seed, games or _GAMES)
+        ladder.gather(named[0] if named else None, sandbox.value if sandbox else None)
+        show_ladder(ladder, out, machines, as_json)
+        return
+    bots, deals = [bot, *opponents], whole_deals(games or _GAMES, players, len(opponents), "--games" if games else "")
     with set_up("gauntlet", bots, game_settings, {}, entries, seed, out, machines, sandbox, languages) as setup:
         (ours, *theirs), run = setup.programs, setup.run
         contest = Gauntlet(Series(ours, tuple(theirs), game_settings, run.seed, deals))

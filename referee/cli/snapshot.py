@@ -11,6 +11,7 @@ from referee.cli.options import BOT_HELP, AsJson, Entry, SandboxOption
 from referee.cli.screen import print_json, print_table
 from referee.config.bot_options import join_options
 from referee.handin.snapshot_file import read_snapshot_file
+from referee.tournament.unread_options import warn_of_unmentioned
 from referee.util import shell
 from referee.util.errors import BadInput
 from referee.util.files import shortest_path
@@ -47,6 +48,7 @@ def snapshot(
     if bot is None or name is None:
         raise BadInput(f"Name the bot and its snapshot, as in: elevators snapshot {shell.quote(bot or 'mybot')} v1")
     (pinned,) = find_bots([bot], entries=[entry] if entry else [])
+    warn_of_unmentioned(pinned)
     folder = take_snapshot(pinned, name, may_replace, sandbox is SandboxOption.process)
     if as_json:
         print_json([_record(name, folder)])
