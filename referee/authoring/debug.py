@@ -76,7 +76,8 @@ def load_bot_at(path: Path, entry: str | None = None) -> LocalBot:
 def load_bot(bot: PinnedBot) -> LocalBot:
     """Run the bot's file as the referee would, up to its call of `run`, and take what it passes."""
     if (source := bot.source) is None or not bot.uses_the_python_sdk:
-        raise BadInput(f"--test is for a bot on the Python SDK, which {bot.spec.name} is not. Use --save.")
+        flag = "--save" if source and source.settings.protocol == "lines" else "--wait"
+        raise BadInput(f"--test is for a bot on the Python SDK, which {bot.spec.name} is not. Use {flag}.")
     os.environ[OPTIONS_VARIABLE] = bot.spec.options or os.environ.get(OPTIONS_VARIABLE) or "{}"
     if wheels := install_requirements(read_requirements(source)):
         sys.path.insert(0, str(wheels))

@@ -48,6 +48,14 @@ def load_seat(folder: Path, game_id: str, wanted: Wanted) -> LoadedSeat:
         return LoadedSeat(seat_record(game, settings.ruleset, seat), public, settings.limits)
 
 
+def recorded_options(folder: Path, record: SeatRecord) -> dict[str, object]:
+    """Those that a loaded seat's bot played with. A fetched game is of a submission, which has none."""
+    if not os.path.exists(folder / database.FILE_NAME):
+        return {}
+    with open_results(folder) as store:
+        return store.options_in(store.game(record.game), record.seat)
+
+
 def _fetched(path: Path, wanted: Wanted) -> SeatRecord:
     record = read_seat_record(path)
     if wanted.seat not in (None, record.seat) or (wanted.bot is not None and fold(wanted.bot) != fold(record.bot)):
@@ -78,7 +86,10 @@ def choose_seat(game: GameRecord, ruleset: Ruleset, wanted: Wanted) -> int:
         return movers[wanted.turn]
     choices = [seats]
     if wanted.debugged_by is not None:
+        plain = fold(wanted.debugged_by.partition(":")[0])
         named = [seat for seat in seats if fold(game.seats[seat]) == fold(wanted.debugged_by)]
+        # A bot's name in a duel has its options after a colon, and they need not be typed again.
+        named = named or [seat for seat in seats if fold(game.seats[seat].partition(":")[0]) == plain]
         faulted = [fault.seat for fault in game.faults if fault.turn is not None]
         choices = [[seat for seat in named if seat in faulted], faulted, named]
     for each in choices:

@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import dataclass
 
-from elevators import IllegalMove, View
+from elevators import IllegalMove, Move, View
 from elevators.packed_view import PackedView
 from referee.model.games import ScheduledGame
 from referee.model.programs import Program, SandboxSpec
@@ -22,7 +22,7 @@ from referee.util.text import count, milliseconds, one_line, printable
 
 
 @dataclass(frozen=True)
-class _RecordedTurn:
+class RecordedTurn:
     view: View
     handle: int = 1
 
@@ -36,9 +36,9 @@ def turns_until(record: SeatRecord, stop: SeatTurn | None) -> list[SeatTurn]:
 
 def as_input(record: SeatRecord, limits: Limits, stop: SeatTurn | None) -> str:
     """What a bot that speaks lines reads in this game, up to and including `stop`."""
-    turns = [_RecordedTurn(entry.view) for entry in turns_until(record, stop)]
+    turns = [RecordedTurn(entry.view) for entry in turns_until(record, stop)]
     request = turn_request(turns, range(len(turns)), 0, limits.move_ms / 1000)
-    return b"".join(map(LineEncoder().encode, (welcome(_settings(record, limits)), request))).decode()
+    return b"".join(map(LineEncoder().encode, (welcome(settings_of(record, limits)), request))).decode()
 
 
 def feed_program(
@@ -46,7 +46,7 @@ def feed_program(
 ) -> bool:
     """Ask for each turn on one game's clock, print the answers and the log, and return whether it came through."""
     turns = turns_until(record, stop)
-    unit = Unit(_settings(record, limits), (program,), (ScheduledGame(record.game, b"", ()),))
+    unit = Unit(settings_of(record, limits), (program,), (ScheduledGame(record.game, b"", ()),))
     with BotPool(sandbox) as bot_pool:
         bot_pool.prepare(unit.programs, unit)
         bot, clock = Supervisor(program, unit, bot_pool), Clock(limits, 1, len(record.turns))
@@ -67,7 +67,7 @@ def _ask(bot: Supervisor, clock: Clock, entry: SeatTurn, is_first: bool) -> Fail
         if is_first:
             bot.start()
             _print_log(bot, "As it started:\n")
-        (answer,), used, _ = bot.ask([_RecordedTurn(entry.view)], clock, bot.track_record.warmup)
+        (answer,), used, _ = bot.ask([RecordedTurn(entry.view)], clock, bot.track_record.warmup)
         entry.view.preview(move := read_move(answer))
     except Failure as failure:
         return failure
@@ -75,11 +75,14 @@ def _ask(bot: Supervisor, clock: Clock, entry: SeatTurn, is_first: bool) -> Fail
         return error.failure
     except IllegalMove as error:
         return Failure("illegal_move", str(error))
-    note = f" # {one_line(answer.note)}" if answer.note else ""
-    differs = f", where the record has {entry.move}" if entry.move not in (None, move) else ""
-    print(f"Turn {entry.turn}: {move}{note} ({milliseconds(used.cpu * 1000)}){differs}", flush=True)
+    print(move_in_words(entry, move, answer.note, f" ({milliseconds(used.cpu * 1000)})"), flush=True)
     _print_log(bot)
     return None
+
+
+def move_in_words(entry: SeatTurn, move: Move, note: str, took: str = "") -> str:
+    differs = f", where the record has {entry.move}" if entry.move not in (None, move) else ""
+    return f"Turn {entry.turn}: {move}{note and f' # {one_line(note)}'}{took}{differs}"
 
 
 def _print_log(bot: Supervisor, heading: str = "") -> None:
@@ -89,5 +92,5 @@ def _print_log(bot: Supervisor, heading: str = "") -> None:
     bot.stats.log = ""
 
 
-def _settings(record: SeatRecord, limits: Limits) -> GameSettings:
+def settings_of(record: SeatRecord, limits: Limits) -> GameSettings:
     return GameSettings(record.turns[0].view.players, record.ruleset, limits)

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 
 from referee.util.system import WINDOWS
@@ -41,6 +41,14 @@ def touch(file: Word) -> str:
 def piped(file: Word, command: str) -> str:
     """PowerShell has no `<`."""
     return f"type {quote(file)} | {command}" if WINDOWS else f"{command} < {quote(file)}"
+
+
+def with_variables(variables: Mapping[str, str], command: str) -> list[str]:
+    """The lines that run a command with these variables. On Windows they are for PowerShell, and the values ASCII."""
+    if not WINDOWS:
+        return [" ".join([*(f"{name}={quote(value)}" for name, value in variables.items()), command])]
+    doubled = {name: value.replace("'", "''") for name, value in variables.items()}
+    return [*(f"$env:{name} = '{value}'" for name, value in doubled.items()), command]
 
 
 def quote_for_windows(word: str) -> str:
