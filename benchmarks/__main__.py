@@ -57,8 +57,9 @@ PARTS = {
     "simulator": learning.simulator,
     "play-many": learning.whole_requests,
     "samples": strength.samples_in_order,
-    "review": reviewing.cost_by_bot,
-    "judge": reviewing.judge_against_search,
+    "review-time": reviewing.one_game,
+    "review": reviewing.samples_in_order,
+    "judge": reviewing.a_bot_as_judge,
     "blunders": reviewing.planted_blunders,
     "games": reviewing.list_a_million,
 }

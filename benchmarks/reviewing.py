@@ -1,23 +1,38 @@
-"""Whether `elevators review` means something, and how quick `elevators games` is."""
+"""Whether `elevators review` means something, and how quick it and `elevators games` are."""
 
+import json
 import os
 import random
 import runpy
+import shutil
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
+from typing import Any
 
-from benchmarks.harness import ELEVATORS
+import numpy as np
+
+from benchmarks.harness import ELEVATORS, run
 from benchmarks.scale import million_games
 from elevators import Bot, Move, Ruleset, State, View
-from referee.report.playouts import Playouts
-from referee.report.review import best_move, review_seat
+from elevators.learning import Games, to_action
+from elevators.ruleset import ruleset_dict
+from referee.authoring.new import copy_sample
+from referee.report.lead_net import lead
+from referee.report.review import Reviewer
 from referee.store.seat_record import SeatRecord, SeatTurn
-from referee.util.shipped import sample_folder
+from referee.util.shipped import SAMPLES, sample_folder
 
 Strategy = Callable[[View], Move]
+BLUNDER_GAMES = range(1000, 1030)
+JUDGE = "guesses=100,care=6"  # the C++ search example's options
+# Far from what the judge's net learned: other capacities, most of the points in the last place, and dear sets.
+HOUSE_RULES = Ruleset(False, 3, 7, tuple(replace(each, two_or_four=((1, 2, 9),) * 3) for each in Ruleset().elevators))
 
 
 def _sample(name: str) -> Strategy:
@@ -26,68 +41,124 @@ def _sample(name: str) -> Strategy:
     return lambda view: bot.play(view)
 
 
-def _judge(view: View) -> Move:
-    return best_move(view, Playouts(view), random.Random(view.rng.random()))
-
-
-def _lead(scores: Sequence[int], seat: int) -> float:
-    return scores[seat] - (sum(scores) - scores[seat]) / (len(scores) - 1)
-
-
-def _play(strategy: Strategy, rival: Strategy, players: int, game: int) -> tuple[SeatRecord, float]:
-    """One seat's side of a game against copies of a rival, and its final lead."""
+def _search_against_greedy(players: int, game: int) -> SeatRecord:
     state, seat, turns, turn = State(players, seed=game), game % players, [], 0
+    search, greedy = _sample("search"), _sample("greedy")
     while not state.is_over:
         view = state.view(1000 * game + turn)
-        move = strategy(view) if state.seat == seat else rival(view)
+        move = search(view) if state.seat == seat else greedy(view)
         if state.seat == seat:
             turns.append(SeatTurn(turn, view, move))
         state.play(move)
         turn += 1
-    return SeatRecord(str(game), "", seat, Ruleset(), tuple(turns), None), _lead(state.scores, seat)
+    return SeatRecord(str(game), "", seat, Ruleset(), tuple(turns), None)
 
 
-def _mean(values: Sequence[float]) -> str:
-    return f"{fmean(values):.1f} ± {stdev(values) / len(values) ** 0.5:.1f}"
+def one_game(_: Path) -> Iterator[str]:
+    for players in (4, 2):
+        records = [_search_against_greedy(players, game) for game in range(4)]
+        started = time.process_time()
+        for record in records:
+            Reviewer("0").review(record)
+        yield f"{players} seats: {(time.process_time() - started) / len(records):.1f} s of CPU a review"
 
 
-def cost_by_bot(_: Path) -> Iterator[str]:
-    for players, games in ((4, 4), (2, 3)):
-        for name in ("random", "greedy", "search"):
-            records = [_play(_sample(name), _sample("greedy"), players, game)[0] for game in range(games)]
-            started = time.process_time()
-            reviews = [review_seat(record, "0") for record in records]
-            yield (
-                f"{players} seats, {name}, {games} games: {_mean([each.mean_cost for each in reviews])} points a move, "
-                f"{fmean(len(each.costly) for each in reviews):.0f} of {reviews[0].moves} moves costly, "
-                f"{(time.process_time() - started) / games:.1f} s of CPU a review"
-            )
+def _review(results: Path, bot: str, *options: str) -> dict[str, Any]:
+    """The review of many games, with the CPU time that it took."""
+    started, command = _cpu_of_commands(), [ELEVATORS, "review", str(results), "--bot", bot, "--json", *options]
+    found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return {**found, "seconds": _cpu_of_commands() - started}
 
 
-def judge_against_search(_: Path) -> Iterator[str]:
-    for players, games in ((4, 32), (2, 16)):
-        leads = [_play(_judge, _sample("search"), players, game)[1] for game in range(games)]
-        yield f"{players} seats, {games} games: it ends {_mean(leads)} points ahead of search"
+def _cost(found: dict[str, Any]) -> str:
+    cost, games = found["game_cost"], found["games"]
+    return (
+        f"{cost:.1f} ± {found['game_cost_high'] - cost:.1f} points a game in {games}, {found['seconds']:.0f} s of CPU"
+    )
+
+
+def samples_in_order(scratch: Path) -> Iterator[str]:
+    (house := scratch / "house.yaml").write_text(json.dumps(ruleset_dict(HOUSE_RULES)))
+    bots = [{"name": name, "sample": name} for name in SAMPLES]
+    tournaments: dict[str, dict[str, Any]] = {
+        "4 seats": {"players": 4, "games": 8},
+        "2 seats": {"players": 2, "games": 6},
+        "4 seats, house rules": {"players": 4, "games": 4, "ruleset": str(house)},
+    }
+    for number, (title, keys) in enumerate(tournaments.items()):
+        played = run(scratch / str(number), bots, sandbox="process", **keys)
+        reviews = [_review(played.results, name, "--limit", "1") for name in SAMPLES]
+        is_in_order = all(weaker["game_cost"] > stronger["game_cost"] for weaker, stronger in pairwise(reviews))
+        yield f"{title}: {'in' if is_in_order else 'OUT OF'} order"
+        for found in reviews:
+            yield f"  {found['bot']}, rated {played.bots()[found['bot']]['elo']:.0f}: {_cost(found)}"
+
+
+def a_bot_as_judge(scratch: Path) -> Iterator[str]:
+    """The C++ search example and `learned`, reviewed by the default judge and by that example."""
+    if not shutil.which("g++"):
+        yield "skipped: g++ is not installed"
+        return
+    copy_sample(folder := scratch / "deep", "search", "cpp")
+    deep, results = f"{folder}:{JUDGE}", scratch / "results"
+    duel = [ELEVATORS, "duel", deep, "learned", "--games", "60", "--seed", "judged", "--out", str(results)]
+    yield from subprocess.run(duel, capture_output=True, text=True, check=False).stdout.splitlines()
+    for judge, options in (("the default judge", ()), ("the example", ("--judge", deep, "--games", "12"))):
+        for name, bot in (("the example", deep), ("learned", "learned")):
+            yield f"{name} by {judge}: {_cost(_review(results, bot, '--limit', '1', *options))}"
+
+
+def _lead_at_once(view: View, move: Move) -> float:
+    return float(lead(np.array([view.preview(move).scores]), np.array([view.seat]))[0])
+
+
+def _loss_at_the_end(view: View, better: Move, worse: Move, guesses: int, seed: int) -> float:
+    """By the real scores at the round's end, with all seats playing as `greedy` does. The judge has no part in it."""
+    rng = random.Random(seed)
+    start, leads = Games.from_states([view.sample_state(rng) for _ in range(guesses)], seed=0), []
+    for move in (better, worse):
+        games, dice = start.copy(), np.random.default_rng(seed)
+        step = games.step(np.full(guesses, to_action(view, move)))
+        for _ in range(view.turns_left - 1):
+            scores = games.scores_after()
+            gains = view.players * scores[np.arange(guesses), :, games.seats] - scores.sum(axis=2)
+            step = games.step(np.where(games.observe()[1], gains + dice.random(gains.shape), -np.inf).argmax(axis=1))
+        leads.append(lead(step.scores, start.seats).mean())
+    return float(leads[0] - leads[1])
 
 
 def planted_blunders(_: Path) -> Iterator[str]:
-    """In a game of search's, swap in the move that gives most away at once. The judge has no part in choosing it."""
+    """In a game of search's, swap one move for the one that gives most away at once on its turn.
 
-    def blunder(turn: SeatTurn) -> tuple[float, int, Move]:
-        leads = {move: _lead(turn.view.preview(move).scores, turn.view.seat) for move in turn.view.legal_moves}
-        worst = min(leads, key=leads.__getitem__)
-        return leads[turn.move or worst] - leads[worst], turn.turn, worst
-
-    places = []
-    for game in range(10):
-        record, _lead_at_the_end = _play(_sample("search"), _sample("greedy"), 4, game)
-        _loss, planted, move = max(map(blunder, record.turns))
-        turns = tuple(turn._replace(move=move) if turn.turn == planted else turn for turn in record.turns)
-        ranked = [
-            each.turn for each in review_seat(SeatRecord("", "", record.seat, Ruleset(), turns, None), "0").costly
-        ]
-        places.append(str(ranked.index(planted) + 1) if planted in ranked else "unlisted")
-    yield f"4 seats: the planted move's place in each of {len(places)} reviews: {', '.join(places)}"
+    The turn is the one where that loses most at once, or else the one where it has lost most by the round's end.
+    """
+    places: dict[str, list[int | None]] = {"at once": [], "by the round's end": []}
+    losses, outdone = [], []
+    for game in BLUNDER_GAMES:
+        record = _search_against_greedy(4, game)
+        swaps = {
+            turn: (view, move, min(view.legal_moves, key=partial(_lead_at_once, view)))
+            for turn, view, move in record.turns
+            if move
+        }
+        at_once = {turn: _lead_at_once(v, move) - _lead_at_once(v, worst) for turn, (v, move, worst) in swaps.items()}
+        at_the_end = {turn: _loss_at_the_end(*swap, 100, 0) for turn, swap in swaps.items()}
+        for way, loss in zip(places, (at_once, at_the_end), strict=True):
+            _most, planted = max((points, turn) for turn, points in loss.items())
+            turns = [turn._replace(move=swaps[planted][2]) if turn.turn == planted else turn for turn in record.turns]
+            costly = Reviewer("0").review(replace(record, turns=tuple(turns))).costly
+            ranked = [each.turn for each in costly]
+            places[way].append(ranked.index(planted) + 1 if planted in ranked else None)
+            if loss is at_once:
+                losses.append((loss[planted], real := _loss_at_the_end(*swaps[planted], 600, 1)))
+                if costly and (first := costly[0]).turn != planted:
+                    outdone.append(_loss_at_the_end(swaps[first.turn][0], first.better, first.played, 600, 1) > real)
+    for way, found in places.items():
+        listed = " ".join(str(place or "-") for place in found)
+        yield f"the largest loss {way} comes first in {found.count(1)} of {len(found)} games: {listed}"
+    at_first, at_last = map(fmean, zip(*losses, strict=True))
+    yield f"the largest loss at once is {at_first:.1f} points on average, and {at_last:.1f} by the round's end"
+    yield f"where another move came first, it had lost more by the round's end in {sum(outdone)} of {len(outdone)}"
 
 
 def _cpu_of_commands() -> float:

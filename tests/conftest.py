@@ -7,6 +7,8 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does, and before numpy loads
+
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
