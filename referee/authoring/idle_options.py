@@ -32,17 +32,14 @@ def idle_options(
 
     These games are not kept. A bot that never plays a game the same way twice has no such option.
     """
-    store, sound = run.results.read(), [trial for trial in trials if not trial.is_broken]
-    own = [trial for trial in sound if as_json(trial.options) == as_json(winner)]
-    if not own:
-        return []
-    trial = max(own, key=lambda each: len(each.scores))
+    own = [trial for trial in trials if as_json(trial.options) == as_json(winner)]
+    store, trial = run.results.read(), max(own, key=lambda each: len(each.scores))
     games = list(islice(_clean_games(store, trial.name), _GAMES))
     replays = _Replays(run, store.settings.game_settings, games, opponents, progress)
     idle: list[str] = []
     for name in winner if games else ():
         without = {key: value for key, value in winner.items() if key not in (name, *idle)}
-        variants = [without, *(without | {name: value} for value in _other_values(name, winner, sound))]
+        variants = [without, *(without | {name: value} for value in _other_values(name, winner, trials))]
         if all(replays.are_the_same_with(program_of(Trial(trial.name, options))) for options in variants):
             idle.append(name)
     return idle
@@ -66,7 +63,7 @@ def _clean_games(store: Reader, bot: str) -> Iterator[GameRecord]:
 
 def _other_values(name: str, winner: Mapping[str, object], trials: Sequence[Trial]) -> list[object]:
     """Of numbers, only the lowest and the highest."""
-    values = [trial.options[name] for trial in trials if name in trial.options]
+    values = [trial.options[name] for trial in trials]
     numbers = [value for value in values if isinstance(value, int | float) and not isinstance(value, bool)]
     if len(numbers) == len(values):
         values = [min(numbers), max(numbers)]

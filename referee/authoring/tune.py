@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Literal
 
+from referee.authoring.idle_options import idle_options
 from referee.authoring.option_ranges import Ranges
 from referee.authoring.option_search import suggest
 from referee.config.bot_options import as_json
@@ -49,6 +50,7 @@ class Tuning:
     trials: list[Trial] = field(default_factory=list)  # of the search, those that are under way included
     _measured: list[Trial] = field(default_factory=list)  # of every stage
     winner: dict[str, object] = field(default_factory=dict)
+    idle: list[str] = field(default_factory=list)  # options that changed no move, and are left out of the winner
     gain: Estimate = field(default_factory=lambda: Estimate(0, None, None))
 
     @property
@@ -68,11 +70,6 @@ class Tuning:
         finalists = min(_FINALISTS, self.trial_count)
         deals = self.trial_deals * (self.trial_count + _PLAY_OFF * finalists)
         return self.game_settings.players * (deals + self.confirming_deals * (2 if self.opponents else 1))
-
-    @property
-    def changed_nothing(self) -> bool:
-        """Whether every deal against the bot itself came out level, as it does between twins."""
-        return not self.opponents and {each for trial in self.trials for each in trial.scores.values()} == {0.5}
 
     def play(self, progress: Callable[[float], None]) -> None:
         def measure(entries: Sequence[tuple[Trial, str]], deals: int, may_break: bool = True) -> None:
@@ -94,7 +91,16 @@ class Tuning:
         if not (best := best_options([*finalists, *(trial for trial in self.trials if trial.options in best)])):
             raise self._give_up(finalists)
 
-        self.stage, self.winner = "confirming", best[0]
+        self.stage = "confirming"
+        if stored := self.known.get(f"winner {after}"):
+            self.idle = [name for name in best[0] if name not in stored.options]
+        else:
+            opponents = self.opponents or (self.bot,)
+            self.idle = idle_options(self.run, best[0], self._measured, self._program, opponents, progress)
+        self.winner = {name: value for name, value in best[0].items() if name not in self.idle}
+        if not self.winner:
+            self.confirming_deals = 0
+            return
         pair = [self._trial(f"winner {after}", self.winner)]
         if self.opponents:
             pair.append(self._trial(f"untuned {after}", {}))

@@ -4,7 +4,7 @@ import math
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +24,7 @@ from referee.store.reader import FaultEntry, open_results
 from referee.store.stored_json import Experiment
 from referee.store.writer import WRITE_ERRORS, ResultsDeleted
 from referee.tournament.experiment import ExperimentRun, TooManyFaults, open_experiment
+from referee.tournament.unread_options import OptionCheck
 from referee.util import shell
 from referee.util.errors import BadInput, HostError
 from referee.util.news import say
@@ -55,8 +56,12 @@ def set_up(
     machines: Machines,
     sandbox: SandboxOption | None,
     languages: Sequence[Language],
+    tuned: Collection[str] = (),
 ) -> Iterator[Setup]:
-    """Build the bots and open the folder. However play ends, say what was forfeited and what is kept."""
+    """Build the bots and open the folder. However play ends, say what was forfeited and what is kept.
+
+    It stops at an option that is never read: one that a bot was given, or one of the first bot's that are `tuned`.
+    """
     pinned = find_bots(bots, entries=entries or (), languages=languages)
     if out:
         _require_outside_bots(out, pinned)
@@ -78,8 +83,11 @@ def set_up(
             with results.transaction():
                 results.add_image_contents(contents_by_identity(pinned))
             setup = Setup(programs, ExperimentRun(results, worker_pool), typed.__getitem__, chosen)
+            options = OptionCheck(results, pinned, tuned)
+            setup.run.after_block = options.after_block
             with _telling_how_it_ended(setup, can_resume=bool(out)):
                 yield setup
+                options.at_end()
 
 
 @contextmanager

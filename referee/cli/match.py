@@ -19,6 +19,7 @@ from referee.cli.tournament_options import languages_from, settings_to_play
 from referee.model.units import UnitResult
 from referee.report.replay_page import write_replay_page
 from referee.store.export import game_json
+from referee.tournament.unread_options import warn_of_unread
 from referee.util import shell
 from referee.util.errors import BadInput
 from referee.util.text import milliseconds, printable
@@ -64,9 +65,10 @@ def match(
         print_json([game_json(result.games[0], game_settings.ruleset, times=True) | {"seed": seed}])
         if html:
             write_replay_page(html, result.games[0], game_settings.ruleset)
-        return
-    print_game(result.games[0], game_settings.ruleset)
-    print_afterword(result, game_settings.ruleset, seed, html, is_shown=True)
+    else:
+        print_game(result.games[0], game_settings.ruleset)
+        print_afterword(result, game_settings.ruleset, seed, html, is_shown=True)
+    warn_of_unread(pinned, result)
 
 
 def repeated(opponents: list[str], seats: int) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from referee.authoring.idle_options import idle_in_words
 from referee.authoring.option_ranges import describe_ranges, read_ranges
 from referee.authoring.option_search import require_optuna
 from referee.authoring.tune import Tuning, best_options, score
@@ -79,7 +80,7 @@ def tune(
     }
     machines = Machines(workers, memory_mb)
     languages = languages_from(tournament)
-    with set_up("tune", bots, game_settings, terms, entries, seed, out, machines, sandbox, languages) as setup:
+    with set_up("tune", bots, game_settings, terms, entries, seed, out, machines, sandbox, languages, space) as setup:
         (ours, *theirs), known, as_typed = setup.programs, setup.run.results.read().trials(), setup.as_typed
         if held := sum(name.startswith("trial ") for name in known):
             if held > trials:
@@ -99,7 +100,7 @@ def tune(
     if as_json:
         _print_json(tuning, bot, setup.forfeits.total())
     else:
-        _print_in_words(tuning, bot, setup.entries[ours.name], setup.forfeits.total())
+        _print_in_words(tuning, bot, setup.entries[ours.name])
 
 
 def _with_options(bot: str, options: Mapping[str, object]) -> str:
@@ -123,7 +124,7 @@ def _so_far(tuning: Tuning, bot: str) -> str:
     return f"{stage}, {tuning.games:,} games{leader}" if tuning.games else ""
 
 
-def _print_in_words(tuning: Tuning, bot: str, entry: str | None, forfeits: int) -> None:
+def _print_in_words(tuning: Tuning, bot: str, entry: str | None) -> None:
     winner, players = _with_options(bot, tuning.winner), tuning.game_settings.players
     field = f" against {', '.join(each.name for each in tuning.opponents)}" if tuning.opponents else ""
     lines = [
@@ -135,12 +136,11 @@ def _print_in_words(tuning: Tuning, bot: str, entry: str | None, forfeits: int) 
     ]
     if broken := sum(trial.is_broken for trial in tuning.trials):
         lines.append(f"{broken} of them broke the bot, and scored 0.")
-    if tuning.changed_nothing and not forfeits:
-        names = ", ".join(tuning.ranges)
-        lines.append(
-            f"No option changed any result. Does the bot read {names} from `elevators.options()` or ELEVATORS_OPTIONS?"
-        )
-    elif tuning.is_confirmed:
+    if not tuning.winner:
+        lines[:2] = [f"unconfirmed: no option changed a move of {bot}, so there is nothing to recommend."]
+    if tuning.idle:
+        lines.append(idle_in_words(tuning.idle))
+    if tuning.is_confirmed:
         words = [winner, "NAME", *(["--entry", entry] if entry else [])]
         lines.append(f"To keep it: elevators snapshot {shell.join(words)}")
         lines.append("To submit it, write those values into the bot, as a submission takes no options.")
@@ -156,6 +156,6 @@ def _print_json(tuning: Tuning, bot: str, forfeits: int) -> None:
             | {"bot": tuning.bot.name, "winner": _with_options(bot, tuning.winner), "options": tuning.winner}
             | {"opponents": [each.name for each in tuning.opponents], "players": players, "games": tuning.games}
             | {"confirming_games": tuning.confirming_deals * players, "forfeits": forfeits}
-            | {"seed": tuning.run.seed, "trials": trials}
+            | {"seed": tuning.run.seed, "idle_options": tuning.idle, "trials": trials}
         )
     )

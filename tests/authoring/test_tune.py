@@ -51,8 +51,8 @@ def test_a_lucky_trial_is_not_a_gain():
 
 
 def test_against_a_field_the_gain_is_over_the_untuned_bot():
-    write_bot(Path(), "hopeless", "assert view.rng.random() > 0.01")
-    words = ("salted.py", "unread=a,b", "--against", "hopeless.py", "--trials", 1, "--games", 2, "--confirm", 20)
+    write_bot(Path(), "hopeless", "assert view.round < 2")
+    words = ("salted.py", "salt=1,2", "--against", "hopeless.py", "--trials", 1, "--games", 2, "--confirm", 20)
     result = result_of("tune", *words, *lenient(), "--seed", 1, "--out", "kept")
     assert (result["verdict"], result["elo"], result["games"]) == ("unconfirmed", pytest.approx(0), 42)
     assert result["forfeits"] > 0
@@ -94,13 +94,13 @@ def test_options_that_break_the_bot_lose_and_can_be_debugged():
 
 
 @pytest.mark.slow
-def test_real_processes_get_each_trials_options_and_an_unread_option_gets_a_hint():
+def test_real_processes_get_each_trials_options_and_an_unused_option_is_not_recommended():
     top = f"open({str(Path('seen').resolve())!r}, 'a').write(str(options().get('depth')) + ' ')"
     write_bot(Path(), "deaf", top=top)
     done = elevators("tune", "deaf.py", "depth=7,8", "--trials", 1, *TINY, "--workers", 1)
-    depth = re.match(r"unconfirmed: deaf.py:depth=(\d)", done.stdout)[1]
-    assert Counter(Path("seen").read_text().split()) == {depth: 4, "None": 2}
-    assert "Does the bot read depth" in done.stdout
+    depth = re.search(r"trial 1 of 1: deaf.py:depth=(\d)", done.stderr)[1]
+    assert Counter(Path("seen").read_text().split()) == {depth: 2, "None": 6}  # four of them in the games played again
+    assert ("No value of depth changed a move" in done.stdout, "depth=" in done.stdout) == (True, False)
 
 
 def test_the_search_homes_in_on_every_kind_of_range():

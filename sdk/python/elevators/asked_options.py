@@ -13,7 +13,7 @@ class Asked:
 
     @property
     def may_have_read_any(self) -> bool:
-        """A dict that nobody asks for a name has gone to compiled code, such as pydantic's, which reads it unseen."""
+        """A dict that nobody asks for a name may have gone to compiled code, which can read it unseen."""
         return self.took_all or (self.has_a_dict and not self.names)
 
 
