@@ -84,8 +84,27 @@ class _Stretch:
         """What there would be of a lone block, had it been played uncut as far as this unit."""
         ((series, _, deals),) = self.planned
         seats = len(next(part for part in self.parts if part.units and part.units[-1] is last).units)
-        units = [unit for part in self.parts for unit in part.units[:seats]]
+        units = [
+            unit
+            for seat in range(seats)
+            for unit in _within_limit([part.units[seat] for part in self.parts if len(part.units) > seat], seat)
+        ]
         return Block(series, list(series.block_of(deals[0])), True, units, is_broken=True)
+
+
+def _within_limit(parts: Sequence[Saved], seat: int) -> Iterator[Saved]:
+    """A unit's parts, short of the forfeits in this seat that it would have been spared uncut, once past its limit."""
+    work = parts[0].work
+    forfeited = [
+        number
+        for part in parts
+        for number, game in zip(part.work.numbers, part.result.games, strict=True)
+        if any(fault.seat == seat and fault.turn is not None for fault in game.faults)
+    ]
+    spared = forfeited[(work.forfeit_limits or {})[work.table.bots[seat].name] :]
+    for part in parts:
+        numbers = [number for number in part.work.numbers if not spared or number < spared[0]]
+        yield part._replace(work=part.work._replace(numbers=numbers))
 
 
 class ExperimentRun:

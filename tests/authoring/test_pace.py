@@ -105,7 +105,8 @@ def test_a_bot_that_breaks_in_its_first_block_leaves_a_folder_that_starts_afresh
 def test_a_search_is_the_same_however_its_trials_are_cut():
     tune = ("tune", "flaky.py", "chance=0,0.2", "--trials", 4, "--games", 24, "--confirm", 4, "--seed", 1)
     whole = result_of(*tune, "--out", "whole")
-    assert {trial["broken"] for trial in whole["trials"]} == {True, False}
+    broken = sum(trial["broken"] for trial in whole["trials"])
+    assert 0 < broken < 4 and whole["forfeits"] == 10 * broken
     assert result_of(*tune, "--out", "cut", sizes=CUT) == whole
     assert export("cut") == export("whole")
 
