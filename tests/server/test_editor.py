@@ -99,6 +99,14 @@ def test_from_the_invitation_to_a_rated_bot(contest, page, language, name):
     assert len(clicks) == (3 if language == "Python" else MOST_CLICKS)
     assert contest.entries()[name] == 1
 
+    starter = page.input_value("#code")  # a version opens as it was written, without any header that it was given
+    page.fill("#code", "")
+    page.evaluate("() => { window.confirm = () => true; }")
+    page.select_option("#plays", f"{name}@1")
+    page.click("#edit")
+    expect(page.locator("#code")).to_have_value(starter)
+    page.reload()
+
     (other_tab := page.context.new_page()).goto(contest.url + "team")
     other_tab.click("#show-token")
     with page.expect_event("dialog", lambda asked: "need your token" in asked.message):
