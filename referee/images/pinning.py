@@ -103,6 +103,8 @@ def after_builds(bots: Sequence[PinnedBot], leave_out: frozenset[Path] = frozens
             with naming_bot(bot.spec), reading_files():
                 run_build(source)
                 files = folder_files(source.folder, leave_out)
+                if source.language and source.entry not in files:  # it was renamed to be compiled, but not on disk
+                    source = replace(source, entry=source.own_entry)
                 built[source.folder] = replace(source, files=files, content_hash=hash_files(files, source.start))
         return PinnedBot(bot.spec, built[source.folder].content_hash, built[source.folder])
 

@@ -8,11 +8,17 @@ from pathlib import Path
 import pytest
 
 from referee.authoring.find_bots import find_bots
+from referee.authoring.find_snapshot import find_snapshot, open_to_submit
 from referee.config.tournament_file import load_tournament
+from referee.handin.hand_in import open_source
+from referee.handin.snapshot_file import refuse_kept_options
 from referee.images.pinning import pin_bot
+from referee.submissions.packing import pack
+from referee.util.errors import BadInput
 from tests.authoring.experiments import measure
-from tests.helpers import elevators, export, write_bot, write_tournament
+from tests.helpers import elevators, export, samples, write_bot, write_tournament
 from tests.lines_bots import write_lines_bot
+from tests.released.test_format3 import sample
 
 BUILT = """protocol: lines
 command: sh target/bot.sh
@@ -123,3 +129,45 @@ def test_a_name_that_is_unknown_ambiguous_or_damaged_is_refused():
     Path(".elevators-snapshots/monday/.elevators-snapshot.json").write_text("{")
     assert "is damaged" in elevators("match", "monday", "random", expect=2).stderr
     assert "is damaged" in elevators("snapshot").stderr
+
+
+@pytest.mark.docker
+def test_submit_enters_the_version_that_the_snapshot_was_taken_of():
+    write_tournament(Path(), samples("random", "greedy"), players=2)
+    elevators("snapshot", "mine", "v1")
+    shutil.copytree("mine", "then")
+    write_bot(Path("mine"), "bot", "assert False")
+    assert "in play as version 1" in elevators("submit", "v1", "--name", "ann").stdout
+    assert "identical to version 1" in elevators("submit", "then", "--name", "ann").stdout
+
+
+@pytest.mark.posix  # its build is a shell's
+def test_a_compiled_snapshot_is_sent_as_its_source_alone(tmp_path):
+    Path("built").mkdir()
+    Path("built/main.cpp").write_text("int main() {}")
+    build = "mkdir -p target/release && touch target/CACHEDIR.TAG target/release/bot"
+    Path("built/bot.yaml").write_text(f"language: cpp\ncommand: target/release/bot\nbuild: {build}\n")
+    elevators("snapshot", "built", "v1")
+    assert Path(".elevators-snapshots/v1/target/release/bot").exists()
+    arrived = open_source(pack(open_to_submit(find_snapshot("v1"), is_sent=True), "ann", "", tmp_path))
+    assert (sorted(arrived.files), arrived.entry, arrived.language) == (["bot.yaml", "main.cpp"], "main.cpp", "cpp")
+
+
+def test_options_are_never_dropped_from_a_submission():
+    write_tournament(Path(), samples("random", "greedy"), players=2)
+    elevators("snapshot", "mine:pick=1", "v1")
+    shutil.make_archive("v1-zipped", "zip", ".elevators-snapshots", "v1")
+    for source in ("v1", ".elevators-snapshots/v1", "v1-zipped.zip", "mine:pick=1"):
+        assert "Write those values into the bot" in elevators("submit", source, "--name", "ann", expect=2).stderr
+    assert "leave out --entry" in elevators("submit", "v1", "--name", "ann", "--entry", "bot.py", expect=2).stderr
+    write_bot(shutil.copytree(Path(".elevators-snapshots/v1"), Path("copy")), "bot", "return view.legal_moves[1]")
+    refuse_kept_options(open_source(Path("copy")))  # the way out that the refusal gives
+
+
+def test_a_released_snapshot_is_submitted_as_what_it_was_or_refused(tmp_path):
+    (own_yaml,) = (sample(tmp_path, "own_yaml") / ".elevators-snapshots").iterdir()
+    assert open_to_submit(own_yaml, is_sent=False).settings.command is None
+    with pytest.raises(BadInput, match=r"holds bot\.yaml as the bot's own data"):
+        open_to_submit(own_yaml, is_sent=True)
+    with pytest.raises(BadInput, match='"loyalty":1'):
+        open_to_submit(sample(tmp_path, "experiments") / ".elevators-snapshots/v1", is_sent=False)
