@@ -26,7 +26,7 @@ from referee.cli.options import (
 )
 from referee.cli.screen import live_line
 from referee.cli.tournament_options import languages_from, settings_to_play
-from referee.ratings.sequential import BOUND, PairedTest, SequentialTest
+from referee.ratings.sequential import BOUND, MIN_SAMPLES, PairedTest, SequentialTest
 from referee.store.reader import stored_settings
 from referee.util.errors import BadInput
 from referee.util.news import say
@@ -114,7 +114,15 @@ def duel(
 
 def _so_far(contest: Duel) -> str:
     test = contest.test
-    return f"{contest.games:,} games, {elo_in_words(contest.elo())}, LLR {test.llr:+.2f}" if contest.games else ""
+    figures = f"{contest.games:,} games, {elo_in_words(contest.elo())}, LLR {test.llr:+.2f}" if contest.games else ""
+    return f"{figures}, but the field is too {flaw}" if (flaw := _lopsided(test)) else figures
+
+
+def _lopsided(test: SequentialTest) -> str:
+    """What is wrong with a field that both sides nearly always beat, or lose to."""
+    if not isinstance(test, PairedTest) or test.samples < MIN_SAMPLES:
+        return ""
+    return "weak" if min(test.scores) > _LOPSIDED else "strong" if max(test.scores) < 1 - _LOPSIDED else ""
 
 
 def _in_words(contest: Duel, forfeits: Counter[str]) -> Iterator[str]:
@@ -152,7 +160,7 @@ def _field(contest: FieldDuel) -> list[str]:
 
 
 def _on_the_field(contest: FieldDuel, forfeits: Counter[str]) -> Iterator[str]:
-    old, scores = contest.old.name, contest.test.scores
+    old = contest.old.name
     if contest.reused:
         yield f"Reused {contest.reused:,} stored games of {old}."
         if contest.test.decision == "better":
@@ -161,8 +169,8 @@ def _on_the_field(contest: FieldDuel, forfeits: Counter[str]) -> Iterator[str]:
         yield f"{old} forfeited {forfeits[old]:,} of its games, which stay stored as losses. A new --seed plays afresh."
     if not contest.snapshot:
         yield f"If {old} were a snapshot, the next duel could reuse its games. See `elevators snapshot`."
-    if min(scores) > _LOPSIDED or max(scores) < 1 - _LOPSIDED:
-        yield f"This field is too {'weak' if min(scores) > _LOPSIDED else 'strong'} to tell them apart quickly."
+    if flaw := _lopsided(contest.test):
+        yield f"The field is too {flaw} to tell them apart quickly. Choose opponents nearer to them in strength."
 
 
 def _json(contest: Duel, forfeits: Counter[str]) -> str:

@@ -102,14 +102,14 @@ class Differences(Samples):
     _their_sum: float = 0.0
 
     def add_pair(self, ours: float, theirs: float) -> None:
-        self.add((1 + ours - theirs) / 2)
+        self.add(0.5 + (ours - theirs) / 2)
         self._their_sum += theirs
 
     @property
     def scores(self) -> tuple[float, float]:
         """Our mean score, and theirs."""
         theirs = self._their_sum / self.samples if self.samples else 0.5
-        return theirs + 2 * self.mean - 1, theirs
+        return theirs + (2 * self.mean - 1), theirs
 
     @property
     def _level(self) -> float:

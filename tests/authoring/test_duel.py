@@ -170,3 +170,10 @@ def test_worse_is_said_and_the_verdict_in_json_is_as_released():
     result = result_of(*words)
     assert (result["verdict"], result["worse"], result["elo_high"] < 0) == ("not_better", True, True)
     assert measure(*words).stdout.startswith("worse: v1 is worse than selfish.")
+
+
+def test_a_field_that_always_loses_is_pointed_out():
+    words = ("duel", "v1", "mine.py:pick=-1", "--against", "mine.py:chance=1", "--games", 96, *lenient())
+    said = measure(*words).stdout
+    assert said.startswith("inconclusive")
+    assert "The field is too weak" in said
