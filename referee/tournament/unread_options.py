@@ -57,7 +57,8 @@ class GivenOptions:
 
     def take_unread(self, asked: OptionsAsked | None, is_patient: bool = False) -> list[str]:
         """Those that it has not read, by its own account. Where that can't tell, warn of any that its files lack."""
-        self.open -= asked.names if asked else set()
+        if asked and not asked.is_all:  # or else copying the dict has asked for every name
+            self.open -= asked.names
         if not self.open:
             return []
         found = self._mentions

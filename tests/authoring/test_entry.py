@@ -12,7 +12,10 @@ from referee.util.errors import BadInput
 from tests.helpers import elevators, export, play, samples, write_tournament
 from tests.submissions.hand_ins import bot, write_files, zipped
 
-TWO = {"a.py": bot(1, "print('I am a')"), "b.py": bot(2, "print('I am b')")}
+TWO = {
+    "a.py": bot(1, "print('I am a')"),
+    "b.py": bot(2, "print('I am b'); import elevators; elevators.options().get('n')"),
+}
 
 
 @pytest.fixture

@@ -111,6 +111,12 @@ def test_a_bots_files_can_excuse_it(top, asked, unread_at_first, unread_at_last)
     assert [given.take_unread(said, is_patient) for is_patient in (True, False)] == [unread_at_first, unread_at_last]
 
 
+def test_a_name_that_only_a_copy_asked_for_is_looked_for_in_the_files(caplog):
+    given = GivenOptions(*find_bots(["mine.py:dpeth=3,style=bold"]))
+    assert given.take_unread(OptionsAsked(frozenset({"dpeth", "style"}), is_all=True)) == []
+    assert "mentions the option 'dpeth'. " in caplog.text
+
+
 def test_the_names_that_a_bot_reports_stay_text():
     given = GivenOptions(*find_bots(["mine.py:dpeth=3"]))
     words = given.in_words(["dpeth"], OptionsAsked(frozenset(f"\x1b[2J\n{number}" for number in range(99))), 2)

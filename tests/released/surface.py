@@ -153,13 +153,14 @@ def outputs():
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(HERE / "format1", Path(scratch, "copy"))
         results = folder / "league/results"
+        tuned = write_bot(folder, "tuned", "return view.legal_moves[options().get('x', 0)]")["path"]
         for name, words in {
             "export": ("export", results, "--times"),
             "faults": ("faults", results, "--json"),
             "faults --restarts": ("faults", results, "--restarts", "--json"),
             "duel": ("duel", "random", "random", "--max-games", 4, "--workers", 1, "--json"),
             "gauntlet": ("gauntlet", "random", "random", "--games", 2, "--players", 2, "--workers", 1, "--json"),
-            "tune": ("tune", "random", "x=1..2", "--trials", 1, "--games", 2, "--confirm", 2, "--workers", 1, "--json"),
+            "tune": ("tune", tuned, "x=1..2", "--trials", 1, "--games", 2, "--confirm", 2, "--workers", 1, "--json"),
             "match": ("match", "random", "random", "--json"),
             "check": ("check", "random", "--sandbox", "process", "--json"),
             "snapshot": ("snapshot", write_bot(folder, "kept")["path"], "v1", "--json"),
