@@ -89,7 +89,8 @@ def debug(
         return
     if waits:
         print_record(record)
-        raise typer.Exit(0 if wait_for_bot(record, limits, stop, found and found.source, options.as_json) else 1)
+        source = found.source if found else None
+        raise typer.Exit(0 if wait_for_bot(record, limits, stop, source, options.as_json) else 1)
     assert found
     found = replace(found, spec=replace(found.spec, options=options.as_json))
     if test:

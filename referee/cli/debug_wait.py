@@ -29,7 +29,7 @@ def wait_for_bot(
     record: SeatRecord, limits: Limits, stop: SeatTurn | None, source: Source | None, options: str
 ) -> bool:
     """Return whether it came through. One that ends early is waited for again, as a debugger's restart ends it."""
-    turns, told = turns_until(record, stop), {}
+    turns, told = turns_until(record, stop), dict[str, str]()
     with scratch_folder() as scratch:
         while True:
             (folder := scratch / "debug").mkdir(exist_ok=True)
