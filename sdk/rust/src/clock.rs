@@ -5,15 +5,23 @@ use std::time::{Duration, Instant};
 /// Windows' CPU clock moves in ticks of this length, and would call most turns free.
 const TICK: Duration = Duration::from_micros(if cfg!(windows) { 15_625 } else { 0 });
 
-pub(crate) struct Stopwatch(Instant, Duration);
+/// Measures the CPU time of the whole process, which is what the referee counts.
+///
+/// Start one as a turn begins, and stop thinking once it reads [`View::cpu_budget`](crate::View::cpu_budget).
+/// [`Instant`] would also count the time that other programs ran, and so waste a busy machine's turns.
+#[derive(Clone, Copy, Debug)]
+pub struct Stopwatch(Instant, Duration);
 
 impl Stopwatch {
-    pub(crate) fn start() -> Self {
+    /// Starts counting from now.
+    pub fn start() -> Self {
         Self(Instant::now(), cpu_time())
     }
 
-    /// The CPU time since the start, or the wall time if that is under a tick.
-    pub(crate) fn read(&self) -> Duration {
+    /// The CPU time since the start. This is a system call, so do many playouts between readings.
+    ///
+    /// Windows counts CPU time in ticks of about 16 ms. Within the first of those, this is the wall time.
+    pub fn read(&self) -> Duration {
         match self.0.elapsed() {
             wall if wall < TICK => wall,
             _ => cpu_time() - self.1,

@@ -43,6 +43,8 @@ mod wire;
 #[cfg(feature = "grpc")]
 pub use client::{Bot, run};
 #[cfg(feature = "grpc")]
+pub use clock::Stopwatch;
+#[cfg(feature = "grpc")]
 pub use options::{Options, options};
 #[cfg(feature = "grpc")]
 #[doc(hidden)]

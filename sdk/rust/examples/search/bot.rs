@@ -1,8 +1,9 @@
 //! Monte Carlo search: guess the hidden cards, try each move, and play on at random.
 //!
-//! It does a fixed amount of work rather than watching the clock, so its games can be repeated exactly.
+//! It does a fixed amount of work, so that its games can be repeated exactly, unless the clock is too
+//! short for that. To think for as long as the clock allows, raise `GUESSES`.
 
-use elevators::{Bot, Move, Rng, State, View};
+use elevators::{Bot, Move, Rng, State, Stopwatch, View};
 
 /// Sampled states at each stage.
 const GUESSES: usize = 100;
@@ -14,6 +15,8 @@ pub struct MyBot {}
 
 impl Bot for MyBot {
     fn play(&mut self, view: &View, rng: &mut Rng) -> Move {
+        let stopwatch = Stopwatch::start();
+
         // Search only where to put a card. For the draw, a card of its own family is worth most.
         let is_ours = |family| view.setup.owner(family) == Some(view.seat);
         let piles = (0..3).filter(|&pile| view.piles[pile].size > 0);
@@ -28,13 +31,17 @@ impl Bot for MyBot {
         // same guesses and the same dice, so that luck cancels out when they are compared.
         let mut tries = 0;
         while totals.len() > 1 {
+            let stop = (stopwatch.read() + view.cpu_budget) / 2; // half of the time that is left
             for _ in 0..GUESSES {
                 let (guess, dice) = (view.sample_state(rng), rng.next_u64());
                 for (candidate, total) in &mut totals {
                     *total += lead_after(candidate, &guess, Rng::new(dice));
                 }
+                tries += 1;
+                if stopwatch.read() >= stop {
+                    break;
+                }
             }
-            tries += GUESSES;
             totals.sort_by(|(_, a), (_, b)| b.total_cmp(a));
             totals.truncate(totals.len().div_ceil(2));
         }
