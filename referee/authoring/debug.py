@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 from elevators import Bot, launch
-from elevators.bot import OPTIONS_VARIABLE
+from elevators.asked_options import OPTIONS_VARIABLE
 from elevators.ruleset import DEFAULT_RULESET
 from referee.authoring.find_bots import find_bots
 from referee.handin.entry_point import start_folder

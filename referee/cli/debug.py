@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from elevators.bot import OPTIONS_VARIABLE
+from elevators.asked_options import OPTIONS_VARIABLE
 from referee.authoring.debug import load_bot, stopping_turn, write_test
 from referee.authoring.debug_options import choose_options
 from referee.authoring.find_bots import built_bots, find_bots

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from elevators import IllegalMove, wire
 from elevators._proto import arena_pb2 as pb
-from elevators.bot import OPTIONS_VARIABLE
+from elevators.asked_options import OPTIONS_VARIABLE
 from referee.authoring.debugger_steps import Stop, debugger_steps
 from referee.cli.debug_program import RecordedTurn, move_in_words, settings_of, turns_until
 from referee.handin.source import Source

@@ -11,7 +11,7 @@ from pathlib import Path
 from docker.errors import APIError
 from docker.types import Mount
 
-from elevators.bot import OPTIONS_VARIABLE
+from elevators.asked_options import OPTIONS_VARIABLE
 from elevators.wire import ADDRESS_VARIABLE
 from referee.model.programs import Program, SandboxSpec
 from referee.sandbox.cgroups import membership_of, write_cores

@@ -11,7 +11,7 @@ from typing import IO
 
 import psutil
 
-from elevators.bot import OPTIONS_VARIABLE
+from elevators.asked_options import OPTIONS_VARIABLE
 from elevators.wire import ADDRESS_VARIABLE
 from referee.model.programs import Program
 from referee.sandbox.interface import ENVIRONMENT, CannotStart, Exit, Route

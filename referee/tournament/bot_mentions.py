@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from elevators.bot import OPTIONS_VARIABLE
+from elevators.asked_options import OPTIONS_VARIABLE
 from referee.handin.snapshot_file import FILE_NAME
 from referee.handin.source import MAX_BYTES, Source
 from referee.handin.source_files import text_of

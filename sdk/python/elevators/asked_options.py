@@ -3,6 +3,8 @@
 from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from typing import Any
 
+OPTIONS_VARIABLE = "ELEVATORS_OPTIONS"
+
 
 class Asked:
     """What this process has done with its options."""

@@ -4,12 +4,10 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from elevators.asked_options import NotingDict, asked
+from elevators.asked_options import OPTIONS_VARIABLE, NotingDict, asked
 from elevators.bot_class import Bot, Result
 
 __all__ = ["Bot", "Result", "options", "run"]
-
-OPTIONS_VARIABLE = "ELEVATORS_OPTIONS"
 
 
 def options() -> dict[str, Any]:

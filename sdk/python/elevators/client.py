@@ -12,8 +12,8 @@ from functools import cached_property
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
+from elevators.asked_options import OPTIONS_VARIABLE
 from elevators.asked_options import asked as options_asked
-from elevators.bot import OPTIONS_VARIABLE
 from elevators.bot_class import Bot, Result, plays_many
 from elevators.many_turns import ManyTurns
 from elevators.moves import Move, legal_moves, require_move
