@@ -81,7 +81,7 @@ def samples_in_order(scratch: Path) -> Iterator[str]:
     (house := scratch / "house.yaml").write_text(json.dumps(ruleset_dict(HOUSE_RULES)))
     bots = [{"name": name, "sample": name} for name in SAMPLES]
     tournaments: dict[str, dict[str, Any]] = {
-        "4 seats": {"players": 4, "games": 8},
+        "4 seats": {"players": 4, "games": 4},
         "2 seats": {"players": 2, "games": 6},
         "4 seats, house rules": {"players": 4, "games": 4, "ruleset": str(house)},
     }
@@ -103,7 +103,7 @@ def a_bot_as_judge(scratch: Path) -> Iterator[str]:
     deep, results = f"{folder}:{JUDGE}", scratch / "results"
     duel = [ELEVATORS, "duel", deep, "learned", "--games", "60", "--seed", "judged", "--out", str(results)]
     yield from subprocess.run(duel, capture_output=True, text=True, check=False).stdout.splitlines()
-    for judge, options in (("the default judge", ()), ("the example", ("--judge", deep, "--games", "12"))):
+    for judge, options in (("the default judge", ()), ("the example", ("--judge", deep, "--games", "24"))):
         for name, bot in (("the example", deep), ("learned", "learned")):
             yield f"{name} by {judge}: {_cost(_review(results, bot, '--limit', '1', *options))}"
 

@@ -1,4 +1,4 @@
-"""Any bot as a review's judge. It chooses the better move, and then plays the seat to the round's end after each.
+"""Any bot as a review's judge. It chooses the better move, and then plays the seat on after each of the two.
 
 docs/entrant/reference/methods.md has the method.
 """
@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
+from statistics import fmean
 
 from elevators import IllegalMove, Move, View
-from elevators.learning import to_move
+from elevators.learning import Views, to_move
 from elevators.ruleset import ROUNDS
 from elevators.setups import turns_a_round
 from referee.model.games import ScheduledGame
@@ -25,13 +26,14 @@ from referee.play.failures import Failure, NeverStarts
 from referee.play.game import Game
 from referee.play.supervisor import Supervisor
 from referee.play.track_record import Warmup
-from referee.report.lead_net import Leads
-from referee.report.playouts import Effort, NetJudge, Question, net_leads
+from referee.report.lead_net import Leads, net_leads
+from referee.report.playouts import Effort, Question, play_out
 from referee.standings.faults import describe
 from referee.util.errors import BadInput
 from referee.util.text import one_line
 
-_LUCK_GUESSES = 6  # of the net's, at each move of a playout
+_LATER_TURNS = 3  # that the bot plays after the judged one; more add noise faster than they add truth
+_LUCK_GUESSES = 8  # of the net's, at each move of a playout
 _ARMS = 1.5  # playouts that a move needs for each one asked: none if the judge agrees with it, else two or three
 
 
@@ -48,7 +50,7 @@ class BotJudge:
     @classmethod
     def moves_needed(cls, players: int, moves: int, playouts: int, suspects: int) -> int:
         """Roughly how many moves the bot makes in a review."""
-        later_turns = (turns_a_round(players) / players - 1) / 2
+        later_turns = fmean(min(left, _LATER_TURNS) for left in range(turns_a_round(players) // players))
         return round(moves + later_turns * (moves * _ARMS * playouts + 2 * suspects * cls.effort.confirming))
 
     def choose(self, questions: Sequence[Question]) -> list[Move]:
@@ -64,7 +66,7 @@ class BotJudge:
         Luck is how far the lead that the net expects at the seat's next turn is from its mean over other guesses. That
         is zero on average however wrong the net is, and taking it off at every turn leaves the sum that is made here.
         """
-        first = NetJudge().leads(questions, playouts * _LUCK_GUESSES)
+        first = play_out(questions, playouts * _LUCK_GUESSES, laps=1)
         leads = [each.reshape(playouts, _LUCK_GUESSES, -1).mean(axis=1) for each in first]
         going = {
             (at, playout, column): Question(view, f"{playout} {seed}", (move,))
@@ -72,11 +74,13 @@ class BotJudge:
             for playout in range(playouts)
             for column, move in enumerate(moves)
         }
-        while going := {key: each for key, each in going.items() if each.view.turns_left > each.view.players}:
+        for _ in range(_LATER_TURNS):
+            if not (going := {key: each for key, each in going.items() if each.view.turns_left > each.view.players}):
+                break
             turns = _next_turns(list(going.values()))
             turns = [turn._replace(moves=(move,)) for turn, move in zip(turns, self.choose(turns), strict=True)]
-            expected = net_leads([turn.view for turn in turns]).max(axis=1)
-            reached = NetJudge().leads(turns, _LUCK_GUESSES)
+            expected = net_leads(Views(turn.view for turn in turns)).max(axis=1)
+            reached = play_out(turns, _LUCK_GUESSES, laps=1)
             for (at, playout, column), before, after in zip(going, expected, reached, strict=True):
                 leads[at][playout, column] += after.mean() - before
             going = dict(zip(going, turns, strict=True))
@@ -90,7 +94,7 @@ def _next_turns(questions: Sequence[Question]) -> list[Question]:
         state.play(question.moves[0])
     for _ in range(states[0].players - 1):
         views = [state.view() for state in states]
-        for state, view, action in zip(states, views, net_leads(views).argmax(axis=1), strict=True):
+        for state, view, action in zip(states, views, net_leads(Views(views)).argmax(axis=1), strict=True):
             state.play(to_move(view, action))
     return [Question(state.view(), f"next {each.seed}") for state, each in zip(states, questions, strict=True)]
 

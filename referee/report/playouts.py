@@ -1,5 +1,6 @@
-"""The default judge: guess the hidden cards, play once round the table with the net, and take the lead it expects."""
+"""The default judge: guess the hidden cards, play on with the net in all seats, and take the lead that it expects."""
 
+import math
 import random
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -8,12 +9,13 @@ import numpy as np
 
 from elevators import Move, State, View
 from elevators.learning import Games, Views, to_action, to_move
-from referee.report.lead_net import LeadNet, Leads, lead, net_for
+from referee.report.lead_net import Leads, lead, net_leads
 
 _CANDIDATES = 3  # the net's favourite placings, which playouts then choose among
-_CHOOSING_GUESSES = 12
-_PRIOR_GUESSES = 4  # that the net's own opinion of a move counts for
-_BATCH = 384  # playouts at once
+_CHOOSING_GUESSES, _CHOOSING_LAPS = 16, 2
+_MEASURING_LAPS = 3  # after only one, the net's own errors rank `learned` above stronger bots
+_PRIOR_GUESSES = 6  # that the net's own opinion of a move counts for
+_BATCH = 768  # playouts at once
 
 
 class Question(NamedTuple):
@@ -50,50 +52,52 @@ class Judge(Protocol):
 
 
 class NetJudge:
-    effort = Effort(skimming=4, screening=50, confirming=200, spare_suspects=45, turns_at_once=23)
+    effort = Effort(skimming=10, screening=100, confirming=400, spare_suspects=35, turns_at_once=23)
 
     def choose(self, questions: Sequence[Question]) -> list[Move]:
         priors, trials = [], []
-        for (view, seed, _), leads in zip(questions, net_leads([each.view for each in questions]), strict=True):
+        for (view, seed, _), leads in zip(questions, net_leads(Views(each.view for each in questions)), strict=True):
             placings = leads.reshape(-1, 4)  # with a column for each draw
             best = [at for at in np.argsort(-placings.max(axis=1), kind="stable") if placings[at].max() > -np.inf]
             actions = [4 * at + placings[at].argmax() for at in best[:_CANDIDATES]]
             priors.append(leads[actions])
             trials.append(Question(view, f"choosing {seed}", tuple(to_move(view, action) for action in actions)))
+        played_out = play_out(trials, _CHOOSING_GUESSES, _CHOOSING_LAPS)
         return [
             trial.moves[(_PRIOR_GUESSES * prior + leads.sum(axis=0)).argmax()]
-            for trial, prior, leads in zip(trials, priors, self.leads(trials, _CHOOSING_GUESSES), strict=True)
+            for trial, prior, leads in zip(trials, priors, played_out, strict=True)
         ]
 
     def leads(self, questions: Sequence[Question], playouts: int) -> list[Leads]:
-        guesses: list[State] = []
-        actions: list[int] = []
-        for question in questions:
-            view, rng = question.view, question.rng("guesses")
-            actions += [to_action(view, move) for move in question.moves] * playouts
-            for _ in range(playouts):
-                guesses += [view.sample_state(rng)] * len(question.moves)
-        net = net_for(questions[0].view.players, questions[0].view.ruleset)
-        batches = (slice(start, start + _BATCH) for start in range(0, len(actions), _BATCH))
-        leads = np.concatenate([_once_round_the_table(net, guesses[rows], actions[rows]) for rows in batches])
-        ends = np.cumsum([playouts * len(question.moves) for question in questions])
-        return [each.reshape(playouts, -1) for each in np.split(leads, ends[:-1])]
+        return play_out(questions, playouts, _MEASURING_LAPS)
 
 
-def net_leads(views: Sequence[View]) -> Leads:
-    """By view and action, the lead that the net expects."""
-    return net_for(views[0].players, views[0].ruleset).leads(Views(views))
+def play_out(questions: Sequence[Question], playouts: int, laps: int) -> list[Leads]:
+    """Answer as `Judge.leads` does, with the net in all seats for so many laps of the table."""
+    guesses: list[State] = []
+    actions: list[int] = []
+    for question in questions:
+        view, rng = question.view, question.rng("guesses")
+        actions += [to_action(view, move) for move in question.moves] * playouts
+        for _ in range(playouts):
+            guesses += [view.sample_state(rng)] * len(question.moves)
+    leads = np.empty(len(guesses))
+    shortest_first = np.argsort([guess.turns_left for guess in guesses], kind="stable")  # so that a batch ends together
+    for rows in np.array_split(shortest_first, math.ceil(len(guesses) / _BATCH)):
+        leads[rows] = _play_batch([guesses[row] for row in rows], [actions[row] for row in rows], laps)
+    ends = np.cumsum([playouts * len(question.moves) for question in questions])
+    return [each.reshape(playouts, -1) for each in np.split(leads, ends[:-1])]
 
 
-def _once_round_the_table(net: LeadNet, guesses: list[State], actions: list[int]) -> Leads:
-    """The lead that each mover expects at its next turn, or has if the round ends first."""
+def _play_batch(guesses: list[State], actions: list[int], laps: int) -> Leads:
+    """The lead that each mover expects after the laps, or has if the round ends first."""
     games, turns_left = Games.from_states(guesses, seed=0), np.array([guess.turns_left for guess in guesses])
-    seats, leads, moves = games.seats, np.zeros(len(guesses)), np.array(actions)
-    for turn in range(1, games.players + 1):
+    seats, leads, moves, turns = games.seats, np.zeros(len(guesses)), np.array(actions), laps * games.players
+    for turn in range(1, turns + 1):
         ending = turns_left == turn
         leads[ending] = lead(games.step(moves).scores, seats)[ending]
         if turn == turns_left.max():
             return leads
-        expected = net.leads(games)
+        expected = net_leads(games)
         moves = expected.argmax(axis=1)
-    return np.where(turns_left > games.players, expected.max(axis=1), leads)
+    return np.where(turns_left > turns, expected.max(axis=1), leads)

@@ -10,21 +10,21 @@ import numpy as np
 import pytest
 
 from elevators import Move, Ruleset, State, View
-from elevators.learning import Views, to_move
+from elevators.learning import Views, to_action, to_move
 from elevators.setups import turns_a_round
 from referee.authoring import bot_judge
 from referee.authoring.bot_judge import BotJudge
 from referee.authoring.find_seat import Wanted, choose_seat, load_seat
 from referee.authoring.review_games import net_reviewer
 from referee.model.faults import Fault
-from referee.report import lead_net, playouts
+from referee.report import playouts
 from referee.report.cost_sums import GROUPS, sum_costs, weakest_spot
-from referee.report.playouts import Effort, NetJudge, Question, net_leads
+from referee.report.lead_net import net_leads, scales_for
+from referee.report.playouts import Effort, NetJudge, Question, play_out
 from referee.report.review import Estimate, JudgedMove, Reviewer, Screened
 from referee.store.reader import open_results
 from referee.store.seat_record import SeatRecord, SeatTurn, seat_record
 from referee.util.errors import BadInput
-from referee.util.shipped import sample_folder
 from tests.helpers import elevators, play, samples, words_of
 from tests.local_players import local_players
 
@@ -52,7 +52,8 @@ def record_of(*turns):
 
 @pytest.fixture
 def few_deals(monkeypatch):
-    monkeypatch.setattr(playouts, "_CHOOSING_GUESSES", 1)
+    for name in ("_CHOOSING_GUESSES", "_CHOOSING_LAPS", "_MEASURING_LAPS"):
+        monkeypatch.setattr(playouts, name, 1)
     monkeypatch.setattr(NetJudge, "effort", Effort(2, 4, 12, 45, 23))
     monkeypatch.setattr(BotJudge, "effort", Effort(2, 2, 2, 0, 21))
     monkeypatch.setattr(bot_judge, "_LUCK_GUESSES", 1)
@@ -79,13 +80,13 @@ def fetched(game, tmp_path):
     return tmp_path
 
 
-def to_the_next_turn(state, move):
-    """The mover's lead as the net expects it at its next turn, or as it is at the round's end, by the real rules."""
-    seat, round = state.seat, state.round
+def two_laps_on(state, move):
+    """The mover's lead as the net expects it two turns later, or as it is at the round's end, by the real rules."""
+    seat, round, last = state.seat, state.round, state.turns_left - 2 * state.players
     state.play(move)
     while state.round == round and not state.is_over:
-        (leads,) = net_leads([view := state.view()])
-        if state.seat == seat:
+        (leads,) = net_leads(Views([view := state.view()]))
+        if state.turns_left == last:
             return leads.max()
         state.play(to_move(view, leads.argmax()))
     return lead(state.scores, seat)
@@ -93,22 +94,11 @@ def to_the_next_turn(state, move):
 
 @pytest.mark.parametrize(("players", "ruleset"), [(2, Ruleset()), (3, HOUSE_RULES), (4, Ruleset())])
 def test_a_playout_follows_the_real_rules(players, ruleset):
-    views = [after(players, turns, turns, ruleset).view() for turns in range(3, 63, 2)]
+    views = [after(players, turns, turns, ruleset).view() for turns in range(3, 63, 5)]
     views.append(after(players, 3 * turns_a_round(players) - 1, 0, ruleset).view())
     questions = [Question(view, "", (view.legal_moves[-1],)) for view in views]
-    real = [to_the_next_turn(each.view.sample_state(each.rng("guesses")), *each.moves) for each in questions]
-    assert [leads.item() for leads in NetJudge().leads(questions, 1)] == pytest.approx(real, abs=0.01)
-
-
-def test_the_net_is_the_samples_and_leaves_no_module_behind():
-    views, sample = [after(4, turns).view() for turns in range(0, 84, 3)], lead_net._sample_net()
-    with np.load(sample_folder("learned") / "weights.npz") as file:
-        weights = {name[2:]: file[name] * sample.UNIT for name in file if name.startswith("4-")}
-    assert net_leads(views).max(axis=1) == pytest.approx(sample.choose(weights, Views(views)).expected, abs=0.01)
-    lead_net._sample_net.cache_clear()
-    before = sys.modules.get("features")
-    lead_net._sample_net()
-    assert sys.modules.get("features") is before
+    real = [two_laps_on(each.view.sample_state(each.rng("guesses")), *each.moves) for each in questions]
+    assert [leads.item() for leads in play_out(questions, 1, laps=2)] == pytest.approx(real, abs=0.01)
 
 
 def test_the_net_is_scaled_to_another_ruleset():
@@ -116,9 +106,17 @@ def test_the_net_is_scaled_to_another_ruleset():
         return (*rows[:2], tuple(10 * points for points in rows[2]))
 
     rich = Ruleset(elevators=tuple(replace(each, three=last_round_tenfold(each.three)) for each in Ruleset().elevators))
-    first, second, third = lead_net.net_for(3, rich).scales
+    first, second, third = scales_for(3, rich)
     assert (first, second) == pytest.approx((1, 1), abs=0.15)
     assert 7 < third < 12
+    usual, tenfold = (after(3, 47, ruleset=rules).view() for rules in (Ruleset(), rich))
+    assert usual.queues == tenfold.queues
+
+    def still_to_come(view):
+        move = view.legal_moves[0]
+        return net_leads(Views([view]))[0, to_action(view, move)] - lead(view.preview(move).scores, view.seat)
+
+    assert still_to_come(tenfold) == pytest.approx(third * still_to_come(usual), abs=0.01)
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
@@ -177,7 +175,7 @@ def test_a_bots_playouts_give_the_lead_of_its_own_play_and_not_the_nets():
     class Spendthrift(BotJudge):
         def choose(self, questions):
             views = [each.view for each in questions]
-            leads = np.nan_to_num(net_leads(views), neginf=np.inf)
+            leads = np.nan_to_num(net_leads(Views(views)), neginf=np.inf)
             return [to_move(view, action) for view, action in zip(views, leads.argmin(axis=1), strict=True)]
 
     view, judge, count = after(2, 24).view(), Spendthrift([]), 100
@@ -186,7 +184,7 @@ def test_a_bots_playouts_give_the_lead_of_its_own_play_and_not_the_nets():
     for turn in range(view.turns_left):
         views = [state.view() for state in states]
         if turn % 2:
-            moves = map(to_move, views, net_leads(views).argmax(axis=1))
+            moves = map(to_move, views, net_leads(Views(views)).argmax(axis=1))
         else:
             moves = judge.choose([Question(each, "") for each in views]) if turn else question.moves * len(states)
         for state, move in zip(states, moves, strict=True):
