@@ -129,3 +129,5 @@ def _listen(worker_pool: WorkerPool, window: deque[_Slot[Job]], timed: Callable[
             slot.not_before = time.monotonic() + 2 ** (slot.failures - 1) - 1
         else:
             slot.played = news
+            if not news:  # its worker has only now begun
+                slot.given_at = time.monotonic()

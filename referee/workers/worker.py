@@ -112,6 +112,8 @@ def worker_main(pipe: Connection, sandbox: SandboxSpec, limits: PoolLimits, name
                 for program in order:
                     bot_pool.discard(program)
                 continue
+            if inbox.current < 0:
+                pipe.send((ticket, 0.0))  # so that this worker's own start is not taken for the pace of its bots
             inbox.current, bot_pool.take_over = ticket, partial(take_over, order.holders, bot_pool.folder)
             report = ProgressThrottle(lambda games: pipe.send((inbox.current, games)))
             news = try_unit(order.unit, bot_pool, name, report)

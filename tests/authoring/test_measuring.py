@@ -245,8 +245,8 @@ def test_ctrl_c_keeps_the_games_and_says_where_it_stands():
             os.killpg(process.pid, signal.SIGINT)
         said = process.communicate()[0]
     assert (process.returncode, said.count("starting") <= 1) == (130, True), said
-    assert re.search(r"So far: \d+ games.*\n.*with its seed \w+", said)
-    assert len(export("kept")) % 48 == 0
+    saved = re.search(r"So far: \d+ games.*\n(\d+) games are saved in kept, with its seed \w+", said)[1]
+    assert len(export("kept")) == int(saved)
 
 
 def test_progress_moves_before_there_is_a_result():
