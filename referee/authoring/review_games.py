@@ -71,14 +71,14 @@ def _from_results(folder: Path, bot: str | None, most: int, rng: random.Random) 
 
 
 def _from_fetched(paths: list[Path], bot: str | None, most: int, rng: random.Random) -> ChosenGames:
-    everyones = list(map(read_seat_record, paths))
+    everyones = {(each.game, each.bot): each for each in map(read_seat_record, paths)}.values()  # a copy counts once
     names = list(dict.fromkeys(record.bot for record in everyones))
     if bot is None and len(names) > 1:
         raise BadInput(f"Say whose games to review with --bot: {', '.join(names)}.")
     played = [record for record in everyones if bot is None or fold(record.bot) == fold(bot)]
     if bot is not None and not played:
         raise BadInput(f"No fetched game is of {bot!r}. {nearest(bot, names)}")
-    finished = [record for record in played if not record.fault]
+    finished = [record for record in played if not record.fault and any(turn.move for turn in record.turns)]
     records = rng.sample(finished, min(most, len(finished)))
     deals: dict[str, Hashable] = {record.game: record.game for record in records}
     return ChosenGames(records, deals, len(played), len(played) - len(finished), None)

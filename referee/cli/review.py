@@ -14,7 +14,7 @@ from referee.authoring.bot_judge import BotJudge
 from referee.authoring.find_bots import built_bots, find_bots
 from referee.authoring.find_seat import Wanted, load_seat
 from referee.authoring.review_games import bot_reviewer, choose_games, net_reviewer
-from referee.cli.options import AsJson, AuthorSandbox, Entry, MoveMs, SandboxOption
+from referee.cli.options import AsJson, AuthorSandbox, Entry, SandboxOption
 from referee.cli.review_output import NO_PAGE, game_as_json, games_as_json, print_game, print_games
 from referee.cli.screen import live_line
 from referee.cli.tournament_options import limits_to_play
@@ -47,7 +47,7 @@ def review(
         Path, typer.Argument(metavar="DIR", help="A results folder, or one that `status --fetch` filled.")
     ],
     game: Annotated[
-        str | None, typer.Argument(metavar="[GAME]", help="A game's id, as `games` shows it. [default: many games]")
+        str | None, typer.Argument(metavar="GAME", help="A game's id, as `games` shows it. [default: many games]")
     ] = None,
     bot: Annotated[str | None, typer.Option(metavar="NAME", help="Review this bot's seat.")] = None,
     seat: Annotated[int | None, typer.Option(min=0, metavar="N", help="Review this seat. Seats count from 0.")] = None,
@@ -69,7 +69,9 @@ def review(
         str | None, typer.Option(metavar="BOT", help="Compare with this bot's play, which is slower. Any bot will do.")
     ] = None,
     entry: Entry = None,
-    move_ms: MoveMs = None,
+    move_ms: Annotated[
+        float | None, typer.Option(metavar="MS", help="CPU time that each move earns the judge. [default: as recorded]")
+    ] = None,
     sandbox: AuthorSandbox = None,
     workers: Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="[default: one a core]")] = None,
     seed: Annotated[str, typer.Option(metavar="TEXT", help="Another seed guesses other deals.")] = SEED,

@@ -84,7 +84,7 @@ def _rows_of(view: View, move: Move) -> tuple[str, ...]:
 
 def _ratio(totals: np.ndarray, counts: np.ndarray) -> Mean:
     """The ratio of two sums over the deals, with the usual error of a ratio."""
-    value, freedom = float(totals.sum() / counts.sum()), np.count_nonzero(counts) - 1
+    value, freedom = float(totals.sum() / counts.sum()), int(np.count_nonzero(counts)) - 1
     if not freedom:
         return Mean(value, None)
     error = (((totals - value * counts) ** 2).sum() * (freedom + 1) / freedom) ** 0.5 / counts.sum()

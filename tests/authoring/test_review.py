@@ -263,7 +263,8 @@ class TestManyGames:
         assert "greedy in 1 game, taken at random from 3" in printed
         assert re.search(r"By round +round 1 +7.0", printed)
         lost = seat_record(replace(game, faults=(Fault(0, "crash", 6, ""),)), Ruleset(), 0)
-        (fetched / "a-0.json").write_text(replace(lost, bot=ODD).to_json())
+        (fetched / "a-0.json").write_text(replace(lost, game="a-0", bot=ODD).to_json())
+        (fetched / f"{game.id} (copy).json").write_bytes((fetched / f"{game.id}.json").read_bytes())
         assert "It forfeited 1 of 2 games, which are left out" in elevators("review", fetched).stdout
         (fetched / "a-0.json").write_text(replace(lost, bot="other").to_json())
         assert "Say whose games" in elevators("review", fetched, expect=2).stderr
