@@ -94,27 +94,28 @@ def test_more_than_a_report_holds_stands_for_all(report, names):
 
 
 @pytest.mark.parametrize(
-    ("top", "asked", "unread_at_first", "unread_at_last"),
+    ("top", "asked", "is_unread", "warning"),
     [
-        ("", [], ["depth"], []),
-        ("depth = options().get('max_depth')", ["max_depth"], ["depth"], []),
-        ("RARE = lambda: options().get('depth')", [], [], ["depth"]),
-        ("GIVEN = os.environ['ELEVATORS_OPTIONS']", [], [], []),
-        ("GIVEN = os.environ['ELEVATORS_OPTIONS'], 'depth'", ["style"], [], []),
-        ("import multiprocessing\nWORK = lambda: options().get('depth')", ["style"], [], []),
-        ("import multiprocessing", ["style"], ["depth"], []),
+        ("", [], True, "never asked"),
+        ("depth = options().get('max_depth')", ["max_depth"], True, "never asked"),
+        ("RARE = lambda: options().get('depth')", [], False, "never asked"),
+        ("GIVEN = os.environ['ELEVATORS_OPTIONS']", [], False, "none of the files"),
+        ("DEPTH = Settings(os.environ['ELEVATORS_OPTIONS']).depth", ["style"], False, ""),
+        ("GIVEN = options().get('dep' + 'th')", ["depth"], False, ""),
     ],
 )
-def test_a_bots_files_can_excuse_it(top, asked, unread_at_first, unread_at_last):
+def test_an_option_is_unread_only_if_the_report_and_the_files_both_lack_it(top, asked, is_unread, warning, caplog):
     write_bot(Path(), "other", top=top)
     given, said = GivenOptions(*find_bots(["other.py:depth=3"])), OptionsAsked(frozenset(asked))
-    assert [given.take_unread(said, is_patient) for is_patient in (True, False)] == [unread_at_first, unread_at_last]
+    given.warn(said, 2)
+    assert (bool(given.unread(said)), "Warning" in caplog.text) == (is_unread, bool(warning))
+    assert warning in caplog.text
 
 
 def test_a_name_that_only_a_copy_asked_for_is_looked_for_in_the_files(caplog):
     given = GivenOptions(*find_bots(["mine.py:dpeth=3,style=bold"]))
-    assert given.take_unread(OptionsAsked(frozenset({"dpeth", "style"}), is_all=True)) == []
-    assert "mentions the option 'dpeth'. " in caplog.text
+    given.warn(said := OptionsAsked(frozenset({"dpeth", "style"}), is_all=True), 2)
+    assert (given.unread(said), "mentions the option 'dpeth'. " in caplog.text) == (set(), True)
 
 
 def test_the_names_that_a_bot_reports_stay_text():
@@ -131,13 +132,11 @@ def test_a_duel_stops_at_a_misspelt_option_and_its_folder_can_be_used_again():
     assert "Warning" not in elevators("duel", "late.py:w2=1", "random", "--games", 2, *QUICK, "--out", "kept").stderr
 
 
-def test_an_option_that_might_have_been_read_later_gets_no_verdict_even_on_resuming():
+def test_an_option_that_might_be_read_later_is_named_at_once_and_beside_the_result():
     write_bot(Path(), "wary", "if view.round == 3: options().get('depth')")
-    for _ in range(2):
-        done = elevators(
-            "gauntlet", "wary.py:depth=3", "random", "--players", 2, "--games", 4, *QUICK, "--out", "kept", expect=2
-        )
-        assert ("In 4 games" in done.stderr, "no options at all" in done.stderr, done.stdout) == (True, True, "")
+    done = elevators("duel", "wary.py:depth=3", "random", "--games", 6, *QUICK)
+    first, last = re.findall(r"Warning: In (\d+) games, \S+ never asked for the option 'depth'", done.stderr)
+    assert (int(first), int(last), "over 6 games" in done.stdout) == (2, 6, True)
 
 
 def test_tune_stops_at_one_misspelt_name_among_good_ones():
