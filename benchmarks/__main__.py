@@ -58,6 +58,8 @@ PARTS = {
     "learned": strength.learned_against_search,
     "simulator": learning.simulator,
     "play-many": learning.whole_requests,
+    "gym": learning.environments,
+    "ppo": learning.maskable_ppo,
     "samples": strength.samples_in_order,
     "review-time": reviewing.one_game,
     "review": reviewing.samples_in_order,

@@ -1,6 +1,9 @@
-"""Rulesets and positions to test on."""
+"""Rulesets, positions and bots to test on."""
 
 import random
+import runpy
+
+import pytest
 
 from elevators import ElevatorRules, Person, Ruleset, State
 
@@ -30,3 +33,9 @@ def positions(players, seed, ruleset=Ruleset()):  # noqa: B008 (frozen)
 
 def random_actions(masks, rng):
     return (rng.random(masks.shape) * masks).argmax(axis=1)
+
+
+def load(folder, name):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        return runpy.run_path(str(folder / "bot.py"))[name]

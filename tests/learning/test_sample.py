@@ -18,13 +18,7 @@ from referee.handin.source import read_source
 from referee.packages.requirements import read_requirements
 from referee.util.shipped import sample_folder
 from tests.helpers import NO_ENGINE, ROOT, elevators, play, samples, standings, write_bot
-from tests.learning.games import odd_ruleset, positions
-
-
-def load(folder, name):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(folder)
-        return runpy.run_path(str(folder / "bot.py"))[name]
+from tests.learning.games import load, odd_ruleset, positions
 
 
 @pytest.fixture(scope="module")

@@ -63,16 +63,18 @@ def gym_env(
     ruleset: Ruleset = DEFAULT_RULESET,
     opponents: "Opponents | None" = None,
     seat: int | None = None,
+    dense_rewards: bool = False,
     render_mode: str | None = None,
 ) -> "GymEnv":
     """A Gymnasium environment for one seat, which is drawn anew for each game unless `seat` fixes it.
 
     An opponent is a sample's name, a bot's class, or a function from observations and masks to actions. Give one for
     all other seats, a list in the order of play after the learner, or a dict by seat. They are random unless given.
+    With `dense_rewards`, each step pays the change in what the game would be worth if it ended now.
     """
     with _needing("gym_env() needs Gymnasium. Run: python -m pip install gymnasium"):
         from elevators.learning.gym_envs import GymEnv
-    return GymEnv(players, ruleset, opponents, seat, render_mode)
+    return GymEnv(players, ruleset, opponents, seat, dense_rewards, render_mode)
 
 
 def vector_env(
@@ -82,11 +84,12 @@ def vector_env(
     ruleset: Ruleset = DEFAULT_RULESET,
     opponents: "Opponents | None" = None,
     seat: int | None = None,
+    dense_rewards: bool = False,
 ) -> "VectorEnv":
     """A Gymnasium vector environment of so many games like `gym_env`'s, whose opponents choose for all at once."""
     with _needing("vector_env() needs Gymnasium. Run: python -m pip install gymnasium"):
         from elevators.learning.gym_envs import VectorEnv
-    return VectorEnv(count, players, ruleset, opponents, seat)
+    return VectorEnv(count, players, ruleset, opponents, seat, dense_rewards)
 
 
 @contextmanager

@@ -17,13 +17,13 @@ from elevators.ruleset import ROUNDS
 from elevators.setups import Setup
 
 _FORFEIT = (
-    "An action that the mask forbids has forfeited its game, with a reward of -1, as it would in a contest. "
+    "An action that the mask forbids has forfeited its game, which is worth -1, as it would in a contest. "
     "Choose only among the actions that action_masks() allows."
 )
 
 
 class Endings(NamedTuple):
-    """How a step ended games. All are 0 for a game that goes on."""
+    """How a step ended games. All but dense rewards are 0 for a game that goes on."""
 
     rewards: NDArray[np.float32]
     ended: Flags
@@ -35,8 +35,11 @@ class Endings(NamedTuple):
 class Episodes:
     """A game that has ended stays as it is until the next step, which deals a new one in place of a move."""
 
-    def __init__(self, count: int, setup: Setup, seating: Seating, *, keeps_states: bool = False) -> None:
+    def __init__(
+        self, count: int, setup: Setup, seating: Seating, dense_rewards: bool, *, keeps_states: bool = False
+    ) -> None:
         self._setup, self._seating, self._all = setup, seating, np.arange(count)
+        self._is_dense, self._paid = dense_rewards, np.zeros(count, np.float32)
         has_bots = any(isinstance(each, Bots) for each in seating.opponents)
         self.whole = WholeGames() if keeps_states or has_bots else None
         self.seats, self.ended = np.zeros(count, np.intp), np.zeros(count, np.bool_)
@@ -62,7 +65,7 @@ class Episodes:
         if len(again := np.flatnonzero(was_over)):
             self._games._put(again, self._deal(again))
         self._let_opponents_move()
-        return self._endings(forfeited)
+        return self._endings(forfeited, ~was_over if self._is_dense else self.ended)
 
     def observations(self) -> Bits:
         games = self._games
@@ -88,6 +91,7 @@ class Episodes:
     def _deal(self, numbers: Integers) -> Games:
         games = Games(len(numbers), self._setup.players, seed=self._rng, ruleset=self._setup.ruleset)
         self.seats[numbers], self.ended[numbers] = self._rng.choice(self._seating.seats, len(numbers)), False
+        self._paid[numbers] = 0
         if self.whole:
             makers = {who: each.make for who, each in enumerate(self._seating.opponents) if isinstance(each, Bots)}
             for index, number in enumerate(numbers.tolist()):
@@ -129,13 +133,14 @@ class Episodes:
         if self.whole:
             self.whole.follow(numbers, games, actions)
 
-    def _endings(self, forfeited: Flags) -> Endings:
+    def _endings(self, forfeited: Flags, is_due: Flags) -> Endings:
         ended, rewards = self.ended.copy(), np.zeros(len(self._all), np.float32)
         scores, ranks = np.zeros((2, len(ended), self._setup.players), np.int32)
-        if ended.any():
-            scores[ended] = self._games.projected_scores[ended]
-            merits = scores.copy()
+        if is_due.any():
+            merits = self._games.projected_scores
+            scores[ended] = merits[ended]
             merits[forfeited, self.seats[forfeited]] = -1
-            rewards[:] = rewards_for(merits)[self._all, self.seats]
+            earned = rewards_for(merits)[self._all, self.seats] * is_due
+            rewards, self._paid = earned - self._paid, earned
             ranks[ended] = 1 + (merits[ended, None, :] > merits[ended, :, None]).sum(axis=-1)
         return Endings(rewards, ended, forfeited, scores, ranks)

@@ -29,14 +29,24 @@ class GymEnv(gymnasium.Env[Bits, Any]):
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012 (as Gymnasium declares it)
 
     def __init__(
-        self, players: int, ruleset: Ruleset, opponents: Opponents | None, seat: int | None, render_mode: str | None
+        self,
+        players: int,
+        ruleset: Ruleset,
+        opponents: Opponents | None,
+        seat: int | None,
+        dense_rewards: bool,
+        render_mode: str | None,
     ) -> None:
         setup, self.render_mode = checked_setup(players, ruleset), checked_render_mode(render_mode)
-        self._episodes = Episodes(1, setup, seating(players, opponents, seat), keeps_states=bool(render_mode))
+        self._episodes = Episodes(
+            1, setup, seating(players, opponents, seat), dense_rewards, keeps_states=bool(render_mode)
+        )
         self.observation_space, self.action_space = _spaces()
         options = {"players": players, "ruleset": ruleset, "opponents": opponents, "seat": seat}
         name, entry_point = f"Elevators-v{ENCODING_VERSION}", "elevators.learning:gym_env"
-        self.spec = EnvSpec(name, entry_point, kwargs=options | {"render_mode": render_mode})
+        self.spec = EnvSpec(
+            name, entry_point, kwargs=options | {"dense_rewards": dense_rewards, "render_mode": render_mode}
+        )
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bits, Info]:
         _refuse(options)
@@ -76,11 +86,19 @@ class VectorEnv(gymnasium.vector.VectorEnv[Bits, ArrayLike, NDArray[Any]]):
     """One seat of each of many games. The step after a game's last ignores its action, and deals a new one."""
 
     def __init__(
-        self, count: int, players: int, ruleset: Ruleset, opponents: Opponents | None, seat: int | None
+        self,
+        count: int,
+        players: int,
+        ruleset: Ruleset,
+        opponents: Opponents | None,
+        seat: int | None,
+        dense_rewards: bool,
     ) -> None:
         if operator.index(count) < 1:
             raise ValueError(f"there must be at least one game, not {count}")
-        self._episodes = Episodes(count, checked_setup(players, ruleset), seating(players, opponents, seat))
+        self._episodes = Episodes(
+            count, checked_setup(players, ruleset), seating(players, opponents, seat), dense_rewards
+        )
         self.metadata = {"render_modes": [], "autoreset_mode": _MODES.NEXT_STEP if _MODES else "NextStep"}
         self.num_envs = int(count)
         self.single_observation_space, self.single_action_space = _spaces()

@@ -41,14 +41,6 @@ class _Net(NamedTuple):
     outputs: Floats
 
 
-class _Keeping(NamedTuple):
-    """What the net reads besides the queues. The first axis is the card that is played, and then the position."""
-
-    context: Floats
-    threats: Floats  # then as in `_THREATS`
-    stake: Floats
-
-
 def learned_actions(positions: Positions) -> Integers:
     """The action that `learned` takes in each position."""
     setup, views = positions._setup, positions._views
@@ -109,13 +101,12 @@ def expected_leads(setup: Setup, views: ViewArrays, kind: type) -> tuple[Integer
 def _read(setup: Setup, views: ViewArrays, queues: Cards, slots: Integers, kind: type) -> Floats:
     """What each queue will gain, and what drawing each family adds. A slot numbers a card, a queue and a position."""
     count, net, cards = len(views.seat), _net(setup.players, kind), _tables(setup).cards
-    keeping, first_threat = _keeping(setup, views), 3 + len(cards)
-    contexts = (keeping.context @ net.context).reshape(2 * count, -1)
+    first_threat = 3 + len(cards)
 
-    # All else that the net reads is a row of this table: an elevator, a card or a threat.
+    # But for its context, all that the net reads is a row of this table: an elevator, a card or a threat.
     entries = np.empty((first_threat + 2 * count * _THREATS, _WIDTH), kind)
     entries[:3], entries[3:first_threat] = np.eye(3, _WIDTH), cards
-    entries[first_threat:].reshape(keeping.threats.shape)[:] = keeping.threats
+    contexts, kept_stakes = _besides_queues(setup, views, net, entries[first_threat:].reshape(2, count, _THREATS, -1))
 
     lengths = (queues[:_PLACES] > 0).sum(axis=0, dtype=np.uint8)
     order = lengths.argsort(kind="stable")
@@ -132,16 +123,17 @@ def _read(setup: Setup, views: ViewArrays, queues: Cards, slots: Integers, kind:
         some = slice(start, start + _ROWS_AT_ONCE)
         places, rows = int(lengths[some][-1]), len(lengths[some])
         wanted = np.vstack([elevators[some], (starts[:, some] + offsets[:places, :, some]).reshape(-1, rows)])
-        first = entries.take(wanted.T, axis=0, mode="clip").reshape(rows, -1) @ net.first[: _WIDTH * len(wanted)]
+        inputs = entries.take(wanted.T, axis=0, mode="clip")
+        first = inputs.reshape(rows, -1) @ net.first[: _WIDTH * len(wanted)]
         first += contexts.take(owners[some], axis=0)
         second = np.maximum(first, zeros[: first.size].reshape(rows, -1), out=first) @ net.second
         second += net.bias
         np.maximum(second, zeros[: second.size].reshape(rows, -1), out=second)
         np.matmul(net.outputs.T, second.T, out=outputs[:, some])
+        outputs[0, some] += (outputs[1 : 1 + places, some] * inputs[:, 1::4, -1].T).sum(axis=0)  # each card's stake
 
-    plain, staked, kept, values = outputs[0], outputs[1:-6], outputs[-6], outputs[-6:]
-    staked *= cards[:, -1].take(card_rows + near)
-    values[0] = plain + staked.sum(axis=0) + kept * keeping.stake.take(owners)
+    plain, kept, values = outputs[0], outputs[-6], outputs[-6:]
+    values[0] = plain + kept * kept_stakes.take(owners)
     unsorted = np.empty_like(order)
     unsorted[order] = np.arange(len(order))
     return values.take(unsorted, axis=1)
@@ -160,35 +152,40 @@ def _who_moves_each(queues: Cards) -> tuple[Cards, Cards]:
     return cutters * ((bits & ahead | np.uint8(1) << cutters & pairs) == 0), near * (bits & pairs > 0)
 
 
-def _keeping(setup: Setup, views: ViewArrays) -> _Keeping:
+def _besides_queues(setup: Setup, views: ViewArrays, net: _Net, threats: Floats) -> tuple[Floats, Floats]:
+    """By the card that is played and the position: the context's part of the first layer, and the kept card's stake.
+
+    It fills in the `threats`, which go likewise.
+    """
     players, count, turns_left = setup.players, len(views.seat), views.turns_left - 1
-    order = families_in_order(setup, views.seat)
-    families, signs = (order + 1).astype(np.uint8), np.array(_SIGNS[players], np.float32) / 8
+    order, signs = families_in_order(setup, views.seat), np.array(_SIGNS[players], np.float32) / 8
+    families, positions = (order + 1).astype(np.uint8), np.arange(count)
 
     backs = np.zeros((3, 5, count), np.float32)
     backs[: players - 1] = (views.hand_backs[:, :, None] == families).sum(axis=1, dtype=np.uint8)
     backs *= turns_left > np.arange(3)[:, None, None]
-    kept = views.hand[::-1, None] * (turns_left >= players)
-    kept_person, kept_family = person(kept) == np.arange(1, 8, dtype=np.uint8)[:, None], family(kept) == families
-    stake = (signs @ kept_family) * ~kept_person[:, -1]
-
     unseen = (pick(views.unseen, order)[:, None] >> np.arange(7, dtype=np.uint8)[:, None] & 1).astype(np.float32)
     tops, sizes = (views.pile_backs[:, None] == families).any(axis=0), unseen.sum(axis=1)
     each, drawn = 420 / np.maximum(1, sizes) / 512, (turns_left > players) * np.full((5, 1), 0.5, np.float32)
     chances = np.stack([*2 * backs * each, drawn, 2 * drawn * (signs > 0)[:, None], tops * each])
 
-    threats = np.zeros((2, _THREATS, _WIDTH, count), np.float32)
-    threats[:, 1:8, :6] = np.einsum("cfn,fpn->pcn", chances, unseen)
-    threats[:, 1:8, 6], threats[:, 1:8, 7] = kept_person, kept_person * stake[:, None]
-    lost = np.stack([drawn, chances[0], chances[1] + chances[2]]) * unseen[:, -1]
-    ranks = _tables(setup).ranks.take(6 * views.seat + np.arange(1, 6)[:, None]) - 1  # the queues have true families
-    threats[:, 9:, :3] = pick(lost, 5 * np.arange(3)[:, None] + ranks[:, None])
-    threats[:, 9:, 3] = kept == 8 * np.arange(1, 6, dtype=np.uint8)[:, None] + LOST_CHILD
+    threats[0] = 0
+    np.matmul(unseen.T.copy(), chances.T.copy(), out=threats[0, :, 1:8, :6])
+    for column, chance in enumerate([drawn, chances[0], chances[1] + chances[2]]):
+        threats[0, positions, 9 + order, column] = chance * unseen[:, -1]
+    threats[1] = threats[0]
+
+    kept, held = views.hand[::-1] * (turns_left >= players), np.arange(2)[:, None]
+    about_kept = _tables(setup).cards.take(3 * CODES * views.seat + kept, axis=0)
+    is_lost = about_kept[..., 5]
+    stakes = about_kept[..., 7] / (1 + about_kept[..., 6])  # in the hand, no card is doubled
+    threats[held, positions, person(kept), 6], threats[held, positions, person(kept), 7] = kept > 0, stakes
+    threats[held, positions, 8 + family(kept), 3] = is_lost
 
     stage = [np.minimum(turns_left, 30) == np.arange(31)[:, None], views.round == np.arange(ROUNDS)[:, None]]
-    shared = np.concatenate([sizes / 4, unseen[:, -1], *backs, tops, *stage])[None].repeat(2, axis=0)
-    context = np.concatenate([kept_person[:, -1:], kept_family, shared], axis=1)
-    return _Keeping(context.swapaxes(1, 2), np.moveaxis(threats, -1, 1), stake)
+    contexts = about_kept[..., :6] @ net.context[[1, 2, 3, 4, 5, 0]]
+    contexts += np.concatenate([sizes / 4, unseen[:, -1], *backs, tops, *stage]).T @ net.context[6:]
+    return contexts.reshape(2 * count, -1), stakes
 
 
 class _Tables(NamedTuple):
@@ -210,6 +207,8 @@ def _tables(setup: Setup) -> _Tables:
 
 @cache
 def _net(players: int, kind: type) -> _Net:
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. That saves a seventh of the time.
+    np.empty(1 << 24, np.uint8)
     with np.load(sample_file("learned", "weights.npz")) as file:
         weights = {name[2:]: (file[name] * _UNIT).astype(kind) for name in file if name.startswith(f"{players}-")}
     places = np.zeros((_PLACES, 4, _WIDTH, weights["card"].shape[1]), kind)

@@ -69,19 +69,19 @@ def _opponent(given: Opponent) -> Policy | Bots:
         kinds = "a sample's name, a bot's class, or a function from observations and masks to actions"
         raise TypeError(f"an opponent is {kinds}, not {type(given).__name__}")
     function: Callable[..., object] = given
-    if _makes_bots(function):
-        return Bots(given)  # type: ignore[arg-type]
-    return lambda positions, _: np.asarray(function(*positions.observe()))
+    is_class = isinstance(function.func if isinstance(function, partial) else function, type)
+    if not is_class and _takes(function, 2):
+        return lambda positions, _: np.asarray(function(*positions.observe()))
+    if not _takes(function, 0):
+        raise TypeError(f"{given!r} must take (observations, masks) and give actions, or take nothing and make a Bot")
+    return Bots(given)  # type: ignore[arg-type]
 
 
-def _makes_bots(function: Callable[..., object]) -> bool:
-    """Whether it is a class, or a function that cannot take observations and masks."""
-    if isinstance(function.func if isinstance(function, partial) else function, type):
-        return True
+def _takes(function: Callable[..., object], arguments: int) -> bool:
     try:
-        inspect.signature(function).bind("observations", "masks")
+        inspect.signature(function).bind(*range(arguments))
     except TypeError:
-        return True
+        return False
     except ValueError:  # a compiled function may have no signature
         pass
-    return False
+    return True
