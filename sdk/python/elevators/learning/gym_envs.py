@@ -133,7 +133,7 @@ def _for_games(info: Info, games: Flags) -> Info:
     return info | {f"_{key}": games.copy() for key in info}
 
 
-def _spaces() -> "tuple[spaces.Box, spaces.Discrete[Any]]":
+def _spaces() -> "tuple[spaces.Space[Any], spaces.Space[Any]]":
     return spaces.Box(0, 1, (FEATURES,), np.int8), spaces.Discrete(ACTIONS)
 
 

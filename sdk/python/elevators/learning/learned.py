@@ -92,7 +92,7 @@ def expected_leads(setup: Setup, views: ViewArrays, kind: type) -> tuple[Integer
     first, second, third = backs = views.pile_backs
     is_new = [first > 0, (second > 0) & (second != first), (third > 0) & (third != first) & (third != second)]
     barred = np.where([*is_new, ~backs.any(axis=0)], 0, -np.inf)
-    drawn = np.zeros((4, len(rows)), kind)
+    drawn: Floats = np.zeros((4, len(rows)), kind)
     drawn[:3] = pick(gains, _tables(setup).ranks.take(6 * views.seat + backs).take(rows, axis=1))
     table = gains[0] * (views.turns_left > 1).take(rows)
     return rows, actions, leads + _POINTS * (table + drawn) + barred.take(rows, axis=1)
@@ -104,7 +104,7 @@ def _read(setup: Setup, views: ViewArrays, queues: Cards, slots: Integers, kind:
     first_threat = 3 + len(cards)
 
     # But for its context, all that the net reads is a row of this table: an elevator, a card or a threat.
-    entries = np.empty((first_threat + 2 * count * _THREATS, _WIDTH), kind)
+    entries: Floats = np.empty((first_threat + 2 * count * _THREATS, _WIDTH), kind)
     entries[:3], entries[3:first_threat] = np.eye(3, _WIDTH), cards
     contexts, kept_stakes = _besides_queues(setup, views, net, entries[first_threat:].reshape(2, count, _THREATS, -1))
 
@@ -117,8 +117,8 @@ def _read(setup: Setup, views: ViewArrays, queues: Cards, slots: Integers, kind:
     starts = np.stack([3 + card_rows, *[first_threat + _THREATS * owners] * 3])
     offsets = np.stack([near, *_who_moves_each(queues), 8 + family(near)], axis=1)
 
-    outputs = np.empty((len(net.outputs.T), len(slots)), kind)
-    zeros = np.zeros(min(_ROWS_AT_ONCE, len(slots)) * len(net.second), kind)  # numpy's maximum is slow with a plain 0
+    outputs: Floats = np.empty((len(net.outputs.T), len(slots)), kind)
+    zeros: Floats = np.zeros(min(_ROWS_AT_ONCE, len(slots)) * len(net.second), kind)  # quicker than a plain 0
     for start in range(0, len(slots), _ROWS_AT_ONCE):
         some = slice(start, start + _ROWS_AT_ONCE)
         places, rows = int(lengths[some][-1]), len(lengths[some])
@@ -136,7 +136,7 @@ def _read(setup: Setup, views: ViewArrays, queues: Cards, slots: Integers, kind:
     values[0] = plain + kept * kept_stakes.take(owners)
     unsorted = np.empty_like(order)
     unsorted[order] = np.arange(len(order))
-    return values.take(unsorted, axis=1)
+    return np.asarray(values.take(unsorted, axis=1))
 
 
 def _who_moves_each(queues: Cards) -> tuple[Cards, Cards]:
@@ -197,7 +197,9 @@ class _Tables(NamedTuple):
 def _tables(setup: Setup) -> _Tables:
     players, codes = setup.players, np.arange(CODES, dtype=np.uint8)
     ranks = np.pad(families_in_order(setup, np.arange(players)).T.argsort(axis=1) + 1, [(0, 0), (1, 0)])
-    doubled = np.array([np.isin(person(codes), [*map(PERSON_NUMBERS.get, e.doubles)]) for e in setup.ruleset.elevators])
+    doubled = np.array(
+        [np.isin(person(codes), [*map(PERSON_NUMBERS.__getitem__, e.doubles)]) for e in setup.ruleset.elevators]
+    )
     cards, is_lost = np.zeros((players, 3, CODES, _WIDTH), np.float32), person(codes) == LOST_CHILD
     cards[..., :5] = ranks[:, None, family(codes), None] == np.arange(1, 6)
     cards[..., 5], cards[..., 6] = is_lost, doubled
@@ -207,7 +209,7 @@ def _tables(setup: Setup) -> _Tables:
 
 @cache
 def _net(players: int, kind: type) -> _Net:
-    # Once it has freed a block this large, glibc keeps smaller ones for reuse. That saves a seventh of the time.
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. That saves about a sixth of the time.
     np.empty(1 << 24, np.uint8)
     with np.load(sample_file("learned", "weights.npz")) as file:
         weights = {name[2:]: (file[name] * _UNIT).astype(kind) for name in file if name.startswith(f"{players}-")}
