@@ -24,7 +24,7 @@ from referee.model.programs import BotVersion
 from referee.model.settings import Anchor, BotSpec, GameSettings, SandboxChoice, SandboxKind, Tournament
 from referee.schedule.games import balanced_games
 from referee.standings.compute import Standings, compute_standings
-from referee.store.reader import stored_settings
+from referee.store.reader import StoredBot, stored_settings
 from referee.store.writer import Writer, write_results
 from referee.tournament.field import Field
 from referee.tournament.run import Progress, TournamentRun
@@ -44,8 +44,9 @@ _NAME = "The ladder of snapshots"
 class Rung:
     """One version, and everything that is that version."""
 
-    bot: PinnedBot  # under its name in the store
+    bot: PinnedBot  # under the first of those names
     names: list[str]
+    stored_name: str
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Ladder:
     @property
     def rungs(self) -> dict[str, Rung]:
         """By their names in the store."""
-        return {rung.bot.spec.name: rung for rung in self._rungs.values()}
+        return {rung.stored_name: rung for rung in self._rungs.values()}
 
     @property
     def usual_folder(self) -> Path:
@@ -99,19 +100,18 @@ class Ladder:
         """Play what the folder lacks. It stops early if the bot that was named is disqualified."""
         self._require_fit(folder)
         with write_results(folder) as results, TournamentRun(self.sandbox, results, machines) as run:
-            self._take_stored_names(results)
             with results.transaction():
-                has_work = self._plan(run, folder)
+                self._take_stored_names(results)
+                has_work = self._plan(run, results)
             before = results.read().progress()[0]
             options = OptionCheck(results, [self.own.bot] if self.own else [])
 
             def review(*_: object) -> None:
-                if self.own and self.own.bot.version in _disqualified(results):
+                if self.own and _stored(self.own, results).disqualified:
                     raise _Disqualified
                 options.after_block()
 
             with suppress(_Disqualified):
-                review()
                 if has_work:
                     run.play(progress, on_saved=review)
                 options.at_end()
@@ -124,11 +124,12 @@ class Ladder:
         with naming_bot(bot.spec), reading_files():
             bot = replace(bot, content_hash=self._identity(bot))
         name, version = bot.version
-        stored = _named(bot, name if bot.spec.kind == "sample" and not bot.spec.options else f"{name}@{version[:8]}")
-        rung = self._rungs.setdefault(version, Rung(stored, []))
+        stored_name = name if bot.spec.kind == "sample" and not bot.spec.options else f"{name}@{version[:8]}"
+        rung = self._rungs.setdefault(version, Rung(bot, [], stored_name))
         if name not in rung.names:
             is_taken = name in self.left_out or any(name in other.names for other in self._rungs.values())
             rung.names.append(f"{name} #2" if is_taken else name)
+            rung.bot = replace(rung.bot, spec=replace(rung.bot.spec, name=rung.names[0]))
         return rung
 
     def _identity(self, bot: PinnedBot) -> str:
@@ -155,21 +156,24 @@ class Ladder:
         """A version keeps the first name that it played under, since its tables and deals follow from that."""
         for stored in () if results.is_empty() else results.read().bots.values():
             if rung := self._rungs.get(stored.content_hash):
-                rung.bot = _named(rung.bot, stored.name)
+                rung.stored_name = stored.name
 
-    def _plan(self, run: TournamentRun, folder: Path) -> bool:
+    def _plan(self, run: TournamentRun, results: Writer) -> bool:
         """Schedule and build, leaving out the snapshots that do not build. Return whether there are games to play."""
 
         def leave_out(spec: BotSpec, version: BotVersion, reason: str) -> None:
             rung = self._rungs.pop(version.content_hash)
-            reason = reason.replace(repr(spec.name), repr(rung.names[0]))
             if rung is self.own or spec.kind == "sample":
                 raise BadInput(reason)
             self._leave_out(rung.names, reason)
 
         while True:
             size = len(self._rungs)
-            run.plan(self._field(folder), quietly=True)
+            run.plan(bots := self._field(results.folder), quietly=True)
+            if self.own and (own := _stored(self.own, results)).disqualified:
+                # The cause may have lain outside its files, as a missing package or a busy machine does.
+                results.reopen(results.read().games_with_faults_of(own.id))
+                run.plan(bots, quietly=True)
             if has_work := run.has_work():
                 run.build(leave_out)
             if len(self._rungs) == size:
@@ -182,7 +186,7 @@ class Ladder:
             folder,
             _NAME,
             self.game_settings,
-            tuple(replace(rung.bot.spec, house=False) for rung in rungs.values()),
+            tuple(replace(rung.bot.spec, name=name, house=False) for name, rung in rungs.items()),
             games=balanced_games(self.games / tables),
             tables_per_bot=TABLES_PER_BOT,
             seed=self.seed,
@@ -198,12 +202,8 @@ class Ladder:
         say(f"Warning: the ladder leaves out {', '.join(names)}. {reason}")
 
 
-def _disqualified(results: Writer) -> set[BotVersion]:
-    return {BotVersion(bot.name, bot.content_hash) for bot in results.read().current_bots() if bot.disqualified}
-
-
-def _named(bot: PinnedBot, name: str) -> PinnedBot:
-    return replace(bot, spec=replace(bot.spec, name=name))
+def _stored(rung: Rung, results: Writer) -> StoredBot:
+    return next(bot for bot in results.read().current_bots() if bot.name == rung.stored_name)
 
 
 def _files_as_built(source: Source) -> dict[str, Path]:

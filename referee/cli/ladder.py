@@ -37,8 +37,15 @@ def show_ladder(ladder: Ladder, out: Path | None, machines: Machines, as_json: b
             error.add_note(f"Finished games are saved in {folder}. The same command carries on from there.")
         raise
     rows = list(_rows(ladder, result.standings))
-    (_print_json if as_json else _print_in_words)(ladder, result, rows, folder)
-    if any(row.rung is ladder.own and row.bot.disqualified for row in rows):
+    failed = next((row for row in rows if row.rung is ladder.own and row.bot.disqualified), None)
+    if as_json:
+        _print_json(ladder, result, rows, folder)
+    elif failed:  # the others' games are unfinished
+        print(printable(f"{failed.rung.names[-1]} cannot be rated, as it had {failed.bot.disqualified_for}."))
+        print(f"To see why: elevators faults {shell.quote(folder)}")
+    else:
+        _print_in_words(ladder, result, rows, folder)
+    if failed:
         raise typer.Exit(1)
 
 
@@ -67,7 +74,12 @@ def _print_in_words(ladder: Ladder, result: LadderResult, rows: list[_Row], fold
     else:
         notes.append(f"{ANCHOR.bot} has no rating, so these cannot be compared with another day's.")
     notes.append('"Beats next" is the chance that a bot is truly stronger than the one below it.')
-    notes += [f"{rung.names[-1]} is disqualified: {bot.disqualified_for}." for rung, bot, _ in rows if bot.disqualified]
+    notes += [
+        f"{name} is disqualified: {bot.disqualified_for}. To try it again, name it as BOT."
+        for rung, bot, _ in rows
+        if bot.disqualified
+        for name in rung.names
+    ]
     if ladder.left_out:
         notes.append(f"Left out, as the warnings say: {', '.join(ladder.left_out)}.")
     if any(row.bot.forfeits for row in rows):

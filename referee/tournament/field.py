@@ -26,7 +26,7 @@ class Field:
     """A tournament with all of its bots. A submitted one need not be in `pinned`, as its hash is known."""
 
     tournament: Tournament
-    pinned: Mapping[str, PinnedBot]  # by name
+    pinned: Mapping[str, PinnedBot]  # by its name in the store; messages about its files use its own name
     stage: Stage
     is_a_rehearsal: bool = False  # a final that begins while entries are open
 
@@ -34,8 +34,7 @@ class Field:
     def owners(self) -> dict[BotVersion, str | None]:
         bots = self.tournament.bots
         return {
-            (BotVersion(bot.name, bot.submitted) if bot.submitted else self.pinned[bot.name].version): bot.owner
-            for bot in bots
+            BotVersion(bot.name, bot.submitted or self.pinned[bot.name].version.content_hash): bot.owner for bot in bots
         }
 
 

@@ -100,7 +100,7 @@ class TournamentRun(ExitStack):
                     for line in how_it_was_read(pinned):
                         say(line)
                     record = record_of(bot, pinned.content_hash, self._results.folder)
-                    self._built[version] = self._builder.program(pinned, record)
+                    self._built[version] = replace(self._builder.program(pinned, record), name=bot.name)
             except (BadInput, NoToolchain) as error:
                 if on_failure is None:
                     raise
@@ -151,7 +151,7 @@ class TournamentRun(ExitStack):
                 for saved in units:
                     on_saved(saved.work, saved.result)
                     for name, grounds in saved.disqualified.items():
-                        say(f"{name} is disqualified: {grounds}.")
+                        say(f"{tournament.renamed.get(name, name)} is disqualified: {grounds}.")
         self._lap = Lap(self._lap.games + store.progress()[0] - done, self._lap.seconds + time.monotonic() - started)
 
     @property

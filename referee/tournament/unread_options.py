@@ -101,7 +101,8 @@ class OptionCheck:
 
     def _account(self, given: GivenOptions) -> tuple[OptionsAsked | None, int]:
         """What a bot has asked for, if it says, and in how many finished games."""
-        store, others = self._results.read(), {each.bot.spec.name for each in self._bots if each is not given}
+        store = self._results.read().renamed()
+        others = {each.bot.spec.name for each in self._bots if each is not given}
         ids = [  # the bots of a tuning that were not named are its trials
             bot.id
             for bot in store.current_bots()

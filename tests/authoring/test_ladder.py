@@ -81,8 +81,23 @@ def test_a_broken_snapshot_is_named_and_the_rest_are_rated():
     result = result_of("gauntlet", *QUICK, "--sandbox", "process")
     assert sorted(result["left_out"]) == ["old-mine", "old-unbuilt"]
     assert (rows(result)["old-faulty"]["elo"], rows(result)["selfish"]["games"]) == (None, 36)
-    assert "faulty is disqualified" in measure("gauntlet", "faulty", *QUICK, "--sandbox", "process", expect=1).stdout
+    assert "faulty cannot be rated" in measure("gauntlet", "faulty", *QUICK, "--sandbox", "process", expect=1).stdout
     measure("gauntlet", "unbuilt", *QUICK, "--sandbox", "process", expect=2)
+
+
+def test_a_bot_that_failed_for_want_of_something_outside_it_is_tried_again(tmp_path):
+    write_bot(Path("needy"), "bot", "return view.legal_moves[0]", f"open({str(tmp_path / 'needed')!r}).close()")
+    failed = elevators("gauntlet", "needy", *QUICK, expect=1)
+    assert "needy cannot be rated" in failed.stdout
+    assert "needy@" not in failed.stdout + failed.stderr
+    Path("needed").touch()
+    needy = rows(result_of("gauntlet", "needy", *QUICK))["needy"]
+    assert (needy["games"], needy["forfeits"], needy["disqualified_for"]) == (36, 0, None)
+
+
+def test_an_unread_option_is_named_with_the_bot_as_it_was_typed():
+    done = elevators("gauntlet", "mine:pik=1", *QUICK, expect=None)
+    assert "mine:pik=1 never asked for the option 'pik'" in done.stderr
 
 
 def test_it_does_not_take_over_a_tournaments_folder_or_a_bots():
