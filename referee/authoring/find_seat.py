@@ -56,6 +56,11 @@ def recorded_options(folder: Path, record: SeatRecord) -> dict[str, object]:
         return store.options_in(store.game(record.game), record.seat)
 
 
+def plain_name(name: str) -> str:
+    """For comparing names without the options that they have, after a colon, in an author's games."""
+    return fold(name.partition(":")[0])
+
+
 def _fetched(path: Path, wanted: Wanted) -> SeatRecord:
     record = read_seat_record(path)
     if wanted.seat not in (None, record.seat) or (wanted.bot is not None and fold(wanted.bot) != fold(record.bot)):
@@ -86,10 +91,8 @@ def choose_seat(game: GameRecord, ruleset: Ruleset, wanted: Wanted) -> int:
         return movers[wanted.turn]
     choices = [seats]
     if wanted.debugged_by is not None:
-        plain = fold(wanted.debugged_by.partition(":")[0])
         named = [seat for seat in seats if fold(game.seats[seat]) == fold(wanted.debugged_by)]
-        # A bot's name in a duel has its options after a colon, and they need not be typed again.
-        named = named or [seat for seat in seats if fold(game.seats[seat].partition(":")[0]) == plain]
+        named = named or [seat for seat in seats if plain_name(game.seats[seat]) == plain_name(wanted.debugged_by)]
         faulted = [fault.seat for fault in game.faults if fault.turn is not None]
         choices = [[seat for seat in named if seat in faulted], faulted, named]
     for each in choices:

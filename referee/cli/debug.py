@@ -81,7 +81,7 @@ def debug(
     seen = load_seat(folder, game, Wanted(seat, turn=turn, debugged_by=found.spec.name if found else ""))
     record, stop = seen.record, stopping_turn(seen.record, turn)
     limits = load_tournament(tournament).game_settings.limits if tournament else seen.limits
-    options = choose_options(bot, found, recorded_options(folder, record))
+    options = choose_options(bot, found, record.bot, recorded_options(folder, record))
     if options.as_json:
         print(printable(f"Options: {options.in_words}."))
     if save:

@@ -45,6 +45,18 @@ def test_a_tournaments_options_are_used_unless_others_are_typed(game):
     assert "where the record has" in said
 
 
+def test_a_snapshot_keeps_its_own_options_in_the_seat_of_another_bot():
+    elevators("snapshot", "mine:pick=1", "v1")
+    measure("duel", "v1:pick=-1", "mine:pick=0", "--games", 2, "--out", "duel")
+    game = export("duel")[0]
+    for seated, expected in (
+        ("v1:pick=-1", "pick=-1 (as in that game)"),
+        ("mine:pick=0", "pick=1 (from the snapshot)"),
+    ):
+        said = elevators("debug", "duel", game["id"], "--bot", "v1", "--seat", game["seats"].index(seated)).stdout
+        assert f"Options: {expected}." in said
+
+
 def test_options_are_in_no_file_but_the_private_one(game):
     elevators("publish", "results", "public")
     files = [file for folder in ("results", "public") for file in Path(folder).rglob("*") if file.is_file()]
