@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from referee.handin.source_files import HEADERS, text_of, without_comments
+from referee.handin.source_files import HEADERS, is_a_starters, text_of, without_comments
 from referee.model.languages import CPP
 from referee.util import shipped
 
@@ -31,7 +31,7 @@ def header_beside(file: Path) -> dict[str, Path]:
 
 
 def is_our_header(file: Path) -> bool:
-    return file.name == NAME and file.read_bytes() == _OURS.read_bytes()
+    return file.name == NAME and is_a_starters(file)
 
 
 def _includes_it(file: Path) -> bool:

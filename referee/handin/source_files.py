@@ -1,6 +1,7 @@
 """The source files of a bot in a language other than Python: what they are called, and where its program starts."""
 
 import codecs
+import hashlib
 import posixpath
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -24,6 +25,14 @@ _PUBLIC_TYPE = re.compile(r"[{}]|\bpublic\s+(?:(?:final|abstract|strictfp)\s+)*(
 _TESTS = re.compile(r"\bimport (static )?org\.(junit|testng)\b|#include [<\"](gtest|catch2)/")
 _NOT_UTF8 = re.compile(r"[\udc80-\udcff]\\?")  # in Shift JIS, a letter's second byte may be a backslash's
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Entrants keep their copies of a starter, so add the `_digest` of any source file of one that changes.
+_EARLIER_STARTERS = {
+    "7b6e909d28621871",  # cpp/bot.cpp at 565b8db
+    "efc2ad3f647014b8",  # java/Bot.java at 565b8db
+    "f195f6cc6949b583",  # java/Json.java at 565b8db
+    "aa1023bf7f1f213d",  # rust/src/bot.rs at 565b8db
+    "5386a6db424cb36b",  # cpp/bot.cpp at 5f964e0
+}
 
 
 def known_languages(offered: Sequence[Language]) -> list[Language]:
@@ -107,13 +116,17 @@ def is_like_a_bot(file: Path) -> bool:
 
 
 def is_a_starters(file: Path) -> bool:
-    return "".join(text_of(file).split()) in _starters_texts()
+    return _digest(text_of(file)) in _starters_digests()
 
 
 @cache
-def _starters_texts() -> set[str]:
+def _starters_digests() -> set[str]:
     starters = [*(shipped.starter_files(language.name) for language in BUILT_IN), shipped.cpp_search_files()]
-    return {"".join(text.split()) for files in starters for text in files.values()}
+    return {_digest(text) for files in starters for text in files.values()} | _EARLIER_STARTERS
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256("".join(text.split()).encode()).hexdigest()[:16]
 
 
 def best_programs(programs: Collection[str], files: Mapping[str, Path]) -> list[str]:
