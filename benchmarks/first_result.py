@@ -10,7 +10,6 @@ from statistics import median
 
 import psutil
 
-from benchmarks.tuning import WEIGHTED
 from referee.store.reader import open_results
 from referee.util.errors import BadInput, HostError
 
@@ -32,10 +31,7 @@ if __name__ == "__main__":
 """
 SIZED = "from referee.cli.app import main; main()"
 UNCUT = "from referee.tournament.unit_sizer import UnitSizer; UnitSizer.games = lambda *_: 10**6; " + SIZED
-QUICK = {
-    "a duel": ("duel", "random", "random", "--games", "1200"),
-    "a tuning": ("tune", "weighted.py", "rivals=0.0..2.0", "--trials", "2", "--games", "120", "--confirm", "48"),
-}
+QUICK = ("duel", "random", "random", "--games", "1200", "--seed", "1")
 ROUNDS = 3
 
 
@@ -45,7 +41,7 @@ def _has_result(folder: Path) -> bool:
     return False
 
 
-def _seconds_to_a_result(scratch: Path, players: int) -> float:
+def _wait_for_a_result(scratch: Path, players: int) -> str:
     folder, began = scratch / f"slow-{players}", time.monotonic()
     words = ("duel", "thinker.py", "thinker.py", "--players", str(players), "--out", str(folder))
     with subprocess.Popen([sys.executable, "-c", SIZED, *words], cwd=scratch, stderr=subprocess.DEVNULL) as duel:
@@ -54,23 +50,25 @@ def _seconds_to_a_result(scratch: Path, players: int) -> float:
                 raise RuntimeError(f"The duel ended with code {duel.returncode} before it had a result.")
             time.sleep(0.2)
         seconds = time.monotonic() - began
+        cpu, command = 0.0, psutil.Process(duel.pid)
+        for process in (command, *command.children(recursive=True)):
+            with suppress(psutil.Error):
+                cpu += sum(process.cpu_times()[:4])
         duel.terminate()
-    return seconds
+    return f"{seconds:.1f} s, and {cpu:.1f} s of CPU time on all cores"
 
 
-def _cpu_seconds(scratch: Path, program: str, words: tuple[str, ...]) -> float:
+def _cpu_seconds(scratch: Path, program: str) -> float:
     before = psutil.Process().cpu_times()
-    subprocess.run([sys.executable, "-c", program, *words, "--seed", "1"], cwd=scratch, capture_output=True, check=True)
+    subprocess.run([sys.executable, "-c", program, *QUICK], cwd=scratch, capture_output=True, check=True)
     after = psutil.Process().cpu_times()
     return after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def slow_and_quick_bots(scratch: Path) -> Iterator[str]:
     (scratch / "thinker.py").write_text(THINKER)
-    (scratch / "weighted.py").write_text(WEIGHTED)
     for players in (2, 4):
-        yield f"the whole clock at {players} seats: a first result after {_seconds_to_a_result(scratch, players):.1f} s"
-    for name, words in QUICK.items():
-        ratios = [_cpu_seconds(scratch, SIZED, words) / _cpu_seconds(scratch, UNCUT, words) for _ in range(ROUNDS)]
-        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-        yield f"{name} of quick bots: {median(ratios):.2f} times the CPU time of uncut blocks ({spread})"
+        yield f"the whole clock at {players} seats: a first result after {_wait_for_a_result(scratch, players)}"
+    ratios = [_cpu_seconds(scratch, SIZED) / _cpu_seconds(scratch, UNCUT) for _ in range(ROUNDS)]
+    spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+    yield f"a duel of quick bots: {median(ratios):.2f} times the CPU time of uncut blocks ({spread})"
