@@ -89,7 +89,7 @@ def samples_in_order(scratch: Path) -> Iterator[str]:
         played = run(scratch / str(number), bots, sandbox="process", **keys)
         reviews = [_review(played.results, name, "--limit", "1") for name in SAMPLES]
         is_in_order = all(weaker["game_cost"] > stronger["game_cost"] for weaker, stronger in pairwise(reviews))
-        yield f"{title}: {'in' if is_in_order else 'OUT OF'} order"
+        yield f"{title}: {'in' if is_in_order else 'not in'} the samples' order under the default points"
         for found in reviews:
             yield f"  {found['bot']}, rated {played.bots()[found['bot']]['elo']:.0f}: {_cost(found)}"
 
