@@ -113,8 +113,8 @@ def duel(
 
 
 def _so_far(contest: Duel) -> str:
-    test = contest.test
-    figures = f"{contest.games:,} games, {elo_in_words(contest.elo())}, LLR {test.llr:+.2f}" if contest.games else ""
+    test, games = contest.test, f"{contest.games:,} games{' each' * isinstance(contest, FieldDuel)}"
+    figures = f"{games}, {elo_in_words(contest.elo())}, LLR {test.llr:+z.2f}" if contest.games else ""
     return f"{figures}, but the field is too {flaw}" if (flaw := _lopsided(test)) else figures
 
 
@@ -133,7 +133,7 @@ def _in_words(contest: Duel, forfeits: Counter[str]) -> Iterator[str]:
         yield f"{elo}, scoring {ours:.1%} to {theirs:.1%} over {contest.games:,} games each {seats}."
     else:
         yield f"{elo}, scoring {test.mean:.1%} over {contest.games:,} games {seats}."
-    yield f"Tested {test.elo0:g} against {test.elo1:g} Elo: LLR {test.llr:+.2f}, seed {contest.seed}."
+    yield f"Tested {test.elo0:g} against {test.elo1:g} Elo: LLR {test.llr:+z.2f}, seed {contest.seed}."
     if isinstance(contest, FieldDuel):
         yield from _on_the_field(contest, forfeits)
 

@@ -197,7 +197,7 @@ def interval(estimate: Estimate) -> str:
 
 
 def elo_in_words(estimate: Estimate) -> str:
-    return f"{estimate.elo:+.0f} Elo (95%: {interval(estimate)})"
+    return f"{estimate.elo:+z.0f} Elo (95%: {interval(estimate)})"
 
 
 def elo_as_json(estimate: Estimate) -> dict[str, float | None]:

@@ -127,10 +127,11 @@ def _so_far(tuning: Tuning, bot: str) -> str:
 def _print_in_words(tuning: Tuning, bot: str, entry: str | None) -> None:
     winner, players = _with_options(bot, tuning.winner), tuning.game_settings.players
     field = f" against {', '.join(each.name for each in tuning.opponents)}" if tuning.opponents else ""
+    outcome = "is worse than" if tuning.gain.high is not None and tuning.gain.high < 0 else "showed no gain on"
     lines = [
         f"better: {winner} is better than {bot}{field}."
         if tuning.is_confirmed
-        else f"unconfirmed: {winner} won the search, but showed no gain on {bot}{field}.",
+        else f"unconfirmed: {winner} won the search, but {outcome} {bot}{field}.",
         f"{elo_in_words(tuning.gain)} over {tuning.confirming_deals * players:,} fresh games at {players} seats.",
         f"Tried {count(len(tuning.trials), 'set')} of options, in {tuning.games:,} games, seed {tuning.run.seed}.",
     ]

@@ -1,6 +1,7 @@
 """What `duel` says, and `duel --against` with a snapshot's stored games."""
 
 import json
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -110,7 +111,9 @@ def test_an_interrupted_duel_keeps_the_baselines_games_and_resumes_without_them(
     against("--seed", 1, "--out", "parts", games=6)
     whole = against("--seed", 1, "--out", "whole", games=60)
     shutil.rmtree(GAMES)
-    against("--out", "parts", games=60, stop_at_unit=6)
+    stopped = against("--out", "parts", games=60, stop_at_unit=6).stderr
+    each, saved = re.findall(r"(\d+) games (?:each|are saved)", stopped)[-2:]
+    assert int(saved) == 2 * int(each)
     (stored,) = GAMES.glob("v1-*")
     assert 6 < len(export(stored)) < 60
     assert against("--out", "parts", games=60).result | {"reused_games": 6} == whole.result

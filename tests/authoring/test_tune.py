@@ -176,3 +176,9 @@ def test_each_trial_is_shown_as_it_ends_and_only_once():
     expected = [(str(n), str(trial["options"]["salt"]), f"{100 * trial['score']:.1f}") for n, trial in trials]
     assert (early, line.findall(done.stderr)) == (expected[:1], expected[1:])
     assert done.stderr.count("\nplay-off: ") == 3
+
+
+def test_a_winner_that_is_worse_than_the_bot_is_called_so():
+    sizes = ("--trials", 1, "--games", 2, "--confirm", 40, "--seed", 1)
+    done = measure("tune", "weighted.py:weight=1", "weight=-2,-1", *sizes)
+    assert "won the search, but is worse than weighted.py:weight=1." in done.stdout
