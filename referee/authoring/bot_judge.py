@@ -60,6 +60,9 @@ class BotJudge:
         finally:
             self._askers.put(asker)
 
+    def reconsider(self, questions: Sequence[Question]) -> list[Move]:
+        return [question.moves[0] for question in questions]
+
     def leads(self, questions: Sequence[Question], playouts: int) -> list[Leads]:
         """A playout's result, less the luck of its guesses.
 

@@ -23,6 +23,7 @@ from referee.report.cost_sums import sum_costs
 from referee.report.replay_page import write_replay_page
 from referee.report.review import LISTED, SEED, Reviewer
 from referee.store.seat_record import SeatRecord
+from referee.tournament.unread_options import warn_of_unmentioned
 from referee.util.errors import BadInput
 from referee.util.news import say
 from referee.util.system import MOST_WORKERS
@@ -158,6 +159,7 @@ def _reviewer(
             reviewer = stack.enter_context(net_reviewer(seed, max(1, min(workers, len(records) // _GAMES_A_WORKER))))
         else:
             bots = find_bots([judging.bot], entries=[judging.entry] if judging.entry else [])
+            warn_of_unmentioned(*bots)
             limits = limits_to_play(None, judging.move_ms, recorded)
             building = built_bots(bots, judging.sandbox.value if judging.sandbox else None, limits)
             sandbox, (program,) = stack.enter_context(building)

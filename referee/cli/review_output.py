@@ -105,6 +105,8 @@ def print_games(folder: Path, chosen: ChosenGames, sums: CostSums, worst: Worst,
             f"Mend that first: `elevators {'status' if _is_fetched(folder) else 'faults'}` says why."
         )
     print(f"Its moves cost {_figure(whole.a_game, 1)} points of lead a game, or {_figure(whole.a_move, 2)} a move.")
+    if whole.a_game.give_or_take is None:
+        print("One deal is too few for an interval, so these sums may be far off.")
     if spot := weakest_spot(sums):
         print(f"Its weak spot is '{spot[0]}', at {_figure(spot[1].a_move, 2)} a move.")
     rows = [

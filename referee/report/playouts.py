@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
+from heapq import nlargest
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,11 +12,22 @@ from elevators import Move, State, View
 from elevators.learning import Games, Views, to_action, to_move
 from referee.report.lead_net import Leads, lead, net_leads
 
-_CANDIDATES = 3  # the net's favourite placings, which playouts then choose among
-_CHOOSING_GUESSES, _CHOOSING_LAPS = 16, 2
 _MEASURING_LAPS = 3  # after only one, the net's own errors rank `learned` above stronger bots
+_FINALISTS = 3
+_LATE_LAPS = 3  # the end of a round, where a draw is played out: the net overlooks what it leaves to the others
 _PRIOR_GUESSES = 6  # that the net's own opinion of a move counts for
 _BATCH = 768  # playouts at once
+
+
+class _Race(NamedTuple):
+    """How a move is chosen: the net's favourite placings enter, and playouts decide."""
+
+    placings: int
+    heats: tuple[int, ...]  # the guesses in each; only the finalists go on after the first
+    laps: int
+
+
+_CHOOSING, _RECONSIDERING = _Race(3, (16,), 2), _Race(8, (24, 96), _MEASURING_LAPS)
 
 
 class Question(NamedTuple):
@@ -47,29 +59,46 @@ class Judge(Protocol):
     def choose(self, questions: Sequence[Question]) -> list[Move]:
         """The move that it would make in each view."""
 
+    def reconsider(self, questions: Sequence[Question]) -> list[Move]:
+        """The same with more thought, if it has more. Each question has the move that it chose before."""
+
     def leads(self, questions: Sequence[Question], playouts: int) -> list[Leads]:
         """For each question, by playout and move, the seat's lead at the round's end. A row's moves share its luck."""
 
 
 class NetJudge:
-    effort = Effort(skimming=10, screening=100, confirming=400, spare_suspects=35, turns_at_once=23)
+    effort = Effort(skimming=10, screening=100, confirming=600, spare_suspects=35, turns_at_once=23)
 
     def choose(self, questions: Sequence[Question]) -> list[Move]:
-        priors, trials = [], []
-        for (view, seed, _), leads in zip(questions, net_leads(Views(each.view for each in questions)), strict=True):
-            placings = leads.reshape(-1, 4)  # with a column for each draw
-            best = [at for at in np.argsort(-placings.max(axis=1), kind="stable") if placings[at].max() > -np.inf]
-            actions = [4 * at + placings[at].argmax() for at in best[:_CANDIDATES]]
-            priors.append(leads[actions])
-            trials.append(Question(view, f"choosing {seed}", tuple(to_move(view, action) for action in actions)))
-        played_out = play_out(trials, _CHOOSING_GUESSES, _CHOOSING_LAPS)
-        return [
-            trial.moves[(_PRIOR_GUESSES * prior + leads.sum(axis=0)).argmax()]
-            for trial, prior, leads in zip(trials, priors, played_out, strict=True)
-        ]
+        return _race(questions, _CHOOSING)
+
+    def reconsider(self, questions: Sequence[Question]) -> list[Move]:
+        return _race(questions, _RECONSIDERING)
 
     def leads(self, questions: Sequence[Question], playouts: int) -> list[Leads]:
         return play_out(questions, playouts, _MEASURING_LAPS)
+
+
+def _race(questions: Sequence[Question], race: _Race) -> list[Move]:
+    views = [question.view for question in questions]
+    fields = [_entrants(view, leads, race.placings) for view, leads in zip(views, net_leads(Views(views)), strict=True)]
+    for heat, guesses in enumerate(race.heats, 1):
+        trials = [
+            Question(view, "choosing " * heat + seed, tuple(field))
+            for (view, seed, _), field in zip(questions, fields, strict=True)
+        ]
+        for at, leads in enumerate(play_out(trials, guesses, race.laps)):
+            totals = {move: fields[at][move] + each for move, each in zip(fields[at], leads.sum(axis=0), strict=True)}
+            fields[at] = {move: totals[move] for move in nlargest(_FINALISTS, totals, key=totals.__getitem__)}
+    return [next(iter(field)) for field in fields]
+
+
+def _entrants(view: View, leads: Leads, placings: int) -> dict[Move, float]:
+    """The net's favourite moves, each with what its opinion adds to the sum of the move's playouts."""
+    by_draw, draws = leads.reshape(-1, 4), 3 if view.turns_left <= _LATE_LAPS * view.players else 1
+    favourites = np.argsort(-by_draw.max(axis=1), kind="stable")[:placings]
+    actions = [4 * at + draw for at in favourites for draw in np.argsort(-by_draw[at], kind="stable")[:draws]]
+    return {to_move(view, action): _PRIOR_GUESSES * leads[action] for action in actions if leads[action] > -np.inf}
 
 
 def play_out(questions: Sequence[Question], playouts: int, laps: int) -> list[Leads]:

@@ -86,8 +86,8 @@ class Reviewer:
         costs = self._in_batches("Checking the costliest", partial(_confirm, self.judge), batches)
         errors = NormalDist().inv_cdf(1 - _FALSE_ALARMS / max(1, len(suspects)))  # Bonferroni's correction
         costly = [
-            (move, CostlyMove(move.turn, move.played, move.screened.better, cost.mean, _Z_95 * cost.error))
-            for move, cost in zip(suspects, costs, strict=True)
+            (move, CostlyMove(move.turn, move.played, better, cost.mean, _Z_95 * cost.error))
+            for move, (better, cost) in zip(suspects, costs, strict=True)
             if cost.mean >= _LEAST_COST and cost.mean > errors * cost.error
         ]
         return sorted(costly, key=lambda each: -each[1].cost)
@@ -123,9 +123,8 @@ def _screen(judge: Judge, playouts: int, questions: list[Question]) -> list[Scre
     found, contested = [], {}
     choices = judge.choose([question._replace(moves=()) for question in questions])
     for at, ((view, seed, (played,)), choice) in enumerate(zip(questions, choices, strict=True)):
-        # Piles that show the same back are as good as each other.
-        pile = played.pile if _back(view, played) == _back(view, choice) else choice.pile
-        redrawn, better = (Move(move.card, move.queue, move.drag, pile) for move in (played, choice))
+        better = _drawing_alike(view, choice, played)
+        redrawn = Move(played.card, played.queue, played.drag, better.pile)
         found.append(Screened(better, Estimate(0, 0), 0))
         if better != played:
             contested[at] = redrawn, Question(view, seed, tuple(dict.fromkeys((played, redrawn, better))))
@@ -136,8 +135,15 @@ def _screen(judge: Judge, playouts: int, questions: list[Question]) -> list[Scre
     return found
 
 
-def _confirm(judge: Judge, questions: list[Question]) -> list[Estimate]:
-    return [_gain(by_move, -1) for by_move in judge.leads(questions, judge.effort.confirming)]
+def _confirm(judge: Judge, questions: list[Question]) -> list[tuple[Move, Estimate]]:
+    """Each question has the move that was played, and then the judge's first choice."""
+    choices = judge.reconsider([question._replace(moves=question.moves[1:]) for question in questions])
+    pairs = [
+        Question(view, seed, (played, _drawing_alike(view, choice, played)))
+        for (view, seed, (played, _)), choice in zip(questions, choices, strict=True)
+    ]
+    leads = judge.leads(pairs, judge.effort.confirming)
+    return [(pair.moves[-1], _gain(by_move, -1)) for pair, by_move in zip(pairs, leads, strict=True)]
 
 
 def _gain(leads: Leads, move: int) -> Estimate:
@@ -146,5 +152,7 @@ def _gain(leads: Leads, move: int) -> Estimate:
     return Estimate(float(gaps.mean()), float(gaps.std(ddof=1)) / len(gaps) ** 0.5)
 
 
-def _back(view: View, move: Move) -> object:
-    return None if move.pile is None else view.piles[move.pile].back
+def _drawing_alike(view: View, choice: Move, played: Move) -> Move:
+    """Piles that show the same back are as good as each other, so the choice then takes the one that was played."""
+    backs = {None if move.pile is None else view.piles[move.pile].back for move in (choice, played)}
+    return Move(choice.card, choice.queue, choice.drag, played.pile) if len(backs) == 1 else choice

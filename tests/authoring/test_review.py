@@ -52,8 +52,9 @@ def record_of(*turns):
 
 @pytest.fixture
 def few_deals(monkeypatch):
-    for name in ("_CHOOSING_GUESSES", "_CHOOSING_LAPS", "_MEASURING_LAPS"):
-        monkeypatch.setattr(playouts, name, 1)
+    for name in ("_CHOOSING", "_RECONSIDERING"):
+        monkeypatch.setattr(playouts, name, playouts._Race(3, (1,), 1))
+    monkeypatch.setattr(playouts, "_MEASURING_LAPS", 1)
     monkeypatch.setattr(NetJudge, "effort", Effort(2, 4, 12, 45, 23))
     monkeypatch.setattr(BotJudge, "effort", Effort(2, 2, 2, 0, 21))
     monkeypatch.setattr(bot_judge, "_LUCK_GUESSES", 1)
@@ -148,6 +149,24 @@ def test_a_planted_blunder_comes_first():
     assert (first.turn, first.cost, first.give_or_take) == (27, pytest.approx(cost), pytest.approx(0))
 
 
+def test_a_late_draw_is_judged_by_what_it_leaves_to_the_others():
+    """The net rates both piles alike. Played to the round's end, 5,000 guesses make the brown card worth 4.8 more."""
+    view = View.from_text(
+        "players: 4\nseat: 0\nround: 2\nturns left: 8\nhand: blue-lost_child yellow-boy\nqueue 0: red-boy\n"
+        "queue 1: red-father green-grandpa brown-mother\n"
+        "queue 2: brown-girl green-lost_child brown-father brown-grandma\n"
+        "piles: 0, 1 brown, 3 yellow\nbacks 1: green brown\nbacks 2: red green\nbacks 3: blue blue\n"
+        "set 1: yellow-girl red-girl blue-girl\nset 0: blue-father green-father yellow-father\n"
+        "set 0: blue-mother yellow-mother green-mother\nset 1: blue-grandma yellow-grandma green-grandma\n"
+        "set 3: red-lost_child yellow-lost_child brown-lost_child"
+    )
+    record = record_of(SeatTurn(76, view, Move.from_text("yellow-boy to 2 draw 2")))
+    (costly,) = Reviewer("0").review(record).costly
+    assert (str(costly.better), costly.cost) == ("yellow-boy to 2 draw 1", pytest.approx(4.8, abs=0.6))
+    (move,) = Reviewer("0").screen([record], 50)
+    assert move.screened.draw_cost > 4
+
+
 class NoisyJudge:
     """All moves are equal to it, but for its noise."""
 
@@ -155,6 +174,8 @@ class NoisyJudge:
 
     def choose(self, questions):
         return [each.view.legal_moves[-1] for each in questions]
+
+    reconsider = choose
 
     def leads(self, questions, playouts):
         rngs = [np.random.default_rng(each.rng("").getrandbits(64)) for each in questions]
@@ -261,6 +282,7 @@ class TestManyGames:
     def test_it_says_which_games_it_took(self, results, game, fetched):
         printed = elevators("review", results, "--bot", "greedy", "--games", 1).stdout
         assert "greedy in 1 game, taken at random from 3" in printed
+        assert "One deal is too few for an interval" in printed
         assert re.search(r"By round +round 1 +7.0", printed)
         lost = seat_record(replace(game, faults=(Fault(0, "crash", 6, ""),)), Ruleset(), 0)
         (fetched / "a-0.json").write_text(replace(lost, game="a-0", bot=ODD).to_json())
@@ -320,11 +342,12 @@ for message in map(json.loads, sys.stdin):
         return elevators("review", folder, "a-0", "--judge", judge, "--workers", 1, "--json", expect=expect)
 
     def test_the_better_moves_are_the_bots(self, results, game):
-        options = "--bot", ODD, "--judge", "selfish", "--workers", 1, "--json", "--limit", 3
+        options = "--bot", ODD, "--judge", "selfish:depht=3", "--workers", 1, "--json", "--limit", 3
         printed = elevators("review", results, game.id, *options)
         found = json.loads(printed.stdout)
-        assert "selfish will make about" in printed.stderr
-        assert found["judge"] == "selfish"
+        assert "selfish:depht=3 will make about" in printed.stderr
+        assert "mentions the option 'depht'. Is it misspelt?" in printed.stderr
+        assert found["judge"] == "selfish:depht=3"
         assert found["moves"]
         for move in found["moves"]:
             view = View.from_text(move["view"])
