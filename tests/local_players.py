@@ -13,7 +13,7 @@ class LocalPlayer(Player):
     """Plays the moves that the bot's process would. It has no clock, and an exception fails the test."""
 
     def __init__(self, program):
-        with mock.patch("elevators.client.serve") as serve:
+        with mock.patch("elevators.stream.serve") as serve:
             runpy.run_path(str(program.folder / "bot.py"), run_name="__main__")
         super().__init__()
         self.make, self.bots = serve.call_args.args[0], {}

@@ -103,7 +103,7 @@ def load_bot(bot: PinnedBot) -> LocalBot:
         makers.append(make)
         raise Reached
 
-    with mock.patch("elevators.client.serve", catch), mock.patch.object(sys, "argv", [str(file)]):
+    with mock.patch("elevators.stream.serve", catch), mock.patch.object(sys, "argv", [str(file)]):
         try:
             exec(compile(file.read_bytes(), file, "exec"), module.__dict__)
         except Reached:

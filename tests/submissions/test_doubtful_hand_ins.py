@@ -103,7 +103,7 @@ def test_a_bot_that_is_laid_out_plainly_keeps_its_hash_and_its_start(tmp_path, f
 def test_the_list_of_what_the_sdk_loads_is_complete():
     code = """import os, sys
 before = set(sys.modules)
-import elevators.client, elevators._proto.arena_pb2_grpc, traceback
+import elevators.stream, elevators._proto.arena_pb2_grpc, traceback
 try: [][0]
 except IndexError: traceback.format_exc()
 print(*(name for name in sys.modules.keys() - before if getattr(sys.modules[name], "__file__", None)))"""

@@ -21,6 +21,6 @@ def options() -> dict[str, Any]:
 
 def run(bot: Callable[[], Bot]) -> None:
     """Play for the referee until it hangs up. `bot` is your class, or any function that makes an instance."""
-    from elevators.client import serve  # only a running bot needs gRPC
+    from elevators.stream import serve  # only a running bot needs gRPC
 
     serve(bot)

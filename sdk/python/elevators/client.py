@@ -1,13 +1,10 @@
-"""The bot's end of the protocol: one stream, an instance for each game, and batches taken apart."""
+"""The bot's answers to the referee's requests: an instance for each game, and batches taken apart."""
 
-import gc
 import os
-import queue
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from elevators import wire
@@ -158,48 +155,3 @@ def _log(error: Exception) -> str:
     text = text.encode(errors="replace")[-wire.MAX_ERROR :].decode(errors="ignore")  # a whole batch of them must fit
     print(text, file=sys.stderr)
     return text
-
-
-def _let_threads_take_turns() -> None:
-    """On one core, have a thread that wakes wait for the running one. That makes units of 12 games 10% quicker.
-
-    A request passes through four of gRPC's threads, each of which would interrupt the last and then wait for its lock.
-    """
-    if sys.platform == "linux":
-        with suppress(AttributeError, OSError):
-            if len(os.sched_getaffinity(0)) == 1:
-                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-
-
-def serve(make_bot: Callable[[], Bot]) -> None:
-    if not callable(make_bot):
-        sys.exit("run() takes your bot's class, not an instance: write run(MyBot).")
-    address = os.environ.get(wire.ADDRESS_VARIABLE)
-    if not address:
-        sys.exit(f"A referee starts this bot. To see it play, run: elevators match {sys.argv[0]} greedy")
-    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # gRPC's fork handlers hang a bot that forks
-    _let_threads_take_turns()
-    import grpc
-
-    from elevators._proto.arena_pb2_grpc import RefereeStub
-
-    options = [("grpc.default_authority", "localhost"), ("grpc.enable_http_proxy", 0)]
-    metadata = [(wire.SECRET_HEADER, secret)] if (secret := os.environ.get(wire.SECRET_VARIABLE)) else None
-    outbox: queue.SimpleQueue[pb.BotMessage | None] = queue.SimpleQueue()
-    with grpc.insecure_channel(address, options) as channel:
-        inbox: Iterator[pb.RefereeMessage] = RefereeStub(channel).Play(iter(outbox.get, None), metadata=metadata)
-        try:
-            welcome = next(inbox).welcome
-        except grpc.RpcError as error:
-            sys.exit(f"No referee answers at {address}: {error}")
-        answerer = Answerer(make_bot, welcome)
-        answerer.printed.listen()
-        gc.freeze()  # or collections would walk through every imported module, on the bot's clock
-        outbox.put(pb.BotMessage(ready=pb.Ready(protocol=wire.PROTOCOL)))
-        try:
-            for message in inbox:
-                outbox.put(answerer.reply(message.request))
-        except grpc.RpcError:
-            pass  # the referee has gone, which is how a bot's life ends
-        finally:
-            outbox.put(None)
