@@ -1,6 +1,7 @@
 """Whether `elevators review` means something, and how quick it and `elevators games` are."""
 
 import json
+import operator
 import os
 import random
 import runpy
@@ -21,6 +22,7 @@ from benchmarks.harness import ELEVATORS, run
 from benchmarks.scale import million_games
 from elevators import Bot, Move, Ruleset, State, View
 from elevators.learning import Games, to_action
+from elevators.learning.samples import BATCHED
 from elevators.ruleset import ruleset_dict
 from referee.authoring.new import copy_sample
 from referee.report.lead_net import lead
@@ -112,17 +114,15 @@ def _lead_at_once(view: View, move: Move) -> float:
     return float(lead(np.array([view.preview(move).scores]), np.array([view.seat]))[0])
 
 
-def _loss_at_the_end(view: View, better: Move, worse: Move, guesses: int, seed: int) -> float:
-    """By the real scores at the round's end, with all seats playing as `greedy` does. The judge has no part in it."""
+def _loss_at_the_end(view: View, better: Move, worse: Move, guesses: int, seed: int, sample: str = "greedy") -> float:
+    """By the real scores at the round's end, with all seats playing as the sample does."""
     rng = random.Random(seed)
     start, leads = Games.from_states([view.sample_state(rng) for _ in range(guesses)], seed=0), []
     for move in (better, worse):
         games, dice = start.copy(), np.random.default_rng(seed)
         step = games.step(np.full(guesses, to_action(view, move)))
         for _ in range(view.turns_left - 1):
-            scores = games.scores_after()
-            gains = view.players * scores[np.arange(guesses), :, games.seats] - scores.sum(axis=2)
-            step = games.step(np.where(games.observe()[1], gains + dice.random(gains.shape), -np.inf).argmax(axis=1))
+            step = games.step(BATCHED[sample](games, dice))
         leads.append(lead(step.scores, start.seats).mean())
     return float(leads[0] - leads[1])
 
@@ -133,7 +133,7 @@ def planted_blunders(_: Path) -> Iterator[str]:
     The turn is the one where that loses most at once, or else the one where it has lost most by the round's end.
     """
     places: dict[str, list[int | None]] = {"at once": [], "by the round's end": []}
-    losses, outdone = [], []
+    losses, outdone = [], {way: list[tuple[bool, ...]]() for way in places}
     for game in BLUNDER_GAMES:
         record = _search_against_greedy(4, game)
         swaps = {
@@ -149,16 +149,27 @@ def planted_blunders(_: Path) -> Iterator[str]:
             costly = Reviewer("0").review(replace(record, turns=tuple(turns))).costly
             ranked = [each.turn for each in costly]
             places[way].append(ranked.index(planted) + 1 if planted in ranked else None)
+            real = _long_losses(*swaps[planted])
             if loss is at_once:
-                losses.append((loss[planted], real := _loss_at_the_end(*swaps[planted], 600, 1)))
-                if costly and (first := costly[0]).turn != planted:
-                    outdone.append(_loss_at_the_end(swaps[first.turn][0], first.better, first.played, 600, 1) > real)
+                losses.append((loss[planted], *real))
+            if costly and (first := costly[0]).turn != planted:
+                other = _long_losses(swaps[first.turn][0], first.better, first.played)
+                outdone[way].append(tuple(map(operator.gt, other, real)))
     for way, found in places.items():
         listed = " ".join(str(place or "-") for place in found)
         yield f"the largest loss {way} comes first in {found.count(1)} of {len(found)} games: {listed}"
-    at_first, at_last = map(fmean, zip(*losses, strict=True))
-    yield f"the largest loss at once is {at_first:.1f} points on average, and {at_last:.1f} by the round's end"
-    yield f"where another move came first, it had lost more by the round's end in {sum(outdone)} of {len(outdone)}"
+        with_greedy, with_learned = (sum(each[at] for each in outdone[way]) for at in range(2))
+        yield (
+            f"  of the {len(outdone[way])} moves that came first instead, {with_greedy} had lost more with greedy, "
+            f"{with_learned} with learned, and {sum(map(any, outdone[way]))} with either"
+        )
+    at_first, *at_last = map(fmean, zip(*losses, strict=True))
+    yield f"the largest loss at once is {at_first:.1f} points on average"
+    yield f"  by the round's end it is {at_last[0]:.1f} with greedy, and {at_last[1]:.1f} with learned"
+
+
+def _long_losses(view: View, better: Move, worse: Move) -> list[float]:
+    return [_loss_at_the_end(view, better, worse, 600, 1, sample) for sample in ("greedy", "learned")]
 
 
 def _cpu_of_commands() -> float:
