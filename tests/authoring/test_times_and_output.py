@@ -114,7 +114,7 @@ def check(tmp_path, bot, **limits):
 
 @pytest.mark.slow
 def test_check_warns_of_what_passes_only_on_the_pooled_bank(tmp_path):
-    thinker = write_awkward_bot(tmp_path, "thinker", "spin(0.08 * (view.rng.random() < 0.02))")
+    thinker = write_awkward_bot(tmp_path, "thinker", "spin(0.08 * (view.rng.random() < 0.01))")
     said = check(tmp_path, thinker, move_ms=10, reserve_ms=50)
     assert re.search(
         r"warn +CPU a game +\d+ of 30 games passed only on time pooled.*\n.* took [\d.]+ ms, and had", said

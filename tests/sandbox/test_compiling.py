@@ -163,7 +163,7 @@ def test_a_duel_takes_an_added_language_and_keeps_to_its_toolchain(tmp_path):
     def duel(games, release, expect=0):
         languages = {"script": row | {"version": f"echo {release}"}}
         write_files(tmp_path, {"a.script": bots.JAVASCRIPT, "t.yaml": json.dumps({"languages": languages})})
-        words = f"duel a.script random --tournament t.yaml --out out --workers 1 --games {games}"
+        words = f"duel a.script random --tournament t.yaml --players 2 --out out --workers 1 --games {games}"
         return elevators(*words.split(), cwd=tmp_path, expect=expect).stderr
 
     duel(2, "One")
