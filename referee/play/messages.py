@@ -6,6 +6,7 @@ from typing import Protocol
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from elevators.cards import FAMILIES
+from elevators.packed_turn import pack_turn
 from elevators.packed_view import PackedView
 from elevators.setups import setup_for
 from referee.model.settings import GameSettings
@@ -40,14 +41,20 @@ def welcome(game_settings: GameSettings) -> pb.RefereeMessage:
     return pb.RefereeMessage(welcome=message)
 
 
-def turn_request(games: Sequence[Position], ids: Sequence[int], allowed: float, share: float) -> pb.RefereeMessage:
-    """Asks for a move in each game."""
+def turn_request(
+    games: Sequence[Position], ids: Sequence[int], allowed: float, share: float, packed: bool = False
+) -> pb.RefereeMessage:
+    """Asks for a move in each game. Turns are `packed` only for a bot that has asked for that."""
     message = pb.RefereeMessage(request=pb.Request(allowed_ms=allowed * 1000, share_ms=share * 1000))
-    turns = message.request.turns
+    add_turn, add_packed_turn = message.request.turns.add, message.request.packed_turns.append
     for turn_id, game in zip(ids, games, strict=True):
-        turn = turns.add()
-        turn.id, turn.game, (view, turn.seed) = turn_id, game.handle, game.view_and_seed()
-        wire.write_view(view, turn)
+        view, seed = game.view_and_seed()
+        if packed:
+            add_packed_turn(pack_turn(turn_id, game.handle, view, seed))
+        else:
+            turn = add_turn()
+            turn.id, turn.game, turn.seed = turn_id, game.handle, seed
+            wire.write_view(view, turn)
     return message
 
 

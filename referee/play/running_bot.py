@@ -57,7 +57,7 @@ class RunningBot:
         """
         self.sandbox, self._connection, self._game_settings = sandbox, connection, game_settings
         self._while_waiting = while_waiting
-        self._turns_asked, self._is_ready = 0, False
+        self._turns_asked, self._is_ready, self._takes_packed_turns = 0, False, False
         self.units_met: set[bytes] = set()  # as their first games' seeds
         self._live_games: set[int] = set()
         self._own_memory = 0  # what it needs whatever the number of games
@@ -118,6 +118,7 @@ class RunningBot:
             self.stopwatch.reset()
         if message.ready.protocol != wire.PROTOCOL:
             raise self._failure("startup", f"its first message must be Ready with protocol {wire.PROTOCOL}")
+        self._takes_packed_turns = message.ready.takes_packed_turns
         self._own_memory = self.sandbox.meter.memory()
         return usage
 
@@ -134,10 +135,11 @@ class RunningBot:
         self._live_games.update([game.handle for game in games])
         self.games_met += len(self._live_games) - known
         self._begin_watching(order)
-        reply, usage = self._request(turn_request(games, ids, allowed, share), len(ids), check_time)
+        request = turn_request(games, ids, allowed, share, self._takes_packed_turns)
+        reply, usage = self._request(request, len(ids), check_time)
         if order != "mixed" and self._can_be_watched:
             self._watch.end_turn(reply.answers[0], self.stopwatch.last_reading, order)
-        answers = {answer.turn: answer for answer in reply.answers}
+        answers = {answer.turn: answer for answer in reply.answers[:]}
         try:
             return [answers[turn] for turn in ids], usage
         except KeyError as error:

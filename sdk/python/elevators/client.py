@@ -13,8 +13,9 @@ from elevators.asked_options import OPTIONS_VARIABLE
 from elevators.asked_options import asked as options_asked
 from elevators.bot_class import Bot, Result, plays_many
 from elevators.many_turns import ManyTurns
-from elevators.moves import Move, legal_moves, require_move
+from elevators.moves import Move, require_move
 from elevators.output import OutputCopy
+from elevators.packed_turn import legal_moves_of, read_numbers, unpack_view
 from elevators.packed_view import PackedView
 from elevators.setups import Setup, setup_for
 from elevators.view import View
@@ -23,22 +24,22 @@ _CALLERS = (__name__, "elevators.many_turns", "elevators.bot_class")
 _TICK = 1 / 64 if sys.platform == "win32" else 0.0  # the step by which the CPU clock moves
 _QUICK_SECONDS = _TICK or 1e-4  # a shorter turn is timed by the wall clock, or ticks would call most turns free
 _ANSWER_BYTES = 4300  # so that 480 answers fit in one message
+_Asked = tuple[bytes, int, pb.Answer]  # a packed turn, its seed, and the answer to fill in
 
 
 class _TurnView(View):
-    """Unpacks the message only if the bot looks at more than its legal moves."""
+    """Unpacks the turn only if the bot looks at more than its legal moves."""
 
-    def __init__(self, setup: Setup, turn: pb.Turn, cpu_budget: float) -> None:
-        self._setup, self._turn, self._seed, self._rng, self.cpu_budget = setup, turn, turn.seed, None, cpu_budget
+    def __init__(self, setup: Setup, turn: bytes, seed: int, cpu_budget: float) -> None:
+        self._setup, self._turn, self._seed, self._rng, self.cpu_budget = setup, turn, seed, None, cpu_budget
 
     @cached_property
     def _packed(self) -> PackedView:  # type: ignore[override]
-        return wire.read_view(self._turn)
+        return unpack_view(self._turn)
 
     @property
     def legal_moves(self) -> list[Move]:
-        turn = self._turn
-        return legal_moves(turn.hand, turn.queues, turn.pile_sizes)
+        return legal_moves_of(self._turn)
 
     def __reduce__(self) -> tuple[type[View], tuple[Setup, PackedView, int, float]]:
         return View, (self._setup, self._packed, self._seed, self.cpu_budget)
@@ -54,30 +55,34 @@ class Answerer:
         self._has_options = os.environ.get(OPTIONS_VARIABLE, "") not in ("", "{}")
         self._options_told: tuple[int, bool] | None = None
 
+    def ready(self) -> pb.BotMessage:
+        return pb.BotMessage(ready=pb.Ready(protocol=wire.PROTOCOL, takes_packed_turns=True))
+
     def reply(self, request: pb.Request) -> pb.BotMessage:
         message = pb.BotMessage()
         message.reply.SetInParent()
-        left, printed = len(request.turns), self.printed
+        turns = wire.packed_turns(request)
+        left, printed = len(turns), self.printed
         share = request.share_ms / 1000 * wire.BUDGET_SHARE
         if share < _TICK / 16:  # waiting for the clock to move at all would cost a whole tick
             share = 0.0
         cpu, wall = time.process_time(), time.perf_counter()
         deadline, answers = cpu + share * left, message.reply.answers
         printed.take()  # what came between requests belongs to no turn
-        together: dict[type[Bot], list[tuple[pb.Turn, pb.Answer]]] = {}
-        for turn in request.turns[:]:
+        together: dict[type[Bot], list[_Asked]] = {}
+        for turn in turns:
             # What earlier turns of the batch overspent comes out of the later ones.
             budget = share if deadline - cpu >= share * left else max(0.0, (deadline - cpu) / left)
             left -= 1
             answer = answers.add()
-            answer.turn = turn.id
+            answer.turn, game, seed = read_numbers(turn)
             try:
-                if (bot := self._bots.get(turn.game)) is None:
-                    bot = self._bots[turn.game] = self._make_bot()
+                if (bot := self._bots.get(game)) is None:
+                    bot = self._bots[game] = self._make_bot()
                 if plays_many(type(bot)):
-                    together.setdefault(type(bot), []).append((turn, answer))
+                    together.setdefault(type(bot), []).append((turn, seed, answer))
                 else:
-                    _write_move(bot.play(_TurnView(self._setup, turn, budget)), answer)
+                    _write_move(bot.play(_TurnView(self._setup, turn, seed, budget)), answer)
             except Exception as error:
                 said = printed.text
                 answer.error = _log(error)
@@ -116,11 +121,11 @@ class Answerer:
         reply.options.all = state[1] or any(len(name) > wire.MAX_OPTION_BYTES for name in names)
         reply.options.names.extend(name.decode() for name in names if len(name) <= wire.MAX_OPTION_BYTES)
 
-    def _answer_together(self, kind: type[Bot], asked: Sequence[tuple[pb.Turn, pb.Answer]], budget: float) -> None:
+    def _answer_together(self, kind: type[Bot], asked: Sequence[_Asked], budget: float) -> None:
         began = time.process_time()
-        moves = self._many_turns.ask(kind, lambda: [_TurnView(self._setup, turn, budget) for turn, _ in asked])
+        moves = self._many_turns.ask(kind, lambda: [_TurnView(self._setup, *each[:2], budget) for each in asked])
         each_us, printed = int((time.process_time() - began) * 1e6 / len(asked)), self.printed.take()
-        for (_, answer), move in zip(asked, moves, strict=True):
+        for (_, _, answer), move in zip(asked, moves, strict=True):
             answer.cpu_us = (answer.cpu_us + each_us) & 0xFFFFFFFF
             try:
                 if isinstance(move, Exception):
@@ -131,7 +136,7 @@ class Answerer:
             except Exception as error:
                 answer.error, answer.output = _log(error), ""  # the two together might not fit
         if len(asked) == 1:  # what it prints about many games belongs to none, and is only in the log
-            asked[0][1].output += printed
+            asked[0][2].output += printed
         self.printed.take()
 
 

@@ -11,6 +11,7 @@ from elevators import wire
 from elevators._proto import arena_pb2 as pb
 from elevators.bot_class import Bot
 from elevators.client import Answerer
+from elevators.unused_imports import postponing
 
 
 def _let_threads_take_turns() -> None:
@@ -32,7 +33,8 @@ def serve(make_bot: Callable[[], Bot]) -> None:
         sys.exit(f"A referee starts this bot. To see it play, run: elevators match {sys.argv[0]} greedy")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # gRPC's fork handlers hang a bot that forks
     _let_threads_take_turns()
-    import grpc
+    with postponing("asyncio", "grpc.aio"):  # with ssl and the rest that they load, a fifth of a start
+        import grpc
 
     from elevators._proto.arena_pb2_grpc import RefereeStub
 
@@ -48,7 +50,7 @@ def serve(make_bot: Callable[[], Bot]) -> None:
         answerer = Answerer(make_bot, welcome)
         answerer.printed.listen()
         gc.freeze()  # or collections would walk through every imported module, on the bot's clock
-        outbox.put(pb.BotMessage(ready=pb.Ready(protocol=wire.PROTOCOL)))
+        outbox.put(answerer.ready())
         try:
             for message in inbox:
                 outbox.put(answerer.reply(message.request))

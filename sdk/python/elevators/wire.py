@@ -2,6 +2,7 @@
 
 from elevators._proto import arena_pb2 as pb
 from elevators.cards import PEOPLE, PERSON_NUMBERS
+from elevators.packed_turn import pack_turn
 from elevators.packed_view import PackedView
 from elevators.ruleset import ElevatorRules, Ruleset
 
@@ -45,6 +46,11 @@ def read_ruleset(message: pb.Ruleset) -> Ruleset:
     return Ruleset(
         message.lost_child_may_start_queue, message.family_set_points, message.lost_child_set_points, elevators
     )
+
+
+def packed_turns(request: pb.Request) -> list[bytes]:
+    """A request's turns, in whichever form they came."""
+    return request.packed_turns[:] or [pack_turn(t.id, t.game, read_view(t), t.seed) for t in request.turns]
 
 
 def read_view(turn: pb.Turn) -> PackedView:

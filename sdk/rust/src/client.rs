@@ -85,7 +85,10 @@ async fn converse(address: &str, make_bot: MakeBot) -> Result<(), Box<dyn Error>
         return Err("the stream did not open with a Welcome".into());
     };
     let mut answerer = Answerer::new(make_bot, Setup::read(welcome));
-    send(bot_message::Kind::Ready(pb::Ready { protocol: PROTOCOL }));
+    send(bot_message::Kind::Ready(pb::Ready {
+        protocol: PROTOCOL,
+        takes_packed_turns: false,
+    }));
 
     // An error from here on means that the referee has gone, which is how a bot's life ends.
     while let Ok(Some(message)) = inbox.message().await {

@@ -95,6 +95,8 @@ pub struct Limits {
 pub struct Ready {
     #[prost(uint32, tag = "1")]
     pub protocol: u32,
+    #[prost(bool, tag = "2")]
+    pub takes_packed_turns: bool,
 }
 
 #[derive(Clone, PartialEq, prost::Message)]
@@ -107,6 +109,8 @@ pub struct Request {
     pub allowed_ms: f64,
     #[prost(double, tag = "4")]
     pub share_ms: f64,
+    #[prost(bytes = "vec", repeated, tag = "5")]
+    pub packed_turns: Vec<Vec<u8>>,
 }
 
 #[derive(Clone, PartialEq, prost::Message)]

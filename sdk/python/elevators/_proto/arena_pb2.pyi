@@ -81,22 +81,26 @@ class Limits(_message.Message):
     def __init__(self, move_ms: _Optional[float] = ..., reserve_ms: _Optional[float] = ..., startup_s: _Optional[float] = ..., memory_mb: _Optional[int] = ..., wall_s: _Optional[float] = ..., warmup_ms: _Optional[float] = ...) -> None: ...
 
 class Ready(_message.Message):
-    __slots__ = ("protocol",)
+    __slots__ = ("protocol", "takes_packed_turns")
     PROTOCOL_FIELD_NUMBER: _ClassVar[int]
+    TAKES_PACKED_TURNS_FIELD_NUMBER: _ClassVar[int]
     protocol: int
-    def __init__(self, protocol: _Optional[int] = ...) -> None: ...
+    takes_packed_turns: bool
+    def __init__(self, protocol: _Optional[int] = ..., takes_packed_turns: _Optional[bool] = ...) -> None: ...
 
 class Request(_message.Message):
-    __slots__ = ("turns", "ended", "allowed_ms", "share_ms")
+    __slots__ = ("turns", "ended", "allowed_ms", "share_ms", "packed_turns")
     TURNS_FIELD_NUMBER: _ClassVar[int]
     ENDED_FIELD_NUMBER: _ClassVar[int]
     ALLOWED_MS_FIELD_NUMBER: _ClassVar[int]
     SHARE_MS_FIELD_NUMBER: _ClassVar[int]
+    PACKED_TURNS_FIELD_NUMBER: _ClassVar[int]
     turns: _containers.RepeatedCompositeFieldContainer[Turn]
     ended: _containers.RepeatedCompositeFieldContainer[GameOver]
     allowed_ms: float
     share_ms: float
-    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., ended: _Optional[_Iterable[_Union[GameOver, _Mapping]]] = ..., allowed_ms: _Optional[float] = ..., share_ms: _Optional[float] = ...) -> None: ...
+    packed_turns: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., ended: _Optional[_Iterable[_Union[GameOver, _Mapping]]] = ..., allowed_ms: _Optional[float] = ..., share_ms: _Optional[float] = ..., packed_turns: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Turn(_message.Message):
     __slots__ = ("id", "game", "seed", "seat", "round", "turns_left", "hand", "queues", "pile_sizes", "pile_backs", "hand_backs", "sets", "scores", "history", "kept")
