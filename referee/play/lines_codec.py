@@ -13,15 +13,18 @@ from functools import cache, lru_cache
 
 from elevators import Move, wire
 from elevators._proto import arena_pb2 as pb
-from elevators.cards import CARDS, FAMILIES
+from elevators.cards import BYTE, CARDS, FAMILIES
 from elevators.history import MOVE_BYTES, OPENING_BYTES
-from elevators.moves import from_numbers, legal_moves
+from elevators.moves import CANNOT_DRAG, from_numbers, legal_moves
+from elevators.packed_turn import read_numbers, unpack_view
 from elevators.packed_view import unseen_cards
 from elevators.ruleset import ROUNDS
 from elevators.setups import Setup, setup_for
 
 _SEED_MASK = 2**31 - 1  # so that it fits an int in any language
-_CARDS = {number: f'"{card}"' for number, card in CARDS.items()}
+_LONGEST_MOVE = 100
+_IS_OPEN = bytes([0] + [1] * 255)  # by a pile's size
+_CARDS = {0: "null"} | {number: f'"{card}"' for number, card in CARDS.items()}
 _FAMILIES = {0: "null"} | {number: f'"{family}"' for number, family in FAMILIES.items()}
 
 
@@ -32,9 +35,9 @@ class LineEncoder:
         if message.HasField("welcome"):
             return f"{self._welcome(message.welcome)}\n".encode()
         request = message.request
-        budget_ms = round(request.share_ms * wire.BUDGET_SHARE, 1)
-        lines = [self._turn(turn, budget_ms) for turn in request.turns[:]] + [*map(_game_over, request.ended), ""]
-        return "\n".join(lines).encode()
+        budget_ms = str(round(request.share_ms * wire.BUDGET_SHARE, 1))
+        turns = [self._turn(turn, budget_ms).encode() for turn in wire.packed_turns(request)]
+        return b"\n".join([*turns, *(_game_over(ended).encode() for ended in request.ended), b""])
 
     def __getstate__(self) -> bytes:
         """Only the welcome, as a copy of the setup would miss every cache."""
@@ -47,7 +50,10 @@ class LineEncoder:
         self._welcome_bytes: bytes = welcome.SerializeToString()
         setup = self._setup = setup_for(welcome.players, wire.read_ruleset(welcome.ruleset))
         families = [[FAMILIES[family] for family in own] for own in setup.families]
-        self._families = list(map(json.dumps, families))
+        self._stage = [
+            [f'"seat": {seat}, "families": {own}, "round": {round}, "turns_left": ' for round in range(ROUNDS)]
+            for seat, own in enumerate(map(json.dumps, families))
+        ]
         self._elevators = [
             json.dumps([{"points": each.points, "doubles": each.doubles} for each in setup.elevators[round]])
             for round in range(ROUNDS)
@@ -56,46 +62,43 @@ class LineEncoder:
         head = {"type": "welcome", "protocol": welcome.protocol, "players": setup.players, "families": families}
         return json.dumps(head | {"ruleset": asdict(setup.ruleset), "limits": limits})
 
-    def _turn(self, turn: pb.Turn, budget_ms: float) -> str:
-        view = wire.read_view(turn)
-        legal = ", ".join(map(_move, legal_moves(view.hand, view.queues, view.pile_sizes)))
-        rounds = ", ".join([_round(log, view.kept[at : at + 1]) for at, log in enumerate(view.history) if log])
+    def _turn(self, turn: bytes, budget_ms: str) -> str:
+        (_, game, seed), view = read_numbers(turn), unpack_view(turn)
+        seat, round, turns_left, hand, queues, pile_sizes, pile_backs, hand_backs, sets, scores, history, kept = view
+        # A card's moves are looked up by the little that they depend on, so that they are nearly always known.
+        table, open_piles = b"\0".join(queues), pile_sizes.translate(_IS_OPEN)
+        legal = [_moves_of(card, table.translate(None, CANNOT_DRAG[card]), open_piles) for card in hand]
+        rounds = [*map(_finished_round, history, kept), *map(_round, history[len(kept) :])]
         return (
-            f'{{"type": "turn", "game": "{turn.game:016x}", "legal_moves": [{legal}], "seat": {view.seat}, '
-            f'"families": {self._families[view.seat]}, "round": {view.round}, "turns_left": {view.turns_left}, '
-            f'"hand": {_cards(view.hand)}, "queues": [{", ".join(map(_cards, view.queues))}], '
-            f'"elevators": {self._elevators[view.round]}, "piles": {_piles(view.pile_sizes, view.pile_backs)}, '
-            f'"hand_backs": [{", ".join(map(_backs, view.hand_backs))}], "sets": {_sets(self._setup, view.sets)}, '
-            f'"unseen": {_cards(unseen_cards(self._setup, view))}, "scores": {list(view.scores)}, '
-            f'"seed": {turn.seed & _SEED_MASK}, "budget_ms": {budget_ms}, "history": [{rounds}]}}'
+            f'{{"type": "turn", "game": "{game:016x}", "legal_moves": [{", ".join(legal)}], {self._stage[seat][round]}'
+            f'{turns_left}, "hand": {_row(hand)}, "queues": [{_row(queues[0])}, {_row(queues[1])}, {_row(queues[2])}], '
+            f'"elevators": {self._elevators[round]}, "piles": [{", ".join(map(_pile, pile_sizes, pile_backs))}], '
+            f'"hand_backs": [{", ".join(map(_backs, hand_backs))}], "sets": {_sets(self._setup, sets)}, '
+            f'"unseen": {_cards(unseen_cards(self._setup, view))}, "scores": {_scores(scores)}, '
+            f'"seed": {seed & _SEED_MASK}, "budget_ms": {budget_ms}, "history": [{", ".join(filter(None, rounds))}]}}'
         )
 
 
 def read_answer(line: bytes, answer: pb.Answer) -> bool:
     """Fill in the answer, and return whether the line names a move, legal or not."""
     text, _, note = line.removeprefix(codecs.BOM_UTF8).partition(b"#")  # as .NET may write
-    if (move := _read_move(text.strip())) is None:
+    if len(text := text.strip()) >= _LONGEST_MOVE or (move := _read_move(text)) is None:
         return False
-    answer.card, answer.queue = move.card.number, move.queue
-    if move.pile is not None:
-        answer.pile = move.pile
-    if move.drag:
-        answer.drag = move.drag.number
+    answer.MergeFromString(move)
     if note:
         answer.note = note.decode(errors="replace").strip()[: wire.MAX_NOTE]
     return True
 
 
-def _read_move(text: bytes) -> Move | None:
-    return _read_short_move(text) if len(text) < 100 else None
-
-
 @lru_cache(maxsize=4096)
-def _read_short_move(text: bytes) -> Move | None:
+def _read_move(text: bytes) -> bytes | None:
+    """The bytes of an Answer with that move."""
     try:
-        return Move.from_text(text.decode())
+        move = Move.from_text(text.decode())
     except ValueError:
         return None
+    drag = move.drag.number if move.drag else 0
+    return pb.Answer(card=move.card.number, queue=move.queue, drag=drag, pile=move.pile).SerializeToString()
 
 
 def _list(texts: Iterable[str]) -> str:
@@ -103,12 +106,25 @@ def _list(texts: Iterable[str]) -> str:
 
 
 def _cards(cards: bytes) -> str:
-    return _list(map(_CARDS.__getitem__, cards))
+    return f"[{', '.join([_CARDS[card] for card in cards])}]"
+
+
+_row = lru_cache(maxsize=4096)(_cards)  # for hands, and for queues, which last a few turns
 
 
 @cache
 def _backs(families: bytes) -> str:
     return _list(map(_FAMILIES.__getitem__, families))
+
+
+@lru_cache(maxsize=4096)
+def _scores(scores: tuple[int, ...]) -> str:
+    return str(list(scores))
+
+
+@lru_cache(maxsize=8192)
+def _moves_of(card: int, queues: bytes, open_piles: bytes) -> str:
+    return ", ".join(map(_move, legal_moves(BYTE[card], queues.split(b"\0"), open_piles)))
 
 
 @cache
@@ -121,27 +137,38 @@ def _past_move(numbers: bytes) -> str:
     return _move(from_numbers(*numbers))
 
 
-@lru_cache(maxsize=4096)
-def _piles(sizes: bytes, backs: bytes) -> str:
-    return _list(f'{{"size": {size}, "back": {_FAMILIES[back]}}}' for size, back in zip(sizes, backs, strict=True))
+@cache
+def _pile(size: int, back: int) -> str:
+    return f'{{"size": {size}, "back": {_FAMILIES[back]}}}'
 
 
 @lru_cache(maxsize=4096)
 def _sets(setup: Setup, sets: bytes) -> str:
     return _list(
-        f'{{"seat": {sets[at]}, "cards": {_cards(sets[at + 1 : at + 4])}, "points": {setup.set_points(sets[at + 1])}}}'
+        f'{{"seat": {sets[at]}, "cards": {_row(sets[at + 1 : at + 4])}, "points": {setup.set_points(sets[at + 1])}}}'
         for at in range(0, len(sets), 4)
     )
 
 
-@lru_cache(maxsize=4096)  # the finished rounds of the games in play stay in it
-def _round(log: bytes, kept: bytes) -> str:
-    moves = [_past_move(log[at : at + MOVE_BYTES - 1]) for at in range(OPENING_BYTES, len(log), MOVE_BYTES)]
-    drew = map(_FAMILIES.__getitem__, log[OPENING_BYTES + MOVE_BYTES - 1 :: MOVE_BYTES])
-    return (
-        f'{{"starter": {log[0]}, "openers": {_cards(log[1:OPENING_BYTES])}, "moves": {_list(moves)}, '
-        f'"drew": {_list(drew)}, "kept": {_CARDS[kept[0]] if kept else "null"}}}'
-    )
+@lru_cache(maxsize=2048)
+def _so_far(log: bytes) -> tuple[str, str, str]:
+    """A round's opening, moves and draws. The log of a move or a few earlier is nearly always in the cache."""
+    if len(log) == OPENING_BYTES:
+        return f'"starter": {log[0]}, "openers": {_cards(log[1:])}', "", ""
+    opening, moves, drew = _so_far(log[:-MOVE_BYTES])
+    move, family = _past_move(log[-MOVE_BYTES:-1]), _FAMILIES[log[-1]]
+    return (opening, f"{moves}, {move}", f"{drew}, {family}") if moves else (opening, move, family)
+
+
+def _round(log: bytes, kept: int = 0) -> str:
+    """Nothing for a round of a position that was written without its history."""
+    if not log:
+        return ""
+    opening, moves, drew = _so_far(log)
+    return f'{{{opening}, "moves": [{moves}], "drew": [{drew}], "kept": {_CARDS[kept]}}}'
+
+
+_finished_round = lru_cache(maxsize=4096)(_round)  # enough for each seat of the games in play
 
 
 def _game_over(ended: pb.GameOver) -> str:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from elevators import wire
 from elevators._proto import arena_pb2 as pb
+from elevators.packed_turn import read_numbers
 from referee.play.connection import Hangup, oversized
 from referee.play.failures import Failure
 from referee.play.lines_codec import LineEncoder, read_answer
@@ -82,7 +83,7 @@ class LinesConnection:
         with self._changed:
             if message.HasField("request"):
                 self._unasked = self._lines[0] if self._lines else None
-                self._turns = [turn.id for turn in message.request.turns]
+                self._turns = [read_numbers(turn)[0] for turn in wire.packed_turns(message.request)]
                 self._reply, self._wanted = pb.BotMessage(reply=pb.Reply()), len(self._turns)
             self._room = self._room if self.hung_up else wire.MAX_MESSAGE_BYTES
         self._sent += 1
@@ -98,23 +99,27 @@ class LinesConnection:
             self._wanted -= len(lines)
         if self._unasked:
             raise _stray(self._unasked, "when nothing was asked")
-        for line in lines:
-            self._read(line)
+        self._read(lines)
         if not self._wanted and (lines or not hung_up):
             return self._reply
         if hung_up:
             raise oversized() if self._room < 0 else Hangup
         return None
 
-    def _read(self, line: bytes) -> None:
-        if self._turns is None and not self._reply.HasField("ready"):
-            if line.removeprefix(codecs.BOM_UTF8).lower() != b"ready":
+    def _read(self, lines: list[bytes]) -> None:
+        unread, answers = iter(lines), self._reply.reply.answers
+        if self._turns is not None:
+            for turn, line in zip(self._turns[len(answers) :], unread, strict=False):
+                answer = answers.add()
+                answer.turn = turn
+                if not read_answer(line, answer):
+                    raise _stray(line, "where a move was due")
+        elif lines and not self._reply.HasField("ready"):
+            if (line := next(unread)).removeprefix(codecs.BOM_UTF8).lower() != b"ready":
                 raise _stray(line, "where `ready` was due")
-            self._reply.ready.protocol = wire.PROTOCOL
-        elif self._turns is None or len(answers := self._reply.reply.answers) == len(self._turns):
-            raise _stray(line, "when nothing was asked")
-        elif not read_answer(line, answers.add(turn=self._turns[len(answers)])):
-            raise _stray(line, "where a move was due")
+            self._reply.ready.protocol, self._reply.ready.takes_packed_turns = wire.PROTOCOL, True
+        if extra := next(unread, None):
+            raise _stray(extra, "when nothing was asked")
 
     def explain_silence(self, timeout: Failure) -> Failure:
         with self._changed:

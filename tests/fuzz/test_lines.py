@@ -31,8 +31,8 @@ def outcome(pieces, turns):
     connection.send(messages.welcome(GameSettings(2)))
     connection.hear(b"ready\n")
     assert connection.receive(0).HasField("ready")
-    connection._encoder = SimpleNamespace(encode=lambda message: b"")  # these turns have no views
-    connection.send(pb.RefereeMessage(request=pb.Request(turns=[pb.Turn(id=n) for n in range(turns)])))
+    position = SimpleNamespace(handle=1, view_and_seed=lambda: (pack_view(State(2, seed=1)), 1))
+    connection.send(messages.turn_request([position] * turns, range(turns), 1, 1, packed=True))
     for piece in filter(None, pieces):
         connection.hear(piece)
     try:

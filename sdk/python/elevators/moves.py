@@ -10,7 +10,10 @@ from functools import cache
 from elevators.cards import CARDS, FAMILY_OF, LOST_CHILD, OF_FAMILY, PERSON_OF, Card, spell, without
 
 NO_PILE = 3
-_OTHER_FAMILIES = {family: without(bytes(CARDS), members) for family, members in OF_FAMILY.items()}
+# By card, those in the queues that make no difference to its moves: all, or all but a lost child's family.
+CANNOT_DRAG = {
+    card: without(bytes(CARDS), OF_FAMILY[FAMILY_OF[card]] if PERSON_OF[card] == LOST_CHILD else b"") for card in CARDS
+}
 _TEXT = re.compile(r"(\S+)\s+(?:to\s+)?(\d)(?:\s+(?:drag\s+)?(\S+-\S+))?(?:\s+(?:draw\s+)?(\d))?", re.ASCII)
 
 
@@ -97,7 +100,7 @@ def legal_moves(hand: bytes, queues: Sequence[bytes], piles: Sequence[object]) -
         if PERSON_OF[card] != LOST_CHILD:
             moves += _in_any_queue(card, open_piles)
             continue
-        drags, strangers = True, _OTHER_FAMILIES[FAMILY_OF[card]]
+        drags, strangers = True, CANNOT_DRAG[card]
         for index in (0, 1, 2):
             for drag in queues[index].translate(None, strangers) or (0,):
                 moves += _with_draws(card, index, drag, open_piles)
@@ -128,4 +131,4 @@ def check(move: Move, hand: bytes, queues: Sequence[bytes], piles: Sequence[obje
 
 
 def _relatives(child: int, queue: bytes) -> bytes:
-    return queue.translate(None, _OTHER_FAMILIES[FAMILY_OF[child]])
+    return queue.translate(None, CANNOT_DRAG[child])
