@@ -1,15 +1,13 @@
 """Choose the games of a review across many, and set a judge to work on all cores."""
 
-import multiprocessing
 import os
 import random
 import threading
-from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from referee.authoring.bot_judge import bot_judge
 from referee.model.programs import Program, SandboxSpec
@@ -21,8 +19,8 @@ from referee.store import database
 from referee.store.bot_names import bot_named
 from referee.store.reader import open_results
 from referee.store.seat_record import SeatRecord, read_seat_record, seat_record
-from referee.util.errors import BadInput, HostError
-from referee.util.system import leave_stopping_to_parent, shielding_children
+from referee.util.cores import process_map
+from referee.util.errors import BadInput
 from referee.util.text import count, fold, nearest
 
 
@@ -87,33 +85,9 @@ def _from_fetched(paths: list[Path], bot: str | None, most: int, rng: random.Ran
 @contextmanager
 def net_reviewer(seed: str, workers: int) -> Iterator[Reviewer]:
     """The default judge holds Python's lock, so it needs a process for each core."""
-    if workers == 1:
-        yield Reviewer(seed)
-        return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _begin_worker)
-
-    def spread(job: Callable[[Any], Any], batches: Any) -> Iterator[Any]:
-        with shielding_children():
-            return pool.map(job, batches)
-
-    try:
+    if_killed = "A process of the review was killed, perhaps for lack of memory. Try fewer --workers."
+    with process_map(workers, if_killed) as spread:
         yield Reviewer(seed, map=spread)
-    except BrokenProcessPool:
-        raise HostError(
-            "A process of the review was killed, perhaps for lack of memory. Try fewer --workers."
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _begin_worker() -> None:
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    leave_stopping_to_parent()
-    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 @contextmanager

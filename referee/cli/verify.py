@@ -10,6 +10,7 @@ from referee.cli.options import AsJson, Results
 from referee.cli.screen import live_line
 from referee.store.reader import Reader, open_results
 from referee.tournament.verify import notes_on_choices, verify_choices, verify_games, verify_standings
+from referee.util.cores import cores
 from referee.util.text import count, one_line
 
 
@@ -24,7 +25,9 @@ def verify(folder: Results, as_json: AsJson = False) -> None:
         current, _, superseded = store.progress()
         total, checked = current + superseded, itertools.count(1)
         with live_line(total) as show:
-            problems = list(verify_games(store, lambda: show(done := next(checked), f"{done:,} of {total:,} games")))
+            problems = list(
+                verify_games(store, lambda: show(done := next(checked), f"{done:,} of {total:,} games"), cores())
+            )
         if not store.is_aliased_copy:  # `settle` breaks ties by the real names
             problems += verify_choices(store)
         problems += verify_standings(store, folder)

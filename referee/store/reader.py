@@ -347,6 +347,11 @@ class Reader:
         unlisted = scheduled_games(self.settings.secret, table.bots, (n for n in numbers if n not in listed))
         return [listed.get(number) or next(unlisted) for number in numbers]
 
+    def lists_seeds(self, table: StoredTable) -> bool:
+        """Whether `scheduled` takes any of the table's seeds from the store, and not from the secret."""
+        query = "SELECT 1 FROM dealt WHERE table_id = ?1 UNION ALL SELECT 1 FROM paired_games WHERE table_id = ?1"
+        return bool(self._db.execute(query, (table.id,)).fetchone())
+
     def deal_numbers(self, table: StoredTable, counted_only: bool = False) -> dict[int, int]:
         """Which of an experiment's deals each of a table's games is, by the game's number."""
         query = "SELECT number, deal FROM paired_games WHERE table_id = ? AND counted >= ?"
@@ -393,10 +398,8 @@ class Reader:
                 row.scheduled.id, row.scheduled.seed, row.outcome, row.record, row.times, self._names, row.faults
             )
         except DECODE_ERRORS:
-            raise BadInput(
-                f"The record of game {row.scheduled.id} is damaged. `elevators verify` checks them all."
-            ) from None
-        return game if self._has_notes else replace(game, notes={})
+            raise damaged_game(row.scheduled.id) from None
+        return game if self._has_notes or not game.notes else replace(game, notes={})
 
     def games(self, superseded: bool = False) -> Iterator[GameRecord]:
         """The current games in the schedule's order, and with `superseded` all others too."""
@@ -507,6 +510,10 @@ class Reader:
         for bot, reason, causes, times in self._query(query, bot_id):
             counts[bot][reason, unpack_causes(causes)] += times
         return counts
+
+
+def damaged_game(game_id: str) -> BadInput:
+    return BadInput(f"The record of game {game_id} is damaged. `elevators verify` checks them all.")
 
 
 def _chunks(rows: sqlite3.Cursor, size: int = _CHUNK) -> Iterator[list[Any]]:

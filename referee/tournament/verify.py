@@ -1,80 +1,75 @@
 """Check a results folder against its seed and the rules."""
 
+import itertools
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from elevators import IllegalMove
 from referee.model.faults import BY_ORGANISER
 from referee.model.games import ScheduledGame
 from referee.model.seeds import game_seed
-from referee.play.failures import Failure
-from referee.play.game import Game
 from referee.schedule.games import scheduled_games
 from referee.schedule.tables import table_key
 from referee.standings.compute import compute_standings
 from referee.standings.formats import FORMATS
-from referee.store.packing import DECODE_ERRORS, checksum
-from referee.store.reader import Reader, StoredGame, StoredTable
+from referee.store.packing import DECODE_ERRORS
+from referee.store.reader import Reader, StoredTable
 from referee.tournament.settle import games_spent, inherited_games, out_of_time, stopped_early, verify_checkpoints
+from referee.tournament.verify_replay import Replay, replay_all
+from referee.util.cores import process_map
 from referee.util.errors import BadInput
+from referee.util.system import MOST_WORKERS
 from referee.util.text import count
 
-
-def verify_games(store: Reader, tick: Callable[[], None]) -> Iterator[str]:
-    """A line for each game that is missing or not what its seed and its moves make it."""
-    for table in store.all_tables():
-        if table_key(table.bots) != table.key:
-            yield f"table {table.key}: its bots' names or hashes were altered"
-        missing = set(range(table.played)) - store.reopened(table)
-        deals = store.deal_numbers(table)
-        for number, row in store.rows(table):
-            game_id = f"{table.key}-{number}"
-            if number not in missing:
-                yield f"game {game_id}: it was never scheduled"
-            elif not _follows_from_the_seed(store, table, number, deals.get(number, -1), row.scheduled):
-                yield f"game {game_id}: its deal does not follow from the seed"
-            elif problem := _problem(store, table, row):
-                yield f"game {game_id}: {problem}"
-            missing.discard(number)
-            tick()
-        yield from (f"game {table.key}-{number}: it is missing" for number in sorted(missing))
+_BATCH = 250  # games that a process replays at a time
+_GAMES_A_WORKER = 2000  # fewer would not pay for starting it
 
 
-def _follows_from_the_seed(store: Reader, table: StoredTable, number: int, deal: int, game: ScheduledGame) -> bool:
-    """Whether a game's own seed, which a store may list, is the right one, as far as that can be told."""
+def verify_games(store: Reader, tick: Callable[[], None], workers: int = 1) -> Iterator[str]:
+    """A line for each game that is missing or not what its seed and its moves make it.
+
+    Only this process reads the store, so all of up to so many `workers` check one view of it.
+    """
+    current, _, superseded = store.progress()
+    workers = min(workers, MOST_WORKERS, (current + superseded) // _GAMES_A_WORKER)
+    job = partial(replay_all, store.settings.game_settings, {bot.id: bot.name for bot in store.bots.values()})
+    findings = (finding for table in store.all_tables() for finding in _look_over(store, table, tick))
+    with process_map(workers, "A process that was replaying games was killed. Run the command again.") as spread:
+        for lines in spread(job, iter(lambda: list(itertools.islice(findings, _BATCH)), [])):
+            yield from lines
+
+
+def _look_over(store: Reader, table: StoredTable, tick: Callable[[], None]) -> Iterator[str | Replay]:
+    """A table's problems that show without a replay, and among them the games that need one."""
+    if table_key(table.bots) != table.key:
+        yield f"table {table.key}: its bots' names or hashes were altered"
+    missing = set(range(table.played)) - store.reopened(table)
+    bots, follows_from_the_seed = [bot.name for bot in table.bots], _seed_check(store, table)
+    for number, row in store.rows(table):
+        game_id = f"{table.key}-{number}"
+        if number not in missing:
+            yield f"game {game_id}: it was never scheduled"
+        elif not follows_from_the_seed(number, row.scheduled):
+            yield f"game {game_id}: its deal does not follow from the seed"
+        else:
+            yield Replay(game_id, bots, row)
+        missing.discard(number)
+        tick()
+    yield from (f"game {table.key}-{number}: it is missing" for number in sorted(missing))
+
+
+def _seed_check(store: Reader, table: StoredTable) -> Callable[[int, ScheduledGame], bool]:
+    """Tells whether a game's own seed, which a store may list, is the right one, as far as that can be told."""
     secret, experiment = store.settings.secret, store.settings.experiment
-    if experiment:  # each trial of a tuning has a seed of its own
-        return experiment.command == "tune" or game.seed == game_seed(secret, deal)
-    return store.is_aliased_copy or game == next(scheduled_games(secret, table.bots, [number]))
-
-
-def _problem(store: Reader, table: StoredTable, row: StoredGame) -> str | None:
-    game = Game(row.scheduled, store.settings.game_settings)
-    try:
-        stored = store.unpack(row)
-        moves, faults = stored.played(), sorted(stored.faults, key=lambda fault: fault.turn or 0)
-        unaltered = checksum(row.scheduled.seed, row.outcome, row.record, row.times, row.faults) == row.checksum
-    except (BadInput, *DECODE_ERRORS):
-        return "its record cannot be read"
-    if not stored.deals.startswith(game.deals):
-        return "its deal does not follow from the seed"
-    # A disqualified bot's seat may have been taken over at any turn, so only the others' stand-ins are checked.
-    forfeited_at = {fault.seat: fault.turn for fault in faults if fault.turn is not None}
-    for turn, move in enumerate(moves):
-        if turn >= forfeited_at.get(game.state.seat, len(moves)) and move != game.stand_in_move():
-            return f"turn {turn} is not the seeded move for a forfeited seat"
-        try:
-            game.play(move)
-        except IllegalMove as error:
-            return f"turn {turn} is illegal: {error}"
-    for fault in faults:
-        game.forfeit(fault.seat, Failure(fault.reason, fault.detail))
-    replayed = game.record([bot.name for bot in table.bots])
-    for field in ("seats", "deals", "round_scores", "scores", "ranks"):
-        if getattr(stored, field) != getattr(replayed, field):
-            return f"its {field.replace('_', ' ')} differ from the replay's"
-    return None if unaltered else "its moves, notes, times or faults were altered"
+    if experiment and experiment.command != "tune":
+        deals = store.deal_numbers(table)
+        return lambda number, game: game.seed == game_seed(secret, deals.get(number, -1))
+    if experiment or store.is_aliased_copy:  # each trial of a tuning has a seed of its own
+        return lambda number, game: True
+    if store.lists_seeds(table):
+        return lambda number, game: game == next(scheduled_games(secret, table.bots, [number]))
+    return lambda number, game: True  # the store has just worked it out from the seed
 
 
 def verify_choices(store: Reader) -> Iterator[str]:
