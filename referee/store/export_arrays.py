@@ -1,16 +1,20 @@
 """`elevators export --arrays`: what each seat saw and did, as a file that `numpy.load` opens."""
 
-import tempfile
-from contextlib import ExitStack
+import itertools
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from elevators.learning import ENCODING_VERSION, Examples
-from elevators.learning.imitation import game_examples
+from elevators.learning import ENCODING_VERSION
+from elevators.learning.imitation import GAMES_AT_ONCE, Recorded, recorded_examples, stops_for
+from elevators.learning.replays import BrokenGame
+from elevators.ruleset import ROUNDS
+from elevators.setups import Setup, setup_for
+from referee.model.games import GameRecord
+from referee.store.array_archive import ArrayArchive
 from referee.store.bot_names import versions_named
-from referee.store.export import game_json
-from referee.store.reader import Reader
+from referee.store.reader import Reader, damaged_game
 from referee.util.errors import BadInput
 from referee.util.files import replacing_file
 
@@ -30,27 +34,38 @@ def write_arrays(path: Path, store: Reader, bot: str | None, superseded: bool) -
 
 
 def _write(path: Path, store: Reader, bot: str | None, superseded: bool) -> tuple[int, int]:
-    """The rows wait on the disk, as those of a large tournament would not fit in memory twice."""
-    ids: list[str] = []
-    seated: list[tuple[str, ...]] = []
-    last = None
-    with ExitStack() as stack:
-        columns = {name: stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for name in Examples._fields}
-        for game in store.games(superseded=superseded):
-            if bot is not None and bot not in game.seats:
-                continue
-            if found := game_examples(game_json(game, store.settings.game_settings.ruleset), len(ids), bot):
-                last = found
-                ids.append(game.id)
-                seated.append(game.seats)
-                for name, rows in found._asdict().items():
-                    columns[name].write(rows.tobytes())
-        if last is None:
+    settings, moves, games = store.settings.game_settings, 0, 0
+    setup = setup_for(settings.players, settings.ruleset)
+    wanted = (game for game in store.without_notes().games(superseded) if bot is None or bot in game.seats)
+    with ArrayArchive(path, flags=("observations", "masks")) as archive:
+        while batch := list(itertools.islice(wanted, GAMES_AT_ONCE)):
+            try:
+                for part in recorded_examples(setup, _recorded(setup, batch, bot)):
+                    indices, numbers = np.unique(part.games, return_inverse=True)  # a game may have no row
+                    archive.extend(
+                        ids=np.array([batch[index].id for index in indices]),
+                        bots=np.array([batch[index].seats for index in indices]),
+                        **part._replace(games=games + numbers)._asdict(),
+                    )
+                    moves, games = moves + len(numbers), games + len(indices)
+            except BrokenGame as broken:
+                raise damaged_game(batch[broken.index].id) from None
+        if not moves:
             raise BadInput(f"These results hold no move by {bot or 'any bot'}, so nothing was written.")
-        arrays = {}
-        for name, rows in last._asdict().items():
-            columns[name].flush()
-            arrays[name] = np.memmap(columns[name], rows.dtype, "r").reshape(-1, *rows.shape[1:])
-        with path.open("wb") as output:
-            np.savez_compressed(output, version=ENCODING_VERSION, ids=ids, bots=seated, **arrays)  # type: ignore[arg-type]
-        return len(arrays["actions"]), len(ids)
+        archive.write(version=np.array(ENCODING_VERSION))
+    return moves, games
+
+
+def _recorded(setup: Setup, games: Sequence[GameRecord], bot: str | None) -> Recorded:
+    for game in games:
+        if len(game.seats) != setup.players:
+            raise damaged_game(game.id)
+    deals = np.frombuffer(b"".join([game.deals for game in games]), np.uint8).reshape(len(games), ROUNDS, -1)
+    moves = np.frombuffer(b"".join([game.moves for game in games]), np.uint8)
+    return Recorded(
+        deals[:, :, 1:],  # the starters follow from the scores
+        np.stack(np.divmod(moves, 4), axis=1).reshape(len(games), -1, 4),  # see `pack_moves`
+        np.array([game.scores for game in games]),
+        np.array([game.ranks for game in games]),
+        np.array([stops_for(setup, game.seats, {f.seat: f.turn for f in game.faults}, bot) for game in games]),
+    )

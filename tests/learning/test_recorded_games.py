@@ -1,7 +1,11 @@
 """From `elevators export` to a State, and to arrays."""
 
 import copy
+import gzip
 import json
+import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +13,10 @@ import pytest
 import yaml
 
 from elevators import Ruleset, State
-from elevators.learning import Examples, Views, examples, to_move
+from elevators.exported_game import exported_moves
+from elevators.learning import Examples, Views, examples, imitation, to_move
 from referee.config.ruleset_file import ruleset_as_file
+from referee.store.array_archive import ArrayArchive
 from referee.store.reader import open_results
 from tests.helpers import ROOT, elevators, export, play, samples, write_bot
 from tests.learning.games import odd_ruleset
@@ -54,6 +60,11 @@ def test_a_released_export_is_read():
         (lambda game: game["rounds"][1]["piles"][0].pop(), "no deal for 3 players"),
         (lambda game: game["rounds"][2]["moves"].pop(), "do not lead to its scores"),
         (lambda game: game["rounds"][0]["moves"][0].update(queue=5), "there is no queue 5"),
+        (lambda game: game["rounds"][0]["moves"][0].update(card="brown-girl"), "brown-girl is not in the hand"),
+        (lambda game: game["rounds"][0]["moves"][0].update(drag="brown-girl"), "drag"),
+        (lambda game: game["rounds"][0]["moves"][0].update(pile=None), "must name a pile"),
+        (lambda game: game["rounds"][0]["moves"][20].update(pile=3), "there is no pile 3"),
+        (lambda game: game["scores"].append(game["scores"].pop() + 1), "do not lead to its scores"),
         (lambda game: game["ruleset"]["elevators"].pop(), "three elevators"),
     ],
 )
@@ -61,6 +72,8 @@ def test_a_spoiled_export_is_refused(results, spoil, message):
     spoil(game := copy.deepcopy(export(results)[0]))
     with pytest.raises(ValueError, match=message):
         State.from_export(game)
+    with pytest.raises(ValueError, match=message):
+        examples([export(results)[1], game])
 
 
 def test_other_mistakes_are_named(results):
@@ -107,6 +120,51 @@ def test_arrays_hold_what_each_bot_saw_and_chose(results, tmp_path):
         assert (row.rewards == -1) == (file["bots"][row.games, row.seats] == "quitter")
     elevators("export", results, "--arrays", tmp_path / "one.npz", "--bot", "Quitter")
     assert np.load(tmp_path / "one.npz")["rewards"].tolist() == [-1] * 14
+
+
+def test_games_of_any_setups_and_in_any_batches_give_what_state_shows(monkeypatch):
+    monkeypatch.setattr(imitation, "GAMES_AT_ONCE", 3)
+    monkeypatch.setattr(imitation, "_GAMES_A_PART", 2)
+    paths = sorted((ROOT / "tests/released/seeded").glob("*-seats.export.jsonl.gz"))
+    by_seats = [map(json.loads, gzip.decompress(path.read_bytes()).splitlines()[:4]) for path in paths]
+    games = [game for mixed in zip(*by_seats, strict=True) for game in mixed]
+    assert {len(game["seats"]) for game in games} == {2, 3, 4}
+    found = examples(games)
+    assert found.games.tolist() == [number for number, game in enumerate(games) for _ in exported_moves(game)]
+    for number, game in enumerate(games):
+        state, views, moves = State.from_export(game), [], exported_moves(game)
+        for move in moves:
+            views.append(state.view())
+            state.play(move)
+        own = Examples._make(column[found.games == number] for column in found)
+        assert all(map(np.array_equal, own, Views(views).observe()))
+        assert list(map(to_move, views, own.actions)) == moves
+        assert (own.turns.tolist(), own.seats.tolist()) == (list(range(len(moves))), [view.seat for view in views])
+
+
+def test_an_archive_is_the_same_however_its_rows_come(tmp_path):
+    bits = (np.random.default_rng(0).random((4000, 21)) < 0.1).astype(np.int8)
+    names = np.array([["é" * (1 + row // 1000), "b"] for row in range(4000)])
+    with ArrayArchive(tmp_path / "a.npz", flags=["bits"]) as archive:
+        for first in range(0, 4000, 100):
+            archive.extend(bits=bits[first : first + 100], names=np.array(names[first : first + 100].tolist()))
+        archive.write(version=np.array(1))
+    with np.load(tmp_path / "a.npz") as file:
+        for name, array in {"bits": bits, "names": names, "version": np.array(1)}.items():
+            np.testing.assert_array_equal(file[name], array, strict=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.npz"]
+
+
+@pytest.mark.parametrize(("offset", "change"), [(2, 1), (30, 200), (84, 4), (85, 0xF0), (85, 0x10)])
+def test_an_altered_game_gives_no_arrays(results, tmp_path, offset, change):
+    altered = shutil.copytree(results, tmp_path / "results")
+    with closing(sqlite3.connect(altered / "tournament.sqlite")) as db, db:
+        record = bytearray(db.execute("SELECT record FROM games WHERE number = 1").fetchone()[0])
+        record[offset] ^= change
+        db.execute("UPDATE games SET record = ? WHERE number = 1", (record,))
+    said = elevators("export", altered, "--arrays", tmp_path / "a.npz", expect=2).stderr
+    assert f"game {export(results)[1]['id']} is damaged" in said
+    assert list(tmp_path.iterdir()) == [altered]
 
 
 @pytest.mark.parametrize(

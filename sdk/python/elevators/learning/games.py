@@ -21,6 +21,7 @@ from elevators.learning.cards import (
     person_bit,
     pick,
     seats_in_turn,
+    to_codes,
 )
 from elevators.learning.positions import Positions, checked_setup, common_setup
 from elevators.learning.queues import PLACES, play_cards, riders_points, set_points
@@ -186,18 +187,21 @@ class Games(Positions):
         self._begin_round(games)
         return Step(rewards, done, scores)
 
+    def _deal(self, games: Integers) -> tuple[Cards, Cards]:
+        """These games' next hands, by seat, and the rest of their cards: the queues' first, and then the piles."""
+        hands = deal.deal_hands(self._setup, self._rng, len(games))
+        return hands, deal.shuffle_stock(self._setup, self._rng, np.concatenate([*hands, self._boxed[None, games]]))
+
     def _begin_round(self, games: Integers) -> None:
-        setup, boxed = self._setup, self._boxed[None, games]
-        hands = deal.deal_hands(setup, self._rng, len(games))
-        held = np.concatenate([*hands, boxed])
-        openers, *piles = np.split(deal.shuffle_stock(setup, self._rng, held), np.cumsum([3, *setup.pile_sizes[:2]]))
+        setup, (hands, stock) = self._setup, self._deal(games)
+        openers, *piles = np.split(stock, np.cumsum([3, *setup.pile_sizes[:2]]))
         self._hands[..., games] = np.take_along_axis(
             hands, seats_in_turn(self.players, self._seat[games])[:, None], axis=0
         )
         self._queues[..., games] = np.pad(openers[:, None], [(0, 0), (0, PLACES - 1), (0, 0)])
         for index, pile in enumerate(piles):
             self._piles[index, 1 : len(pile) + 1, games], self._pile_sizes[index, games] = pile.T, len(pile)
-        self._unplayed[:, games] = by_family(np.concatenate([held, *piles]))
+        self._unplayed[:, games] = by_family(to_codes(setup.deck)[:, None]) ^ by_family(openers)
         self._from_sets[:, games], self._turns_left[games] = 0, setup.turns
 
     def _tops(self) -> Cards:

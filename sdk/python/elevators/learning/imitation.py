@@ -1,18 +1,26 @@
 """What each seat saw and did in recorded games, as arrays to learn from."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from elevators.exported_game import exported_moves
-from elevators.learning.actions import to_action
-from elevators.learning.cards import Flags, Integers
+from elevators.exported_game import exported_deals, exported_moves, exported_setup, reading_an_export
+from elevators.learning.actions import legal_actions
+from elevators.learning.cards import Cards, Flags, Integers
 from elevators.learning.games import rewards_for
-from elevators.learning.observation import Bits
-from elevators.learning.positions import Views
+from elevators.learning.observation import Bits, encode
+from elevators.learning.replays import BrokenGame, replay
+from elevators.moves import NO_PILE
+from elevators.ruleset import ROUNDS
+from elevators.setups import Setup
 from elevators.state import State
+
+GAMES_AT_ONCE = 1024
+_GAMES_A_PART = 32  # their rows fit in a processor's cache
+_PILES = {0: 0, 1: 1, 2: 2, None: NO_PILE}
 
 
 class Examples(NamedTuple):
@@ -27,29 +35,94 @@ class Examples(NamedTuple):
     seats: Integers
 
 
+class Recorded(NamedTuple):
+    """Games of one setup, with a row for each. `replay` gives the layout of `deals` and `moves`."""
+
+    deals: Cards
+    moves: Cards
+    scores: Integers
+    ranks: Integers
+    stops: Integers  # see `stops_for`
+
+
 def examples(games: Iterable[Mapping[str, Any]], bot: str | None = None) -> Examples:
     """The moves of one bot, or of all, in games as `elevators export` prints them.
 
     The random moves that fill a seat after a forfeit are left out.
     """
-    found = [each for number, game in enumerate(games) if (each := game_examples(game, number, bot))]
-    if not found:
+    parts: list[Examples] = []
+    waiting = defaultdict[Setup, list[_Exported]](list)
+    for number, game in enumerate(games):
+        setup, row = _read(game, bot)
+        waiting[setup].append(_Exported(number, game, row))
+        if len(waiting[setup]) == GAMES_AT_ONCE:
+            parts += _exported_examples(setup, waiting.pop(setup))
+    for setup, batch in waiting.items():
+        parts += _exported_examples(setup, batch)
+    if not parts:
         raise ValueError(f"these games have no move by {'any bot' if bot is None else repr(bot)}")
-    return Examples._make(map(np.concatenate, zip(*found, strict=True)))
+    found = Examples._make(map(np.concatenate, zip(*parts, strict=True)))
+    if (np.diff(found.games) < 0).any():  # games of several setups were mixed
+        parts.clear()
+        order = found.games.argsort(kind="stable")
+        return Examples._make(column[order] for column in found)
+    return found
 
 
-def game_examples(game: Mapping[str, Any], number: int, bot: str | None) -> Examples | None:
-    state, chosen = State.from_export(game), []
-    forfeited = {fault["seat"]: fault["turn"] or 0 for fault in game["faults"]}
-    for turn, move in enumerate(exported_moves(game)):
-        if bot in (None, game["seats"][state.seat]) and turn < forfeited.get(state.seat, turn + 1):
-            chosen.append((view := state.view(), to_action(view, move), turn))
-        state.play(move)
-    if not chosen:
-        return None
-    views, actions, turns = zip(*chosen, strict=True)
-    seen = Views(views)
-    rewards = rewards_for(np.negative(game["ranks"]))[seen.seats]
-    return Examples(
-        *seen.observe(), np.array(actions), rewards, np.full(len(seen), number), np.array(turns), seen.seats
-    )
+def stops_for(setup: Setup, seats: Sequence[str], forfeits: Mapping[int, int | None], bot: str | None) -> list[int]:
+    """For each seat, the turn from which its moves are not wanted. `forfeits` has their turns, if known, by seat."""
+    turns = ROUNDS * setup.turns
+    return [(forfeits.get(seat, turns) or 0) if bot in (None, name) else 0 for seat, name in enumerate(seats)]
+
+
+def recorded_examples(setup: Setup, recorded: Recorded) -> Iterator[Examples]:
+    """The games' rows in order, a few whole games at a time. Raises BrokenGame before it gives any."""
+    count, (views, actions) = len(recorded.moves), replay(setup, recorded.deals, recorded.moves, recorded.scores)
+    movers, rewards = views.seat.reshape(-1, count).T, rewards_for(-recorded.ranks)
+    is_chosen = np.arange(movers.shape[1]) < np.take_along_axis(recorded.stops, movers, axis=1)
+    for first in range(0, count, _GAMES_A_PART):
+        games, turns = np.nonzero(is_chosen[first : first + _GAMES_A_PART])
+        if len(games := games + first):
+            seen = views.select(rows := turns * count + games)
+            masks = legal_actions(seen.hand, seen.queues, seen.pile_sizes)
+            yield Examples(
+                encode(setup, seen), masks, actions[rows], rewards[games, seen.seat], games, turns, seen.seat
+            )
+
+
+class _Exported(NamedTuple):
+    number: int
+    game: Mapping[str, Any]
+    row: Recorded  # of this game alone
+
+
+def _read(game: Mapping[str, Any], bot: str | None) -> tuple[Setup, Recorded]:
+    try:
+        with reading_an_export():
+            setup = exported_setup(game)
+            deals = b"".join(
+                b"".join([*hands, first, *piles]) for hands, first, piles in exported_deals(game, setup)[0]
+            )
+            moves = b"".join(
+                bytes((move.card.number, move.queue, move.drag.number if move.drag else 0, _PILES[move.pile]))
+                for move in exported_moves(game)
+            )
+            stops = stops_for(setup, game["seats"], {fault["seat"]: fault["turn"] for fault in game["faults"]}, bot)
+            return setup, Recorded(
+                np.frombuffer(deals, np.uint8).reshape(ROUNDS, -1),
+                np.frombuffer(moves, np.uint8).reshape(ROUNDS * setup.turns, 4),
+                *np.array([game["scores"], game["ranks"], stops]),
+            )
+    except ValueError:
+        State.from_export(game)  # which says more exactly what is wrong
+        raise
+
+
+def _exported_examples(setup: Setup, batch: Sequence[_Exported]) -> list[Examples]:
+    numbers = np.array([each.number for each in batch])
+    recorded = Recorded._make(map(np.stack, zip(*(each.row for each in batch), strict=True)))
+    try:
+        return [part._replace(games=numbers[part.games]) for part in recorded_examples(setup, recorded)]
+    except BrokenGame as broken:
+        State.from_export(batch[broken.index].game)  # which says more exactly what is wrong
+        raise
