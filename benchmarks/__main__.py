@@ -26,16 +26,17 @@ from benchmarks import (
     speed,
     strength,
     tuning,
+    waits,
     wide_fields,
 )
 
 PARTS = {
+    "waits": waits.table,
     "speed": speed.against_peers,
     "lines": lines.against_the_python_sample,
     "rust": rust_playouts.against_python,
     "cpp": cpp_search.against_python,
     "workers": speed.two_workers,
-    "help": speed.help_time,
     "growth": scale.ten_times_the_games,
     "standings": scale.million_games,
     "read-back": reading_back.against_playing,

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -24,6 +24,12 @@ class Run:
 
     def bots(self) -> dict[str, Any]:
         return {bot["name"]: bot for bot in json.loads((self.results / "standings.json").read_text())["bots"]}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
 
 
 def copies(sample: str, count: int) -> Bots:
