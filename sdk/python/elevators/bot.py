@@ -6,6 +6,7 @@ from typing import Any
 
 from elevators.asked_options import OPTIONS_VARIABLE, NotingDict, asked
 from elevators.bot_class import Bot, Result
+from elevators.unused_imports import postponing
 
 __all__ = ["Bot", "Result", "options", "run"]
 
@@ -21,6 +22,7 @@ def options() -> dict[str, Any]:
 
 def run(bot: Callable[[], Bot]) -> None:
     """Play for the referee until it hangs up. `bot` is your class, or any function that makes an instance."""
-    from elevators.stream import serve  # only a running bot needs gRPC
+    with postponing("google.protobuf.internal.python_message"):  # what protobuf falls back on without its C extension
+        from elevators.stream import serve  # only a running bot needs gRPC
 
     serve(bot)
