@@ -72,8 +72,9 @@ def test_a_spoiled_export_is_refused(results, spoil, message):
     spoil(game := copy.deepcopy(export(results)[0]))
     with pytest.raises(ValueError, match=message):
         State.from_export(game)
-    with pytest.raises(ValueError, match=message):
-        examples([export(results)[1], game])
+    for others in (1, 20):  # so many go through the simulator
+        with pytest.raises(ValueError, match=message):
+            examples([*export(results)[1:] * others, game])
 
 
 def test_other_mistakes_are_named(results):
@@ -125,6 +126,7 @@ def test_arrays_hold_what_each_bot_saw_and_chose(results, tmp_path):
 def test_games_of_any_setups_and_in_any_batches_give_what_state_shows(monkeypatch):
     monkeypatch.setattr(imitation, "GAMES_AT_ONCE", 3)
     monkeypatch.setattr(imitation, "_GAMES_A_PART", 2)
+    monkeypatch.setattr(imitation, "_FEW_GAMES", 2)
     paths = sorted((ROOT / "tests/released/seeded").glob("*-seats.export.jsonl.gz"))
     by_seats = [map(json.loads, gzip.decompress(path.read_bytes()).splitlines()[:4]) for path in paths]
     games = [game for mixed in zip(*by_seats, strict=True) for game in mixed]

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elevators.exported_game import exported_deals, exported_moves, exported_setup, reading_an_export
-from elevators.learning.actions import legal_actions
+from elevators.learning.actions import legal_actions, to_action
 from elevators.learning.cards import Cards, Flags, Integers
 from elevators.learning.games import rewards_for
 from elevators.learning.observation import Bits, encode
-from elevators.learning.replays import BrokenGame, replay
+from elevators.learning.replays import BrokenGame, Replayed, replay
+from elevators.learning.view_arrays import from_views
 from elevators.moves import NO_PILE
 from elevators.ruleset import ROUNDS
 from elevators.setups import Setup
@@ -20,6 +21,7 @@ from elevators.state import State
 
 GAMES_AT_ONCE = 1024
 _GAMES_A_PART = 32  # their rows fit in a processor's cache
+_FEW_GAMES = 10  # the simulator takes as long for one game as `State` does for so many
 _PILES = {0: 0, 1: 1, 2: 2, None: NO_PILE}
 
 
@@ -76,8 +78,12 @@ def stops_for(setup: Setup, seats: Sequence[str], forfeits: Mapping[int, int | N
 
 
 def recorded_examples(setup: Setup, recorded: Recorded) -> Iterator[Examples]:
-    """The games' rows in order, a few whole games at a time. Raises BrokenGame before it gives any."""
-    count, (views, actions) = len(recorded.moves), replay(setup, recorded.deals, recorded.moves, recorded.scores)
+    """The games' rows in order, a few whole games at a time. It may raise BrokenGame."""
+    return _parts(setup, recorded, replay(setup, recorded.deals, recorded.moves, recorded.scores))
+
+
+def _parts(setup: Setup, recorded: Recorded, replayed: Replayed) -> Iterator[Examples]:
+    count, (views, actions) = len(recorded.moves), replayed
     movers, rewards = views.seat.reshape(-1, count).T, rewards_for(-recorded.ranks)
     is_chosen = np.arange(movers.shape[1]) < np.take_along_axis(recorded.stops, movers, axis=1)
     for first in range(0, count, _GAMES_A_PART):
@@ -121,8 +127,22 @@ def _read(game: Mapping[str, Any], bot: str | None) -> tuple[Setup, Recorded]:
 def _exported_examples(setup: Setup, batch: Sequence[_Exported]) -> list[Examples]:
     numbers = np.array([each.number for each in batch])
     recorded = Recorded._make(map(np.stack, zip(*(each.row for each in batch), strict=True)))
-    try:
-        return [part._replace(games=numbers[part.games]) for part in recorded_examples(setup, recorded)]
-    except BrokenGame as broken:
-        State.from_export(batch[broken.index].game)  # which says more exactly what is wrong
-        raise
+    if len(batch) < _FEW_GAMES:
+        parts = _parts(setup, recorded, _replay_each(setup, [each.game for each in batch]))
+    else:
+        try:
+            parts = recorded_examples(setup, recorded)
+        except BrokenGame as broken:
+            State.from_export(batch[broken.index].game)  # which says more exactly what is wrong
+            raise
+    return [part._replace(games=numbers[part.games]) for part in parts]
+
+
+def _replay_each(setup: Setup, games: Sequence[Mapping[str, Any]]) -> Replayed:
+    states, views, actions = list(map(State.from_export, games)), [], []
+    for moves in zip(*map(exported_moves, games), strict=True):
+        for state, move in zip(states, moves, strict=True):
+            views.append((view := state.view())._packed)
+            actions.append(to_action(view, move))
+            state.play(move)
+    return Replayed(from_views(setup, views), np.array(actions))
