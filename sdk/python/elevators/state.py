@@ -6,7 +6,6 @@ import os
 import struct
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from operator import add
 from typing import Any
 
@@ -38,7 +37,8 @@ class Outcome:
 def rank(scores: Sequence[int], forfeited: Collection[int] = ()) -> tuple[int, ...]:
     """Rank the seats. Equal totals share a rank, and seats that forfeited share the last."""
     merits = [-1 if seat in forfeited else score for seat, score in enumerate(scores)]
-    return tuple(1 + sum(other > merit for other in merits) for merit in merits)
+    best_first = sorted(merits, reverse=True)
+    return tuple([1 + best_first.index(merit) for merit in merits])
 
 
 class State:
@@ -240,11 +240,6 @@ class State:
         return f"<State: {stage}, scores {self._scores}>"
 
 
-@cache
-def _backs(hand: bytes) -> bytes:
-    return hand.translate(FAMILY_OF)
-
-
 def pack_view(state: State, seat: int | None = None) -> PackedView:
     """All that a seat may know, and nothing else. It is the one to move, unless another is named."""
     seat = state._seat if seat is None else seat
@@ -258,7 +253,7 @@ def pack_view(state: State, seat: int | None = None) -> PackedView:
         tuple(state._queues),
         _pack_three(len(first), len(second), len(third)),
         tops.translate(FAMILY_OF),
-        tuple(map(_backs, state._hands)),
+        tuple(b"\0".join(state._hands).translate(FAMILY_OF).split(b"\0")),
         state._sets,
         state._scores,
         (*state._earlier_logs, state._log),
