@@ -111,10 +111,12 @@ def test_redealing_the_hidden_cards_leaves_the_bytes_sent_unchanged(players, see
     changed = 0
     while game.mover is not None:
         real, sent = game.state, turn_request([game], [1], 1, 1).SerializeToString()
+        packed = turn_request([game], [1], 1, 1, packed=True)
         game.state = redealt(real, rng)
         changed += game.state.hands != real.hands
         assert turn_request([game], [1], 1, 1).SerializeToString() == sent
-        assert game.scheduled.seed[:8] not in sent
+        assert turn_request([game], [1], 1, 1, packed=True) == packed
+        assert game.scheduled.seed[:8] not in sent + packed.SerializeToString()
         game.state = real
         (turn,) = pb.RefereeMessage.FromString(sent).request.turns
         assert (turn.id, turn.game, turn.seed, read_view(turn)) == (
