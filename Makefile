@@ -37,8 +37,10 @@ dist: .venv/dev-installed
 	rm -rf dist
 	$(BIN)/hatchling build
 
-# The peers get an environment of their own.
-bench: .venv/installed .venv-bench/installed
+# OpenSpiel gets an environment of its own, and the libraries that take gigabytes another. A part installs only its own.
+needed_by = $(if $(ONLY),$(if $(filter $(1),$(ONLY)),$(2)),$(2))
+bench: .venv/installed $(call needed_by,speed,.venv-bench/installed)
+bench: $(call needed_by,kaggle simulator ppo,.venv-heavy/installed)
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # Other engines, in a virtual machine: see platforms/README.md.
@@ -66,6 +68,8 @@ $(BIN)/python:
 	@touch $@ .venv/installed
 
 .venv-bench/installed: benchmarks/peers.txt
-	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --requirement $<
+.venv-heavy/installed: benchmarks/heavy.txt
+.venv-bench/installed .venv-heavy/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $^
 	@touch $@

@@ -150,7 +150,7 @@ def maskable_ppo(scratch: Path) -> Iterator[str]:
     for name, code in re.findall(r'(?ms)^```python title="(\S+)"\n(.*?)^```', manual):
         (scratch / name).write_text(code, "utf-8")
     variables, before = os.environ | _ONE_THREAD | {"PYTHONPATH": str(ROOT / "sdk/python")}, os.times().children_user
-    subprocess.run([ROOT / ".venv-bench/bin/python", "train.py"], cwd=scratch, env=variables, check=True)
+    subprocess.run([ROOT / ".venv-heavy/bin/python", "train.py"], cwd=scratch, env=variables, check=True)
     yield f"trained in {os.times().children_user - before:.0f} s of CPU"
     yield f"against random, at {_duel(4, str(bot), 'random', '--games', '960')}"
     checked = subprocess.run([ELEVATORS, "check", bot], capture_output=True, text=True)

@@ -3,12 +3,12 @@
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean
+from statistics import median
 
 from benchmarks.harness import copies, run, warm_up
 
 GAMES = 5_000
-TRIALS = 3
+TRIALS = 5
 _BOT = r"""
 #include <iostream>
 #include <string>
@@ -53,6 +53,7 @@ def against_the_python_sample(scratch: Path) -> Iterator[str]:
 
     # Shared cores change pace from one minute to the next, so the sides take turns.
     trials = [(games_a_second("lines", trial), games_a_second("sample", trial)) for trial in range(TRIALS)]
-    lines, sample = map(fmean, zip(*trials, strict=True))
+    lines, sample = map(median, zip(*trials, strict=True))
     yield f"{GAMES:,} games in containers: {lines:,.0f} games/s in C++ over lines, {sample:,.0f} in Python over gRPC"
-    yield f"{lines / sample:.2f}x; by trial, {', '.join(f'{ours / theirs:.2f}' for ours, theirs in trials)}"
+    ratios = [ours / theirs for ours, theirs in trials]
+    yield f"{median(ratios):.2f}x; by trial, {', '.join(f'{ratio:.2f}' for ratio in ratios)}"

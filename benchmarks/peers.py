@@ -1,4 +1,4 @@
-"""Runs in the peers' environment, and prints one peer's decisions a second, in its own process with no sandbox."""
+"""Runs in the peer's environment, and prints one peer's decisions a second, in its own process with no sandbox."""
 
 import importlib
 import random
@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 
-SECONDS = 12
+SECONDS = 8
 
 
 def open_spiel() -> Callable[[], int]:
