@@ -8,7 +8,7 @@ from elevators.cards import FAMILIES, FAMILY_OF
 from elevators.setups import Setup, setup_for
 from elevators.view import Preview
 from referee.report.narration import card_words, plural
-from referee.report.point_sources import worth
+from referee.report.point_sources import worth, worths
 from referee.util.text import count
 
 Rule = Literal["cut", "drag", "set", "place", "double", "struck"]  # the legend's entries
@@ -67,7 +67,7 @@ def explain_move(view: View, move: Move, after: Preview) -> Why:
     causes = list(_causes(setup, view, move, after))
     changes = [
         Change(seat, sum(cause.points for cause in own), _listed(own))
-        for seat in range(view.players)
+        for seat in sorted({cause.seat for cause in causes})
         if (own := [cause for cause in causes if cause.seat == seat])
     ]
     return Why([rule for rule, _ in reasons if rule], " ".join(text for _, text in reasons), changes)
@@ -107,15 +107,13 @@ def _causes(setup: Setup, view: View, move: Move, after: Preview) -> Iterator[Ch
     old, new = view.queues[move.queue], after.queues[move.queue]
     capacity = len(view.elevators[move.queue].points)
 
-    def points(card: Card, queue: Sequence[Card]) -> int:
-        riding = card in queue[:capacity]
-        return worth(setup, view.round, move.queue, queue.index(card), card.number)[1] if riding else 0
-
     if after.took:
         yield Change(view.seat, after.took.points, "the set")
+    if old[:capacity] == new[:capacity]:
+        return
+    had, has = (dict(zip(queue, worths(setup, view.round, move.queue, queue), strict=False)) for queue in (old, new))
     for card in (move.card, *old):
-        gain, owner = points(card, new) - points(card, old), view.owner(card.family)
-        if not gain or owner is None:
+        if not (gain := has.get(card, 0) - had.get(card, 0)) or (owner := view.owner(card.family)) is None:
             continue
         if card not in new:
             deed = "leaves in the set"

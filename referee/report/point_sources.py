@@ -1,10 +1,14 @@
 """Where points come from, as the SDK's scoring gives it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 
-from elevators.cards import BYTE
+from elevators.cards import BYTE, Card
+from elevators.queues import play_card
 from elevators.setups import Setup
+from referee.model.deals import unpack_deals
 from referee.model.games import GameRecord
 
 
@@ -15,6 +19,12 @@ def worth(setup: Setup, round: int, elevator: int, place: int, card: int) -> tup
     queues[elevator] = bytes(place) + BYTE[card]
     scores = setup.round_scores(round, queues, b"")
     return (scores.index(points) if (points := max(scores)) else None), points
+
+
+def worths(setup: Setup, round: int, elevator: int, queue: Sequence[Card]) -> list[int]:
+    """The points of those in a queue who would ride."""
+    riders = queue[: len(setup.elevators[round][elevator].points)]
+    return [worth(setup, round, elevator, place, card.number)[1] for place, card in enumerate(riders)]
 
 
 @dataclass
@@ -39,15 +49,24 @@ class Sources:
 
 
 def sources_by_seat(game: GameRecord, setup: Setup) -> list[Sources]:
-    seats = [Sources(games=1) for _ in game.seats]
-    for state, move in game.replay(setup.ruleset, round_ends_only=True):
-        last = state.view().preview(move)
-        for taken in filter(None, (*state.sets, last.took)):
-            seats[taken.seat].sets += taken.points
-        for index, (queue, elevator) in enumerate(zip(last.queues, state.elevators, strict=True)):
+    """Raises ValueError if the moves do not lead to the scores.
+
+    It follows the queues alone. A report samples thousands of games, and a whole `State` takes three times as long.
+    """
+    seats, moves = [Sources(games=1) for _ in game.seats], iter(game.played())
+    for round, (starter, deal) in enumerate(unpack_deals(game.deals, setup.players)):
+        queues = [BYTE[card] for card in deal.openers]
+        for turn, move in enumerate(islice(moves, setup.turns), starter):
+            card, drag = move.card.number, move.drag.number if move.drag else 0
+            queues[move.queue], taken = play_card(queues[move.queue], card, drag)
+            if taken:
+                seats[turn % setup.players].sets += setup.set_points(card)
+        for index, (queue, elevator) in enumerate(zip(queues, setup.elevators[round], strict=True)):
             for place, (card, plain) in enumerate(zip(queue, elevator.points, strict=False)):
-                seat, points = worth(setup, state.round, index, place, card.number)
+                seat, points = worth(setup, round, index, place, card)
                 if seat is not None:
                     seats[seat].places[index] += plain
                     seats[seat].doubles[index] += points - plain
+    if tuple(seat.total for seat in seats) != game.scores:
+        raise ValueError("its moves do not lead to its scores")
     return seats

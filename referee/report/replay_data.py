@@ -16,8 +16,8 @@ from elevators.setups import Setup, setup_for
 from referee.model.faults import Fault
 from referee.model.games import GameRecord
 from referee.report.explanation import CUT_ORDER, Why, explain_boarding, explain_deal, explain_move, nobodys_families
-from referee.report.narration import tell_move
-from referee.report.point_sources import worth
+from referee.report.narration import tell_seen_move
+from referee.report.point_sources import worths
 from referee.util.text import count, milliseconds, one_line
 
 
@@ -127,7 +127,7 @@ def _deal(setup: Setup, dealt: State, shown: Sequence[bool]) -> dict[str, Any]:
         "starter": dealt.seat,
         "elevators": [{"points": elevator.points, "doubles": elevator.doubles} for elevator in dealt.elevators],
         "queues": queues,
-        "worth": [_worth(setup, dealt.round, index, queue) for index, queue in enumerate(queues)],
+        "worth": [worths(setup, dealt.round, index, queue) for index, queue in enumerate(dealt.queues)],
         "hands": [[_held(card, shown[seat]) for card in hand] for seat, hand in enumerate(dealt.hands)],
         "piles": [_pile(pile) for pile in dealt.piles],
         "scores": dealt.projected_scores,
@@ -154,23 +154,18 @@ def _turn(setup: Setup, name: str, before: State, move: Move, is_shown: bool) ->
         draw = Draw(move.pile, _held(top, is_shown), _pile(rest))
     return Turn(
         seat=before.seat,
-        told=tell_move(name, before, move),
+        told=tell_seen_move(name, view, move, after),
         note=one_line(move.note) if is_shown else "",
         card=card,
         drag=drag,
         queue=move.queue,
         stages=stages,
-        worth=_worth(setup, before.round, move.queue, stages[-1]),
+        worth=worths(setup, before.round, move.queue, after.queues[move.queue]),
         took=(_numbers(after.took.cards), after.took.points) if after.took else None,
         draw=draw,
         scores=after.scores,
         why=explain_move(view, move, after),
     )
-
-
-def _worth(setup: Setup, round: int, elevator: int, queue: Sequence[int]) -> list[int]:
-    riders = queue[: len(setup.elevators[round][elevator].points)]
-    return [worth(setup, round, elevator, place, card)[1] for place, card in enumerate(riders)]
 
 
 def _held(card: Card, is_shown: bool) -> int:

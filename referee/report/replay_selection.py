@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 
 from elevators.setups import setup_for
 from referee.model.games import GameRecord
@@ -37,8 +38,9 @@ def load_games(store: Reader, keys: Iterable[GameKey]) -> Iterator[tuple[GameKey
     for position, number in sorted(keys):
         numbers[position].append(number)
     for position, table in zip(numbers, store.tables_at(numbers), strict=True):
-        for number in numbers[position]:
-            for _, row in store.rows(table, number, number + 1):
+        for _, run in groupby(enumerate(numbers[position]), lambda pair: pair[1] - pair[0]):
+            in_a_row = [number for _, number in run]
+            for number, row in store.rows(table, in_a_row[0], in_a_row[-1] + 1):
                 yield GameKey(position, number), store.unpack(row)
 
 

@@ -16,6 +16,8 @@ _NOT_ON_WINDOWS = re.compile(rf'(?i)^{_DEVICE}|[\x00-\x1f<>:"/\\|?*]|[. ]$')
 
 def printable(text: str) -> str:
     """Spell out terminal codes, direction overrides and the like. Lines and tabs stay."""
+    if text.isprintable():
+        return text
     return "".join(c if _is_plain(c) or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)
 
 
