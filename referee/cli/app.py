@@ -1,5 +1,6 @@
 """The `elevators` command."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -76,7 +77,9 @@ def main() -> None:
     protect_streams()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the bots' cores
     on_stop_signals(_stop)
-    sys.exit(invoke(sys.argv[1:]))
+    if not (code := invoke(sys.argv[1:])):  # after a failure, a finaliser may still have something to clear up
+        gc.freeze()  # taking every module apart on the way out is a seventh of a quick command's time
+    sys.exit(code)
 
 
 def invoke(arguments: Sequence[str]) -> int:

@@ -42,7 +42,7 @@ SECTIONS = {
         Listed("serve", "contest.serve", "Run a live contest, with its web site."),
         Listed("tokens", "tokens.tokens", "Invite entrants, and list, issue and revoke their tokens."),
         Listed("bots", "bots.bots", "List, withdraw, revert, rename and disqualify submitted bots."),
-        Listed("seed", "contest.seed", "Draw the final's seed, and print its SHA-256 to publish."),
+        Listed("seed", "seed.seed", "Draw the final's seed, and print its SHA-256 to publish."),
         Listed("backup", "backup.backup", "Copy a contest into a zip, even while it runs."),
         Listed("import", "class_import.import_class", "Check and enter a whole class's hand-ins."),
         Listed("grades", "grades.grades", "Print a CSV with a row for everyone on the roster."),

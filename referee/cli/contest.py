@@ -1,4 +1,4 @@
-"""Commands for a live contest."""
+"""`elevators serve`."""
 
 import logging
 from pathlib import Path
@@ -6,13 +6,11 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import MemoryBudget, Out, TournamentFile, Which, Workers
+from referee.cli.options import MemoryBudget, Out, TournamentFile, Workers
 from referee.cli.streams import NEWS_PRINTER
 from referee.cli.tournament_options import load_contest
-from referee.model.seeds import seed_hash
 from referee.server.serve import serve_contest
 from referee.server.web.listening import Listen
-from referee.submissions.registry import open_registry
 from referee.workers.start import Machines
 
 
@@ -52,17 +50,3 @@ def serve(
     NEWS_PRINTER.setFormatter(logging.Formatter("%(asctime)s  %(message)s", "%Y-%m-%d %H:%M:%S"))
     tournament, site = load_contest(file), Listen(listen or (), behind_proxy, tls_cert, tls_key)
     serve_contest(tournament, out or tournament.file.parent / "results", site, Machines(workers, memory_mb))
-
-
-def seed(tournament: Which = None) -> None:
-    """Draw the final's seed, and print its SHA-256 to publish.
-
-    `elevators run --final` uses that seed. Run again, this prints the same. `elevators serve` does it by itself.
-
-    \b
-    Example:
-      elevators seed
-    """
-
-    with open_registry(load_contest(tournament), create=True) as registry:
-        print(seed_hash(registry.final_seed.draw()))
