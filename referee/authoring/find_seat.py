@@ -8,9 +8,9 @@ from typing import NamedTuple
 from elevators import Ruleset
 from referee.model.games import GameRecord
 from referee.model.settings import Limits
-from referee.report.replay_selection import replaying
 from referee.store import database
 from referee.store.bot_names import versions_named
+from referee.store.damaged_games import replaying
 from referee.store.reader import open_results
 from referee.store.seat_record import SeatRecord, read_seat_record, seat_record
 from referee.util.errors import BadInput

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from referee.authoring.bot_judge import bot_judge
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import Limits
-from referee.report.replay_selection import replaying
 from referee.report.review import Reviewer
 from referee.standings.game_search import GameFilter, matching_games
 from referee.store import database
 from referee.store.bot_names import bot_named
+from referee.store.damaged_games import replaying
 from referee.store.reader import open_results
 from referee.store.seat_record import SeatRecord, read_seat_record, seat_record
 from referee.util.cores import process_map

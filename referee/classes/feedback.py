@@ -11,12 +11,13 @@ from referee.model.findings import FIX_HEADING
 from referee.model.games import GameRecord
 from referee.report.rendering import render
 from referee.report.replay_page import replay_page
-from referee.report.replay_selection import load_games, replaying
+from referee.report.replay_selection import load_games
 from referee.report.tally import tally_games
 from referee.standings.compute import Standings
 from referee.standings.faults import describe
 from referee.standings.fixes import ADVICE, fix_for
 from referee.standings.restarts import restarts_of
+from referee.store.damaged_games import replaying
 from referee.store.reader import FaultEntry, Reader
 from referee.util.errors import BadInput
 from referee.util.files import write_atomically

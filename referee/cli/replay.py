@@ -9,7 +9,7 @@ from referee.authoring.find_seat import Wanted, choose_seat
 from referee.cli.board import print_game
 from referee.cli.options import AsJson, GameId, Results
 from referee.cli.screen import print_json
-from referee.report.replay_selection import replaying
+from referee.store.damaged_games import replaying
 from referee.store.export import game_json
 from referee.store.game_output import with_output
 from referee.store.reader import open_results

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import groupby
 
 from elevators.setups import setup_for
@@ -10,9 +9,8 @@ from referee.model.games import GameRecord
 from referee.report.point_sources import Sources, sources_by_seat
 from referee.report.tally import GameKey, Tally
 from referee.standings.compute import Standings
-from referee.store.packing import DECODE_ERRORS
+from referee.store.damaged_games import replaying
 from referee.store.reader import Reader
-from referee.util.errors import BadInput
 
 MAX_REPLAYS = 600
 
@@ -58,12 +56,3 @@ def sample_sources(store: Reader, standings: Standings, tally: Tally) -> dict[st
         for name in samplers[key]:
             sources[name].add(seats[game.seats.index(name)])
     return sources
-
-
-@contextmanager
-def replaying(game: GameRecord) -> Iterator[None]:
-    """Report a failed replay as a damaged record. A record can unpack and yet hold moves that make no game."""
-    try:
-        yield
-    except DECODE_ERRORS as error:
-        raise BadInput(f"Game {game.id} does not replay. `elevators verify` finds the damaged records.") from error

@@ -10,6 +10,7 @@ from referee.report.rendering import BUNDLES, bundle, render
 from referee.report.replay_page import replay_page
 from referee.report.rules_page import rules_values
 from referee.standings.compute import Standings
+from referee.store.damaged_games import replaying
 from referee.store.reader import Reader
 
 
@@ -30,7 +31,7 @@ def write_report(store: Reader, standings: Standings, out: Path, analysis: Analy
             _write(draft / "bots" / label.page, render("bot.html", **pages.bot(place)))
         replayed = [key for key, listed in analysis.games.items() if listed.has_page]
         for _, game in replay_selection.load_games(store, replayed):
-            with replay_selection.replaying(game):
+            with replaying(game):
                 page = replay_page(game, game_settings.ruleset, standings.name, standings.final)
             _write(draft / "games" / f"{game.id}.html", page)
     return out / "report" / "index.html"

@@ -3,9 +3,8 @@
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from referee.images.pinning import PinnedBot
 from referee.model.settings import SandboxKind, Tournament
 from referee.schedule.sparse import tables_to_add
 from referee.schedule.tables import Owners, Table, count_tables, every_table, teams
@@ -19,6 +18,9 @@ from referee.util.errors import BadInput
 from referee.util.news import say
 from referee.util.system import WINDOWS
 from referee.util.text import count
+
+if TYPE_CHECKING:  # it brings Docker, which `report` has no use for
+    from referee.images.pinning import PinnedBot
 
 _SAFE_SEED_LENGTH = 20
 Stage = Literal["plain", "provisional", "live", "final"]  # a live league is provisional too
@@ -89,7 +91,7 @@ def sync_schedule(
     return store
 
 
-def replay_after_chmod(results: Writer, pinned: Mapping[str, PinnedBot]) -> None:
+def replay_after_chmod(results: Writer, pinned: Mapping[str, "PinnedBot"]) -> None:
     """Reopen the forfeits of a bot that has other files marked as programs now, as it is still the same version."""
     if WINDOWS:  # which has no such marks, so those that were noted elsewhere stand
         return
