@@ -33,6 +33,7 @@ from benchmarks import (
 PARTS = {
     "waits": waits.table,
     "speed": speed.against_peers,
+    "kaggle": speed.against_kaggle,
     "lines": lines.against_the_python_sample,
     "rust": rust_playouts.against_python,
     "cpp": cpp_search.against_python,

@@ -1,4 +1,4 @@
-"""Time everything that people wait for at three sizes, beside its floor. `python -m benchmarks.waits -h` chooses rows."""
+"""Time everything that people wait for at three sizes, beside its floor. Run this module to choose rows."""
 
 import argparse
 import json
@@ -134,7 +134,8 @@ class Inputs:
             if server.poll() is not None:
                 sys.exit(log.read_text())
             time.sleep(0.05)
-        cost = Cost(time.monotonic() - started, sum(server.cpu_times()[:4]), server.memory_info().rss)
+        peak_kb = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+        cost = Cost(time.monotonic() - started, sum(server.cpu_times()[:4]), int(peak_kb) << 10)
         self.words |= {"server": said[1], "page": min((folder / "results/report/bots").iterdir()).name}
         self._get(server, PAGE_FLOOR)  # the first request of all starts the server's threads
         return server, cost

@@ -37,7 +37,7 @@ COMMANDS = (
     Command("snapshot mine kept", "copy mine"),
     Command("duel mine plain.py --games [720]", "play [720]"),
     Command("gauntlet mine plain.py random --games [360]", "play [360]"),
-    Command("tune mine boldness=0.0..1.0 --against plain.py --trials [9] --games 48 --confirm 48", "play [432]"),
+    Command("tune mine boldness=0.0..1.0 --against plain.py --trials [3] --games 48 --confirm 48", "play [200]"),
     Command("games results", "outcomes"),
     Command("games results --bot {bot}", "outcomes"),
     Command("review results {game} --seat 0", "play 1", grows=False),
