@@ -74,12 +74,11 @@ class GameRecord:
             moves[turn] = moves[turn].with_note(note)
         return moves
 
-    def replay(self, ruleset: Ruleset, round_ends_only: bool = False) -> Iterator[tuple[State, Move]]:
-        """Each move, or each round's last, with the state before it, which is the caller's to keep or change."""
+    def replay(self, ruleset: Ruleset) -> Iterator[tuple[State, Move]]:
+        """Each move with the state before it, which is the caller's to keep or change."""
         state = State(len(self.seats), seed=self.seed, ruleset=ruleset)
         for move in self.played():
-            if not round_ends_only or state.turns_left == 1:
-                yield state.copy(), move
+            yield state.copy(), move
             state.play(move)
 
 
