@@ -1,6 +1,7 @@
 """The image that Python bots sit on: an interpreter, grpcio, protobuf and the SDK."""
 
 import hashlib
+import json
 import os
 import py_compile
 import re
@@ -14,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import elevators
+from elevators.launch import SDK_MODULES
 from referee.images import host_python, host_root
 from referee.images.builds import add_layer
 from referee.packages.pip_install import NoWheels
@@ -34,6 +36,16 @@ REQUIREMENTS_FOLDER = "/opt/requirements"
 _SETTINGS = f"""ENV PYTHONPATH=/opt/elevators:{REQUIREMENTS_FOLDER}:/opt/grpc
 WORKDIR {BOT_FOLDER}
 CMD ["python3", "bot.py"]"""
+# The official images have no bytecode for the standard library, nor has grpcio if uv installed it. Importing writes it.
+_COMMON_MODULES = """argparse decimal elevators._proto.arena_pb2_grpc elevators.launch elevators.stream fractions
+    grpc._channel json platform runpy secrets statistics"""
+_WRITE_BYTECODE = f"""import sys
+sys.dont_write_bytecode = False
+for name in {[*sorted(SDK_MODULES), *_COMMON_MODULES.split()]}:
+    try:
+        __import__(name)
+    except Exception:
+        pass"""
 
 
 @dataclass(frozen=True)
@@ -62,7 +74,7 @@ def one_builder(name: str) -> Iterator[None]:
 def _build(engine: Engine, sdk: Path) -> BaseImage:
     parent, target = _python_image(engine)
     files = sorted(sdk.rglob("*.py"))
-    digest = hashlib.sha256((parent + _SETTINGS + host_python.fingerprint()).encode())
+    digest = hashlib.sha256((parent + _SETTINGS + _WRITE_BYTECODE + host_python.fingerprint()).encode())
     for file in files:
         digest.update(file.name.encode() + file.read_bytes())
     tag = f"{NAME}:{digest.hexdigest()[:16]}"
@@ -72,7 +84,7 @@ def _build(engine: Engine, sdk: Path) -> BaseImage:
             for file in files:
                 copy = Path(scratch, file.relative_to(sdk))
                 copy.parent.mkdir(exist_ok=True)
-                shutil.copyfile(file, copy)
+                shutil.copy2(file, copy)  # with its time, which any bytecode for another Python will record
                 # The root is read-only in play, so without this every start would compile the SDK again.
                 py_compile.compile(
                     str(copy), invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH, dfile=file.name
@@ -80,7 +92,11 @@ def _build(engine: Engine, sdk: Path) -> BaseImage:
             folders = {"/opt/elevators/elevators": Path(scratch)}
             if target:
                 folders["/opt/grpc"] = _sdk_wheels(target)
-            image = add_layer(engine, tag, parent, folders, _SETTINGS)
+            steps = f"{_SETTINGS}\nRUN {json.dumps(['python3', '-c', _WRITE_BYTECODE])}"
+            try:
+                image = add_layer(engine, tag, parent, folders, steps, offline=True)
+            except HostError:  # if no container starts here, `check_engine` can say why
+                image = add_layer(engine, tag, parent, folders, _SETTINGS)
     if engine.image_id(NAME) != image:
         with engine_errors():
             engine.api.tag(image, NAME, force=True)

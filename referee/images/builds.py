@@ -30,8 +30,12 @@ _BUILDKIT_ONLY = re.compile(
 )
 
 
-def add_layer(engine: Engine, tag: str, parent: str, folders: Mapping[str, Path], settings: str = "") -> str:
-    """An image of `parent` with each folder copied to its path. It runs nothing."""
+def add_layer(
+    engine: Engine, tag: str, parent: str, folders: Mapping[str, Path], settings: str = "", offline: bool = False
+) -> str:
+    """An image of `parent` with each folder copied to its path, and then these lines of a Dockerfile of our own."""
+    # A look in the cache reads every other child of `parent`, and fails if one is being removed just then.
+    options = {"t": tag, "nocache": "1"} | ({"networkmode": "none"} if offline else {})
     with tempfile.TemporaryFile() as context:
         with tarfile.open(fileobj=context, mode="w") as archive:
             steps = f"FROM {parent}\nCOPY root /\n{settings}\n".encode()
@@ -41,8 +45,7 @@ def add_layer(engine: Engine, tag: str, parent: str, folders: Mapping[str, Path]
             for path, folder in folders.items():
                 archive.add(folder, f"root{path}", filter=readable)
         context.seek(0)
-        # A look in the cache reads every other child of `parent`, and fails if one is being removed just then.
-        if failure := _api_build(engine, context, {"t": tag, "nocache": "1"}, {}):
+        if failure := _api_build(engine, context, options, {}):
             raise HostError(f"Docker could not build {tag}:\n{failure}")
     return engine.require_image(tag)
 

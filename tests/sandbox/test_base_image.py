@@ -1,4 +1,5 @@
 import platform
+import secrets
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from referee.images import base_image, host_python, host_root
+from referee.images.builds import add_layer
+from referee.images.toolchains import _output_in
 from referee.packages.wheel_target import WheelTarget
 from referee.util.errors import HostError
 from tests.sandbox.made_up_wheels import pip_settings
@@ -44,3 +47,22 @@ def test_no_grpcio_for_the_image_is_not_a_bots_mistake(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     with pytest.raises(HostError, match=r"grpcio==.*Python 3.12.4 on aarch64. Run `pip install --upgrade"):
         base_image._sdk_wheels(WheelTarget("3.12.4", "arm64"))
+
+
+@pytest.mark.docker
+@pytest.mark.slow
+def test_a_start_compiles_nothing_on_an_image_that_came_without_bytecode(engine, monkeypatch, tmp_path):
+    """As the official images do."""
+    strip = "import pathlib; [path.unlink() for path in list(pathlib.Path('/usr/local').rglob('*.pyc'))]"
+    steps, tag = f'RUN ["python3", "-B", "-c", "{strip}"]', f"elevators-test:{secrets.token_hex(8)}"
+    bare = add_layer(engine, tag, base_image.ensure_base_image(engine).id, {"/none": tmp_path}, steps, offline=True)
+    monkeypatch.setattr(base_image, "_python_image", lambda _: (bare, None))
+    monkeypatch.setattr(base_image, "NAME", f"elevators-test-{secrets.token_hex(4)}")
+    based = base_image.ensure_base_image(engine).id
+    lacking = "[m.__name__ for m in list(sys.modules.values()) if not os.path.exists(vars(m).get('__cached__') or '/')]"
+    start = f'python3 -B -c "import os, sys, elevators.stream, grpc._channel, json; print({lacking})"'
+    before, after = (_output_in(engine, image, start) for image in (bare, based))
+    for each in (*engine.image(based)["RepoTags"], tag):
+        engine.remove_image(each)
+    assert "'typing'" in before and "'grpc'" in before
+    assert after.strip() == "[]"
