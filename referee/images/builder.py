@@ -14,9 +14,10 @@ from referee.handin.snapshot_file import is_a_snapshot
 from referee.handin.source import Source
 from referee.handin.start_files import mend_scripts, refuse_stale_programs
 from referee.images.base_image import BOT_FOLDER, REQUIREMENTS_FOLDER, BaseImage, ensure_base_image
-from referee.images.builds import add_layer, build_dockerfile
+from referee.images.builds import build_dockerfile
 from referee.images.compiling import Compiler
 from referee.images.interpreters import require_interpreter, require_interpreter_in_image
+from referee.images.layers import commit_layer
 from referee.images.loaded_images import find_image, require_image, restore_image
 from referee.images.pinning import PinnedBot, naming_bot
 from referee.images.platforms import runnable_image
@@ -138,9 +139,7 @@ class BotBuilder:
             if wheels := self._wheels(name, source, self._base.wheel_target):
                 folders[REQUIREMENTS_FOLDER] = wheels
             command = on_the_python_image(source) or ["python3", *_arguments(source)]
-            settings = "" if command == ["python3", "bot.py"] else f"CMD {json.dumps(command)}"
-            settings += "".join(f"\nLABEL {label}={value}" for label, value in labels.items())
-            return add_layer(engine, tag, self._base.id, folders, settings)
+            return commit_layer(engine, tag, self._base.id, folders, command=list(command), labels=labels)
         except BadInput as error:
             if source.has_dockerfile and source.settings.command:
                 raise BadInput(f"{error}\nTo try it with no image, give `check` or `run` --sandbox process.") from None
