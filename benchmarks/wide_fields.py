@@ -1,5 +1,6 @@
 """Dozens of bots that play a few games at each table."""
 
+import os
 import statistics
 import time
 from collections.abc import Iterator, Mapping
@@ -21,23 +22,24 @@ _BUDGET_MB = 8192
 _PROCESSES_BUDGET_MB = 6144
 
 
-def _forty_against_four(scratch: Path, games: int) -> Iterator[str]:
+def _forty_against_four(scratch: Path, games: int, trials: int) -> Iterator[str]:
     warm_up(scratch, copies("greedy", 4))
     ratios = []
-    for trial in range(3):
+    for trial in range(trials):
         narrow = run(scratch / f"4-{trial}", copies("greedy", 4), games=games)
         wide = run(scratch / f"40-{trial}", copies("greedy", 40), games=games // 80, tables_per_bot=8)
         ratios.append(wide.seconds / narrow.seconds)
-        yield f"{games:,} games: {narrow.seconds:.0f} s among 4 bots and {wide.seconds:.0f} s among 40"
-    yield f"median ratio: {statistics.median(ratios):.2f}x"
+        yield f"{games:,} games: {narrow.seconds:.1f} s among 4 bots and {wide.seconds:.1f} s among 40"
+    # Root pauses a bot through its cgroup, and other users through the engine, which is dearer.
+    yield f"median ratio: {statistics.median(ratios):.2f}x, as {'an ordinary user' if os.geteuid() else 'root'}"
 
 
 def few_games(scratch: Path) -> Iterator[str]:
-    return _forty_against_four(scratch, 960)
+    return _forty_against_four(scratch, 960, trials=5)
 
 
 def many_games(scratch: Path) -> Iterator[str]:
-    return _forty_against_four(scratch, 9600)
+    return _forty_against_four(scratch, 9600, trials=3)
 
 
 class _ContainerWatch:
