@@ -10,6 +10,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cache, lru_cache
+from struct import Struct
 
 from elevators import Move, wire
 from elevators._proto import arena_pb2 as pb
@@ -71,10 +72,10 @@ class LineEncoder:
         rounds = [*map(_finished_round, history, kept), *map(_round, history[len(kept) :])]
         return (
             f'{{"type": "turn", "game": "{game:016x}", "legal_moves": [{", ".join(legal)}], {self._stage[seat][round]}'
-            f'{turns_left}, "hand": {_row(hand)}, "queues": [{_row(queues[0])}, {_row(queues[1])}, {_row(queues[2])}], '
+            f'{turns_left}, "hand": {_cards(hand)}, "queues": [{", ".join(map(_cards, queues))}], '
             f'"elevators": {self._elevators[round]}, "piles": [{", ".join(map(_pile, pile_sizes, pile_backs))}], '
             f'"hand_backs": [{", ".join(map(_backs, hand_backs))}], "sets": {_sets(self._setup, sets)}, '
-            f'"unseen": {_cards(unseen_cards(self._setup, view))}, "scores": {_scores(scores)}, '
+            f'"unseen": {_cards(unseen_cards(self._setup, view))}, "scores": {list(scores)}, '
             f'"seed": {seed & _SEED_MASK}, "budget_ms": {budget_ms}, "history": [{", ".join(filter(None, rounds))}]}}'
         )
 
@@ -109,17 +110,9 @@ def _cards(cards: bytes) -> str:
     return f"[{', '.join([_CARDS[card] for card in cards])}]"
 
 
-_row = lru_cache(maxsize=4096)(_cards)  # for hands, and for queues, which last a few turns
-
-
 @cache
 def _backs(families: bytes) -> str:
     return _list(map(_FAMILIES.__getitem__, families))
-
-
-@lru_cache(maxsize=4096)
-def _scores(scores: tuple[int, ...]) -> str:
-    return str(list(scores))
 
 
 @lru_cache(maxsize=8192)
@@ -145,27 +138,27 @@ def _pile(size: int, back: int) -> str:
 @lru_cache(maxsize=4096)
 def _sets(setup: Setup, sets: bytes) -> str:
     return _list(
-        f'{{"seat": {sets[at]}, "cards": {_row(sets[at + 1 : at + 4])}, "points": {setup.set_points(sets[at + 1])}}}'
+        f'{{"seat": {sets[at]}, "cards": {_cards(sets[at + 1 : at + 4])}, "points": {setup.set_points(sets[at + 1])}}}'
         for at in range(0, len(sets), 4)
     )
 
 
-@lru_cache(maxsize=2048)
-def _so_far(log: bytes) -> tuple[str, str, str]:
-    """A round's opening, moves and draws. The log of a move or a few earlier is nearly always in the cache."""
-    if len(log) == OPENING_BYTES:
-        return f'"starter": {log[0]}, "openers": {_cards(log[1:])}', "", ""
-    opening, moves, drew = _so_far(log[:-MOVE_BYTES])
-    move, family = _past_move(log[-MOVE_BYTES:-1]), _FAMILIES[log[-1]]
-    return (opening, f"{moves}, {move}", f"{drew}, {family}") if moves else (opening, move, family)
+@cache
+def _moves_in_log(size: int) -> Struct:
+    """Cuts out each move's numbers, without what it drew."""
+    return Struct(f"{OPENING_BYTES}x" + f"{MOVE_BYTES - 1}sx" * ((size - OPENING_BYTES) // MOVE_BYTES))
 
 
 def _round(log: bytes, kept: int = 0) -> str:
     """Nothing for a round of a position that was written without its history."""
     if not log:
         return ""
-    opening, moves, drew = _so_far(log)
-    return f'{{{opening}, "moves": [{moves}], "drew": [{drew}], "kept": {_CARDS[kept]}}}'
+    moves = ", ".join(map(_past_move, _moves_in_log(len(log)).unpack(log)))
+    drew = ", ".join([_FAMILIES[family] for family in log[OPENING_BYTES + MOVE_BYTES - 1 :: MOVE_BYTES]])
+    return (
+        f'{{"starter": {log[0]}, "openers": {_cards(log[1:OPENING_BYTES])}, "moves": [{moves}], '
+        f'"drew": [{drew}], "kept": {_CARDS[kept]}}}'
+    )
 
 
 _finished_round = lru_cache(maxsize=4096)(_round)  # enough for each seat of the games in play
