@@ -24,9 +24,9 @@ from referee.sandbox.run_directory import scratch_folder
 from referee.submissions.registry import UNREADABLE, Attempt, open_registry, registry_folder
 from referee.tournament.doctor import require_a_fit_engine
 from referee.util import shell
+from referee.util.cores import cores
 from referee.util.errors import BadInput, HostError
 from referee.util.text import count, fold, one_line
-from referee.workers.local import cores
 from referee.workers.memory import fit_workers, memory_budget
 
 

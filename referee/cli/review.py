@@ -24,11 +24,11 @@ from referee.report.replay_page import write_replay_page
 from referee.report.review import LISTED, SEED, Reviewer
 from referee.store.seat_record import SeatRecord
 from referee.tournament.unread_options import warn_of_unmentioned
+from referee.util.cores import cores
 from referee.util.errors import BadInput
 from referee.util.news import say
 from referee.util.system import MOST_WORKERS
 from referee.util.text import count, duration, fold, one_line
-from referee.workers.local import cores
 
 _GAMES, _LISTED_OF_MANY = 100, 5
 _GAMES_A_WORKER = 8  # at the least, or starting it takes longer than its work

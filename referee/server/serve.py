@@ -19,9 +19,9 @@ from referee.server.web.listening import Listen, Site
 from referee.store.writer import write_results
 from referee.tournament.doctor import require_a_fit_engine
 from referee.tournament.results_folders import remember_results
+from referee.util.cores import cores
 from referee.util.errors import BadInput
 from referee.util.news import say
-from referee.workers.local import cores
 from referee.workers.start import Machines
 
 

@@ -13,7 +13,7 @@ from referee.tournament.field import gather_field, stored_sandbox
 from referee.tournament.run import TournamentRun
 from referee.tournament.settle import games_spent, out_of_time
 from referee.tournament.size import size_advice
-from referee.workers.local import cores
+from referee.util.cores import cores
 from referee.workers.memory import fit_workers, memory_budget
 from referee.workers.start import Machines
 

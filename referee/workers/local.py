@@ -15,6 +15,7 @@ from referee.model.programs import Program, SandboxSpec
 from referee.model.units import Unit, UnitResult
 from referee.play.bot_pool import PoolLimits
 from referee.sandbox.orphans import remove_orphans_in
+from referee.util.cores import cores
 from referee.util.errors import HostError
 from referee.util.system import for_child, shielding_children
 from referee.workers.pool import Report
@@ -22,10 +23,6 @@ from referee.workers.worker import Order, worker_main
 
 _EXIT_SECONDS = 8
 _REMOVAL_SECONDS = 0.25  # on top, for each bot that a worker keeps alive
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass

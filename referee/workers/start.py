@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from referee.model.programs import Program, SandboxSpec
 from referee.model.settings import GameSettings
 from referee.play.trial import prove_sandbox
+from referee.util.cores import cores
 from referee.util.news import say
 from referee.util.system import MOST_WORKERS
 from referee.util.text import count
-from referee.workers.local import LocalWorkerPool, cores
+from referee.workers.local import LocalWorkerPool
 from referee.workers.memory import fit_workers, keeps_few_warm, memory_budget, pool_limits
 from referee.workers.pool import WorkerPool
 
