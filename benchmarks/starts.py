@@ -26,7 +26,7 @@ _SETTLING_SECONDS = 0.5  # the engine goes on clearing up after a removal
 def _machine_cpu() -> float:
     """The engine's work is spread over many short processes, so all of the machine's counts. It must be quiet."""
     times = psutil.cpu_times()
-    return sum(getattr(times, kind, 0.0) for kind in ("user", "nice", "system", "irq", "softirq"))
+    return sum(float(getattr(times, kind, 0)) for kind in ("user", "nice", "system", "irq", "softirq"))
 
 
 def _cpu_of_each(start: Callable[[int, ExitStack], Sandbox]) -> tuple[float, float]:
