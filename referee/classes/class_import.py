@@ -340,7 +340,7 @@ def enter_all(
         except (HostError, OSError) as error:
             return HostError(str(error))
         with open_registry(tournament) as registry:
-            made = [each for each in registry.attempts() if (each.name, each.digest) == (names[0], job.hand_in.digest)]
+            made = registry.attempts_with(names[0], job.hand_in.digest)
         return made[-1] if made else HostError(f"A bot in the tournament file is named {names[0]!r} too. Rename it.")
 
     with ThreadPoolExecutor(workers) as threads:

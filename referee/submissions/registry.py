@@ -238,6 +238,9 @@ class Registry(People):
         spellings = json.dumps([name for (name,) in rows if fold(name) == fold(owner)])
         return self._attempts("owner IN (SELECT value FROM json_each(?))", spellings)
 
+    def attempts_with(self, name: str, digest: str) -> list[Attempt]:
+        return self._attempts("name = ? AND digest = ?", name, digest)
+
     def latest_failures(self, most: int) -> list[Attempt]:
         return self._attempts("id IN (SELECT id FROM hand_ins WHERE outcome = 'failed' ORDER BY id DESC LIMIT ?)", most)
 
