@@ -1,5 +1,6 @@
 """`elevators serve`."""
 
+import gc
 import logging
 from pathlib import Path
 from typing import Annotated
@@ -49,4 +50,5 @@ def serve(
 
     NEWS_PRINTER.setFormatter(logging.Formatter("%(asctime)s  %(message)s", "%Y-%m-%d %H:%M:%S"))
     tournament, site = load_contest(file), Listen(listen or (), behind_proxy, tls_cert, tls_key)
+    gc.freeze()  # or a page now and then waits a tenth of a second, while a collection walks through every module
     serve_contest(tournament, out or tournament.file.parent / "results", site, Machines(workers, memory_mb))
