@@ -3,10 +3,7 @@
 import pickle
 import tempfile
 import zipfile
-import zlib
-from collections import deque
 from collections.abc import Collection, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
@@ -14,9 +11,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from referee.util.cores import cores
-
-_MOST_THREADS = 8  # one thread cannot feed more
+_LEVEL = 1  # zlib's default would take most of the command's time
 
 
 class ArrayArchive(ExitStack):
@@ -39,18 +34,12 @@ class ArrayArchive(ExitStack):
 
     def write(self, **whole: NDArray[Any]) -> None:
         """Write the archive, with these small arrays first."""
-        threads = min(cores(), _MOST_THREADS)
-        with (
-            ThreadPoolExecutor(threads) as pool,
-            zipfile.ZipFile(self._path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        ):
+        with zipfile.ZipFile(self._path, "w", zipfile.ZIP_DEFLATED, compresslevel=_LEVEL) as archive:
             for name, array in whole.items():
                 with archive.open(f"{name}.npy", "w") as member:
                     np.save(member, array)
             for name, column in self._columns.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    if name in self._flags:  # a Python that names this otherwise would only be slower
-                        member._compressor = _RunCompressor(pool, 2 * threads)  # type: ignore[attr-defined]
                     column.write_to(member)
 
 
@@ -75,27 +64,3 @@ class _Column:
         while self._file.tell() < end:
             rows = pickle.load(self._file)
             yield np.unpackbits(rows, axis=1, count=self._row_shape[0]).view(self._dtype) if self._are_flags else rows
-
-
-class _RunCompressor:
-    """Stands in for zipfile's compressor, which offers no choice of strategy and uses one core.
-
-    On observations and masks, looking only for runs takes a sixth of the time of zlib's default, for a third more
-    bytes. It needs nothing from earlier pieces, so threads can compress them apart.
-    """
-
-    def __init__(self, pool: Executor, most_waiting: int) -> None:
-        self._pool, self._most_waiting = pool, most_waiting
-        self._waiting: deque[Future[bytes]] = deque()
-
-    def compress(self, data: bytes | memoryview) -> bytes:
-        self._waiting.append(self._pool.submit(_deflate, data, zlib.Z_SYNC_FLUSH))
-        return self._waiting.popleft().result() if len(self._waiting) > self._most_waiting else b""
-
-    def flush(self) -> bytes:
-        return b"".join([piece.result() for piece in self._waiting]) + _deflate(b"", zlib.Z_FINISH)
-
-
-def _deflate(data: bytes | memoryview, ending: int) -> bytes:
-    compressor = zlib.compressobj(1, wbits=-zlib.MAX_WBITS, memLevel=9, strategy=zlib.Z_RLE)
-    return compressor.compress(data) + compressor.flush(ending)

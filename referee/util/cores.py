@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
+from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any
 
 from referee.util.errors import HostError
@@ -32,7 +33,7 @@ def process_map(workers: int, if_killed: str) -> Iterator[Map]:
         return
     from concurrent.futures import ProcessPoolExecutor  # a small job is spared the import
 
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _begin_worker)
+    pool = ProcessPoolExecutor(workers, _Context(), _begin_worker)
 
     def spread(job: Callable[[Any], Any], batches: Iterable[Any]) -> Iterator[Any]:
         waiting = deque[Future[Any]]()
@@ -47,18 +48,21 @@ def process_map(workers: int, if_killed: str) -> Iterator[Map]:
     try:
         yield spread
     except BrokenExecutor:
-        _abandon(pool)
+        if sys.version_info < (3, 11, 5):  # these would wait for ever to write to a full pipe
+            pool._call_queue._reader.close()  # type: ignore[attr-defined]
         raise HostError(if_killed) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _abandon(pool: Any) -> None:
-    """A broken pool would wait for ever: for workers that ignore SIGTERM and, before Python 3.11.5, on a full pipe."""
-    for process in list(pool._processes.values()):
-        process.kill()
-    if sys.version_info < (3, 11, 5):
-        pool._call_queue._reader.close()
+class _Worker(SpawnProcess):
+    def terminate(self) -> None:
+        """A broken pool calls this and then waits, which would be for ever, as a worker ignores SIGTERM."""
+        self.kill()
+
+
+class _Context(SpawnContext):
+    Process = _Worker
 
 
 def _begin_worker() -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 import multiprocessing
+import time
 
 import pytest
 
@@ -27,3 +28,16 @@ def test_a_killed_process_is_an_error_even_while_large_batches_wait():
 
     with pytest.raises(HostError, match="lost"), process_map(2, "lost") as spread:
         sum(spread(len, batches()))
+
+
+def test_the_loss_of_a_process_ends_the_others_while_batches_are_handed_out():
+    others = set(multiprocessing.active_children())
+
+    def batches():
+        yield from (1000, 1000, 1000)
+        (set(multiprocessing.active_children()) - others).pop().kill()
+        yield from itertools.repeat(1000)
+
+    with pytest.raises(HostError, match="lost"), process_map(2, "lost") as spread:
+        list(spread(time.sleep, batches()))
+    assert set(multiprocessing.active_children()) <= others
