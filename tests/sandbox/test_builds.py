@@ -7,10 +7,11 @@ import socket
 import tarfile
 import tempfile
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
-from referee.images import builds
+from referee.images import builds, layers
 from referee.images.base_image import ensure_base_image
 from referee.images.loaded_images import find_image, tag_of
 from referee.images.pinning import pin_bot
@@ -95,6 +96,25 @@ def test_a_layer_is_not_looked_for_among_images_that_may_be_going(engine, tmp_pa
     for tag in tags:
         engine.remove_image(tag)
     assert first != second
+
+
+@pytest.mark.docker
+def test_a_commit_has_a_builds_time_and_clears_up_after_killed_ones(engine, tmp_path, monkeypatch, tag):
+    parent, commit, waits = ensure_base_image(engine).id, type(engine.api).commit, []
+    monkeypatch.setattr(layers, "_NAME", name := f"elevators-test-{secrets.token_hex(4)}-")
+    old, recent = (engine.api.create_container(parent, name=name + age)["Id"] for age in ("old", "recent"))
+    listed = partial(engine.api.containers, all=True, filters={"name": name})
+
+    def with_one_a_day_old(**_):
+        return [each | {"Created": each["Created"] - 86_400 * (each["Id"] == old)} for each in listed()]
+
+    monkeypatch.setattr(engine.api, "containers", with_one_a_day_old)
+    monkeypatch.setattr(type(engine.api), "commit", lambda api, *rest: waits.append(api.timeout) or commit(api, *rest))
+    layers.commit_layer(engine, tag, parent, {"/bot": tmp_path})
+    left = [each["Id"] for each in listed()]
+    for each in left:
+        engine.remove_container(each)
+    assert (left, waits) == ([recent], [builds.BUILD_SECONDS])
 
 
 @pytest.mark.docker
