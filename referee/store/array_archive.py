@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-_LEVEL = 1  # zlib's default would take most of the command's time
+_LEVEL = 1  # with zlib's default, the archive is two fifths smaller but the export takes three times as long
 
 
 class ArrayArchive(ExitStack):

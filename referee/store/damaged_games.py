@@ -1,4 +1,4 @@
-"""Say so when a stored game does not replay."""
+"""Say so when a stored game cannot be read, or does not replay."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,6 +6,10 @@ from contextlib import contextmanager
 from referee.model.games import GameRecord
 from referee.store.packing import DECODE_ERRORS
 from referee.util.errors import BadInput
+
+
+def damaged_game(game_id: str) -> BadInput:
+    return BadInput(f"The record of game {game_id} is damaged. `elevators verify` checks them all.")
 
 
 @contextmanager

@@ -14,7 +14,8 @@ from elevators.setups import Setup, setup_for
 from referee.model.games import GameRecord
 from referee.store.array_archive import ArrayArchive
 from referee.store.bot_names import versions_named
-from referee.store.reader import Reader, damaged_game
+from referee.store.damaged_games import damaged_game
+from referee.store.reader import Reader
 from referee.util.errors import BadInput
 from referee.util.files import replacing_file
 
@@ -58,7 +59,7 @@ def _write(path: Path, store: Reader, bot: str | None, superseded: bool) -> tupl
 
 def _recorded(setup: Setup, games: Sequence[GameRecord], bot: str | None) -> Recorded:
     for game in games:
-        if len(game.seats) != setup.players:
+        if len(game.seats) != setup.players or not all(isinstance(fault.turn, int | None) for fault in game.faults):
             raise damaged_game(game.id)
     deals = np.frombuffer(b"".join([game.deals for game in games]), np.uint8).reshape(len(games), ROUNDS, -1)
     moves = np.frombuffer(b"".join([game.moves for game in games]), np.uint8)

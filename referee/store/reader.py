@@ -21,6 +21,7 @@ from referee.model.seeds import seed_hash
 from referee.schedule.games import scheduled_games
 from referee.schedule.tables import Table
 from referee.store import database
+from referee.store.damaged_games import damaged_game
 from referee.store.game_output import game_words, incident_words, options_of
 from referee.store.packing import DECODE_ERRORS, SEAT, unpack_causes, unpack_game, xor
 from referee.store.stored_json import Checkpoint, StoredSettings, Trial, checkpoint_from_json, settings_from_json
@@ -510,10 +511,6 @@ class Reader:
         for bot, reason, causes, times in self._query(query, bot_id):
             counts[bot][reason, unpack_causes(causes)] += times
         return counts
-
-
-def damaged_game(game_id: str) -> BadInput:
-    return BadInput(f"The record of game {game_id} is damaged. `elevators verify` checks them all.")
 
 
 def _chunks(rows: sqlite3.Cursor, size: int = _CHUNK) -> Iterator[list[Any]]:
