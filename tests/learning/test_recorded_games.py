@@ -144,6 +144,11 @@ def test_games_of_any_setups_and_in_any_batches_give_what_state_shows(monkeypatc
         assert (own.turns.tolist(), own.seats.tolist()) == (list(range(len(moves))), [view.seat for view in views])
 
 
+def test_games_may_come_in_one_dict_that_is_filled_again(results):
+    games, reused = export(results), {}
+    assert all(map(np.array_equal, examples(reused.update(game) or reused for game in games), examples(games)))
+
+
 def test_an_archive_is_the_same_however_its_rows_come(tmp_path):
     bits = (np.random.default_rng(0).random((4000, 21)) < 0.1).astype(np.int8)
     names = np.array([["é" * (1 + row // 1000), "b"] for row in range(4000)])
@@ -167,6 +172,14 @@ def test_an_altered_game_gives_no_arrays(results, tmp_path, offset, change):
     said = elevators("export", altered, "--arrays", tmp_path / "a.npz", expect=2).stderr
     assert f"game {export(results)[1]['id']} is damaged" in said
     assert list(tmp_path.iterdir()) == [altered]
+
+
+def test_a_forfeit_at_no_turn_gives_no_arrays(results, tmp_path):
+    altered = shutil.copytree(results, tmp_path / "results")
+    with closing(sqlite3.connect(altered / "tournament.sqlite")) as db, db:
+        db.execute("UPDATE faults SET turn = 'x' WHERE number = 1")
+    said = elevators("export", altered, "--arrays", tmp_path / "a.npz", expect=2).stderr
+    assert f"game {export(results)[1]['id']} is damaged" in said
 
 
 @pytest.mark.parametrize(

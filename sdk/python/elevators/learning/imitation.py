@@ -56,7 +56,7 @@ def examples(games: Iterable[Mapping[str, Any]], bot: str | None = None) -> Exam
     waiting = defaultdict[Setup, list[_Exported]](list)
     for number, game in enumerate(games):
         setup, row = _read(game, bot)
-        waiting[setup].append(_Exported(number, game, row))
+        waiting[setup].append(_Exported(number, dict(game), row))  # a generator may fill one dict again and again
         if len(waiting[setup]) == GAMES_AT_ONCE:
             parts += _exported_examples(setup, waiting.pop(setup))
     for setup, batch in waiting.items():
