@@ -44,12 +44,14 @@ class Measured(NamedTuple):
     floor: Cost  # at the large size
     grows: bool
 
+    def _compared(self, cost: Cost) -> float:
+        """CPU time, but wall time where containers do some of the work, as their CPU time is not the command's."""
+        has_containers = self.floor_name.startswith("containers") or "--sandbox docker" in self.name
+        return cost.seconds if has_containers else cost.cpu_seconds
+
     @property
     def ratio(self) -> float:
-        """Of CPU time, but of wall time against containers, whose CPU time is not the command's."""
-        if self.floor_name.startswith("containers"):
-            return self.costs[-1].seconds / self.floor.seconds
-        return self.costs[-1].cpu_seconds / self.floor.cpu_seconds
+        return self._compared(self.costs[-1]) / self._compared(self.floor)
 
     def flags(self) -> Iterator[str]:
         if outgrows([cost.cpu_seconds for cost in self.costs], self.grows, _UNSEEN_SECONDS):
@@ -61,7 +63,7 @@ class Measured(NamedTuple):
         large = self.costs[-1]
         times = (*(cost.cpu_seconds for cost in self.costs), large.seconds)
         figures = [*map(_ms, times), *(f"{cost.peak_bytes / 2**20:.1f}" for cost in (self.costs[0], large))]
-        floor = f"{_ms(self.floor.cpu_seconds):>8} {self.floor_name:<14} {self.ratio:6.1f}x"
+        floor = f"{_ms(self._compared(self.floor)):>8} {self.floor_name:<14} {self.ratio:6.1f}x"
         return f"{_columns(self.name, figures)} {floor} {', '.join(self.flags())}".rstrip()
 
 
@@ -134,8 +136,7 @@ class Inputs:
             if server.poll() is not None:
                 sys.exit(log.read_text())
             time.sleep(0.05)
-        peak_kb = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
-        cost = Cost(time.monotonic() - started, sum(server.cpu_times()[:4]), int(peak_kb) << 10)
+        cost = Cost(time.monotonic() - started, sum(server.cpu_times()[:4]), _peak_bytes(server))
         self.words |= {"server": said[1], "page": min((folder / "results/report/bots").iterdir()).name}
         self._get(server, PAGE_FLOOR)  # the first request of all starts the server's threads
         return server, cost
@@ -144,13 +145,18 @@ class Inputs:
         return self._get(self.site()[0], address)
 
     def _get(self, server: psutil.Process, address: str) -> Cost:
-        """The first request, which no cache answers. Its memory is what the server gained."""
+        """The first request, which no cache answers. Its memory is the most that the server gained meanwhile."""
         token = (self.folder / f"{'organiser' if 'organiser' in address else 'own'}.token").read_text().strip()
         url, headers = f"http://{self.words['server']}{self._filled(address)[0]}", {"authorization": f"Bearer {token}"}
-        started, cpu, memory = time.monotonic(), _site_cpu_seconds(server), server.memory_info().rss
+        Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # the peak starts again from here
+        started, cpu, memory = time.monotonic(), _site_cpu_seconds(server), _peak_bytes(server)
         requests.get(url, headers=headers, timeout=120).raise_for_status()
         seconds = time.monotonic() - started
-        return Cost(seconds, _site_cpu_seconds(server) - cpu, max(0, server.memory_info().rss - memory))
+        return Cost(seconds, _site_cpu_seconds(server) - cpu, max(0, _peak_bytes(server) - memory))
+
+
+def _peak_bytes(server: psutil.Process) -> int:
+    return int(Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) << 10
 
 
 def _site_cpu_seconds(server: psutil.Process) -> float:
@@ -180,7 +186,7 @@ def _measure(sizes: Sequence[Inputs], wanted: re.Pattern[str]) -> Iterator[Measu
 
 def table(scratch: Path, wanted: str = "") -> Iterator[str]:
     rows = []
-    yield _columns("", ["CPU ms", "", "", "wall ms", "MiB", ""]) + "   CPU ms"
+    yield _columns("", ["CPU ms", "", "", "wall ms", "MiB", ""]) + "       ms"
     yield _columns("", [*SIZES, "large", "small", "large"]) + "    floor"
     with ExitStack() as stack:
         sizes = [Inputs(scratch / name, scale, stack) for name, scale in SIZES.items()]

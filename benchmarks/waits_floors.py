@@ -22,6 +22,10 @@ def registry() -> None:
         _read("tournament.submissions/submissions.sqlite", f"SELECT * FROM {table}")
 
 
+def faults() -> None:
+    _read("results/tournament.sqlite", "SELECT * FROM faults")
+
+
 def outcomes() -> None:
     import numpy  # noqa: F401
 
