@@ -130,7 +130,10 @@ def test_a_disqualified_bots_paused_process_is_not_waited_for(builder):
 
 
 def test_no_process_meets_a_deal_twice_and_a_handle_says_nothing(builder, tmp_path):
-    note = "return view.legal_moves[0].with_note(f'{os.getpid()} {view._turn.game}')"
+    note = (
+        "from elevators.packed_turn import read_numbers; _, handle, _ = read_numbers(view._turn); "
+        "return view.legal_moves[0].with_note(f'{os.getpid()} {handle}')"
+    )
     program = builder("process").program(pin_bot(BotSpec("spy", "path", write_bot(tmp_path, "spy", note)["path"])))
     with BotPool(builder("process").sandbox_spec) as bot_pool:
 
