@@ -18,7 +18,11 @@ from tests.helpers import NO_ENGINE, ROOT, WINDOWS, standings
 
 DOCS = ROOT / "docs"
 WORK = "Zoë Ann"
-SMALLER = {" tune ": " --trials 2 --games 4 --confirm 4", " gauntlet ": " --games 12 --players 2"}
+SMALLER = {
+    " tune ": " --trials 2 --games 4 --confirm 4",
+    " gauntlet ": " --games 12 --players 2",
+    " review try-1 --bot ": " --games 4",
+}
 
 
 def blocks(page):
