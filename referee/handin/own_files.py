@@ -37,4 +37,5 @@ def folder_of(name: str) -> str:
 
 
 def common_folder(names: Iterable[str]) -> str:
-    return folder_of(posixpath.commonprefix(list(names)))
+    shared = posixpath.commonpath([folder_of(name) for name in names] or [""])
+    return shared and f"{shared}/"

@@ -59,7 +59,8 @@ def test_a_start_compiles_nothing_on_an_image_that_came_without_bytecode(engine,
     monkeypatch.setattr(base_image, "_python_image", lambda _: (bare, None))
     monkeypatch.setattr(base_image, "NAME", f"elevators-test-{secrets.token_hex(4)}")
     based = base_image.ensure_base_image(engine).id
-    lacking = "[m.__name__ for m in list(sys.modules.values()) if not os.path.exists(vars(m).get('__cached__') or '/')]"
+    specs = "[vars(module).get('__spec__') for module in list(sys.modules.values())]"
+    lacking = f"[spec.name for spec in {specs} if spec and spec.cached and not os.path.exists(spec.cached)]"
     start = f'python3 -B -c "import os, sys, elevators.stream, grpc._channel, json; print({lacking})"'
     before, after = (_output_in(engine, image, start) for image in (bare, based))
     for each in (*engine.image(based)["RepoTags"], tag):

@@ -87,10 +87,10 @@ def test_other_requirements_never_reach_pip_and_are_named(tmp_path, line, kind):
 )
 def test_a_freeze_gives_what_the_author_added_or_imports(tmp_path, sdk):
     lines = ["colorama==0.4.6", sdk, "grpcio==1.86.0", "numpy==2.1.0", "pywin32==306", "rich==13.7.1"]
-    lines += ["torch==2.1+cpu", "six @ file:///croot/six_1/work", "a; os_name == 'nt'", "b==1; os_name != 'nt' \\"]
+    lines += ["torch==2.1+cpu", "shap @ file:///croot/shap_1/work", "a; os_name == 'nt'", "b==1; os_name != 'nt' \\"]
     found = requirements(tmp_path, "\r\n".join([*lines, "  --hash=sha256:00"]), "utf-16", top="import numpy")
     assert found == Requirements(
-        ("a" if WINDOWS else "b==1", "numpy==2.1.0", "six", "torch==2.1"), ("numpy==2.1.0",), ()
+        ("a" if WINDOWS else "b==1", "numpy==2.1.0", "shap", "torch==2.1"), ("numpy==2.1.0",), ()
     )
 
 
