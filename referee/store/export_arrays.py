@@ -59,7 +59,7 @@ def _write(path: Path, store: Reader, bot: str | None, superseded: bool) -> tupl
 
 def _recorded(setup: Setup, games: Sequence[GameRecord], bot: str | None) -> Recorded:
     for game in games:
-        if len(game.seats) != setup.players or not all(isinstance(fault.turn, int | None) for fault in game.faults):
+        if len(game.seats) != setup.players:
             raise damaged_game(game.id)
     deals = np.frombuffer(b"".join([game.deals for game in games]), np.uint8).reshape(len(games), ROUNDS, -1)
     moves = np.frombuffer(b"".join([game.moves for game in games]), np.uint8)

@@ -72,6 +72,8 @@ def unpack_game(
     deals, moves, *by_round = layout.unpack_from(record)
     notes = json.loads(zlib.decompress(record[layout.size :])) if len(record) > layout.size else {}
     known = {fault.seat: fault for fault in faults}
+    if not all(isinstance(fault.turn, int | None) for fault in faults):  # SQLite lets any column hold text
+        raise TypeError("a fault's turn is not a number")
     return GameRecord(
         id=game_id,
         seats=tuple(names[bot] for bot in bots),

@@ -174,12 +174,14 @@ def test_an_altered_game_gives_no_arrays(results, tmp_path, offset, change):
     assert list(tmp_path.iterdir()) == [altered]
 
 
-def test_a_forfeit_at_no_turn_gives_no_arrays(results, tmp_path):
+def test_a_forfeit_at_no_turn_is_a_damaged_game(results, tmp_path):
     altered = shutil.copytree(results, tmp_path / "results")
     with closing(sqlite3.connect(altered / "tournament.sqlite")) as db, db:
         db.execute("UPDATE faults SET turn = 'x' WHERE number = 1")
-    said = elevators("export", altered, "--arrays", tmp_path / "a.npz", expect=2).stderr
-    assert f"game {export(results)[1]['id']} is damaged" in said
+    game = export(results)[1]["id"]
+    for command in (["export", altered], ["export", altered, "--arrays", tmp_path / "a.npz"]):
+        assert f"game {game} is damaged" in elevators(*command, expect=2).stderr
+    assert f"game {game}: its record cannot be read" in elevators("verify", altered, expect=1).stdout
 
 
 @pytest.mark.parametrize(
