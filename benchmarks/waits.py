@@ -43,11 +43,11 @@ class Measured(NamedTuple):
     floor_name: str
     floor: Cost  # at the large size
     grows: bool
+    has_containers: bool = False
 
     def _compared(self, cost: Cost) -> float:
         """CPU time, but wall time where containers do some of the work, as their CPU time is not the command's."""
-        has_containers = self.floor_name.startswith("containers") or "--sandbox docker" in self.name
-        return cost.seconds if has_containers else cost.cpu_seconds
+        return cost.seconds if self.has_containers else cost.cpu_seconds
 
     @property
     def ratio(self) -> float:
@@ -175,9 +175,8 @@ def _measure(sizes: Sequence[Inputs], wanted: re.Pattern[str]) -> Iterator[Measu
             yield Measured(f"{call.name}, {call.usual:,}", costs, FLOOR_NAMES[call.floor], floor, grows=True)
     for row in COMMANDS:
         if wanted.match(row.words):
-            yield Measured(
-                row.words, [each.command(row) for each in sizes], row.floor, large.floor(row.floor), row.grows
-            )
+            costs = [each.command(row) for each in sizes]
+            yield Measured(row.words, costs, row.floor, large.floor(row.floor), row.grows, row.has_containers)
     for page in PAGES:
         if wanted.match(page.address):
             costs = [each.page(page.address) for each in sizes]

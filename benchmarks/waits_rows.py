@@ -10,6 +10,7 @@ class Command(NamedTuple):
     words: str  # run in the folder that waits_inputs.py writes; [N] is N at the usual size, and grows with it
     floor: str  # a function of waits_floors.py, and its argument
     grows: bool = True
+    has_containers: bool = False
 
 
 class Page(NamedTuple):
@@ -32,7 +33,7 @@ COMMANDS = (
     Command("match mine plain.py", "play 1"),
     Command("play mine", "play 1"),  # as far as the first prompt
     Command("check mine --sandbox process", "play 1"),
-    Command("check mine --sandbox docker", "containers 1"),
+    Command("check mine --sandbox docker", "containers 1", has_containers=True),
     Command("debug results {game} --bot plain.py --seat 0", "start", grows=False),
     Command("snapshot mine kept", "copy mine"),
     Command("duel mine plain.py --games [720]", "play [720]"),
@@ -42,9 +43,9 @@ COMMANDS = (
     Command("games results --bot {bot}", "outcomes"),
     Command("review results {game} --seat 0", "play 1", grows=False),
     Command("review results --bot {bot} --games [6]", "play [6]"),
-    Command("submit mine --name {bot}", "containers 1"),
-    Command("doctor", "containers 1", grows=False),
-    Command("run four --sandbox docker", "play [1200]"),
+    Command("submit mine --name {bot}", "containers 1", has_containers=True),
+    Command("doctor", "containers 1", grows=False, has_containers=True),
+    Command("run four --sandbox docker", "play [1200]", has_containers=True),
     Command("run --dry-run", "registry"),
     Command("run", "records"),  # with no game left to play
     Command("tokens", "registry"),
@@ -63,7 +64,7 @@ COMMANDS = (
     Command("seed", "start", grows=False),
     Command("backup copy.zip", "archive"),
     Command("import class.zip --roster roster.csv --dry-run", "registry"),
-    Command("import late.zip --roster roster.csv", "containers [3]"),
+    Command("import late.zip --roster roster.csv", "containers [3]", has_containers=True),
     Command("grades results", "outcomes"),
     Command("grades results --feedback feedback", "records"),
     Command("standings results", "outcomes"),
