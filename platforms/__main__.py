@@ -42,17 +42,19 @@ def pack_job(disk: Disk) -> bytes:
     return job.getvalue()
 
 
-def run_suite(machine: Machine, name: str, options: str = "") -> tuple[int, str]:
+def run_suite(machine: Machine, name: str) -> tuple[int, str]:
     setup = SETUPS[name]
     environment = {"PATH": f"{VENV}/bin:/usr/bin", "SETUP": name, **setup.environment}
     tests = " ".join(f"tests/platforms/{file}" for file in setup.tests)
-    return machine.run(as_user(f"python -m pytest -v --import-mode=importlib {options} {tests}", environment))
+    suite = as_user(f"python -m pytest -v --durations=0 --import-mode=importlib {tests}", environment)
+    return machine.run(f"set -o pipefail; {suite} | tee /dev/console")
 
 
 def try_setup(name: str, disk: Disk, job: bytes, accelerator: str) -> bool:
-    print(f"\n{name}", flush=True)
+    console = cache_folder() / f"{name}.console"
+    print(f"\n{name}: to see each test as it ends, run `tail -F {console}`", flush=True)
     try:
-        with booted(disk, cache_folder() / f"{name}.console", accelerator) as machine:
+        with booted(disk, console, accelerator) as machine:
             machine.require(f"tar xz -C /; chown -R {USER}: /home/{USER}", job)
             machine.require(SETUPS[name].script)
             code, said = run_suite(machine, name)
