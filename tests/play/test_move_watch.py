@@ -7,6 +7,7 @@ import pytest
 
 from elevators import Ruleset
 from referee.model.seeds import game_handle
+from tests.helpers import WINDOWS
 from tests.lines_bots import write_lines_bot
 
 TOP = """
@@ -41,7 +42,8 @@ def test_all_that_it_writes_is_under_its_own_move_and_game(against, sandbox, tmp
 
 
 def test_each_move_has_its_own_time(against, sandbox, tmp_path):
-    think = "end = time.process_time() + 0.04 * (view['turns_left'] > 28)\nwhile time.process_time() < end: pass"
+    span = 0.04 + 2 / 64 * WINDOWS  # there its own clock and the meter may each be out by a tick
+    think = f"end = time.process_time() + {span} * (view['turns_left'] > 28)\nwhile time.process_time() < end: pass"
     (game,) = against(talker(tmp_path, think, many_games=True), kind=sandbox).games
     times = zip(game.cpu_ms(), game.replay(Ruleset()), strict=True)
     seen = {(state.turns_left > 28, time > 30) for time, (state, _) in times if state.seat == 0}
